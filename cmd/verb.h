@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A verb is a table: the parser, --help, the manual page and completion are all made from it.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct flag {
+	char letter;	   /* -x, or 0 */
+	const char *name;  /* --name, or NULL */
+	const char *value; /* "FILE" if it takes one, "[LEVEL]" if that is optional, else NULL */
+	const char *help;
+	/* Returns 0 or a failure, to which the parser adds the flag's name. */
+	int (*apply)(void *settings, const char *value, size_t detail);
+	size_t detail;
+	const char *refusal; /* instead of ->apply: why this flag of trace-cmd's is not taken */
+};
+
+/* Ready-made ->apply and ->detail, for a flag that just sets one member of the settings. */
+#define SETS_TRUE(type, member) flag_set_true, offsetof(type, member)
+#define SETS_TEXT(type, member) flag_set_text, offsetof(type, member)
+#define SETS_COUNT(type, member) flag_set_count, offsetof(type, member)
+int flag_set_true(void *settings, const char *value, size_t offset);  /* bool */
+int flag_set_text(void *settings, const char *value, size_t offset);  /* const char * */
+int flag_set_count(void *settings, const char *value, size_t offset); /* int64_t, 0 to INT32_MAX */
+
+/* Flags that fill one structure, which lies at @offset in the verb's settings. Verbs share groups.
+ */
+struct flag_group {
+	const struct flag *flags; /* ends with {} */
+	size_t offset;
+};
+
+#define FLAG_GROUP_LIMIT 8
+
+enum verb_topic {
+	TOPIC_RECORD,
+	TOPIC_READ,
+	TOPIC_ANALYZE,
+	TOPIC_CONTROL,
+	TOPIC_HIDDEN, /* not listed */
+};
+
+struct verb {
+	const char *name;
+	enum verb_topic topic;
+	const char *summary;	 /* one line */
+	const char *operands;	 /* "[FILE]", or NULL if it takes none */
+	const char *description; /* paragraphs, with an empty line between them */
+	const char *example;	 /* command lines */
+	struct flag_group groups[FLAG_GROUP_LIMIT];
+	bool takes_command; /* flags end at the first operand */
+	/* argv[0] is the verb. Returns the exit status, or a failure for main() to print. */
+	int (*run)(const struct verb *verb, int argc, char **argv);
+};
+
+/* VERB(report) = { .name = "report", ... }; is all that it takes to add one. */
+#define VERB(identifier)                                                                           \
+	static const struct verb verb_##identifier;                                                \
+	static const struct verb *const entry_##identifier                                         \
+		__attribute__((used, section("verbs"))) = &verb_##identifier;                      \
+	static const struct verb verb_##identifier
+
+/* Every verb, by topic and then by name, and a NULL. */
+const struct verb *const *all_verbs(void);
+
+/* Calls @visit for each flag of @verb, the common ones (--help, --verbose) included. */
+void for_each_flag(const struct verb *verb,
+		   void (*visit)(const struct flag *flag, size_t offset, void *context),
+		   void *context);
+
+/*
+ * Applies the flags in order. Returns the index in @argv of the first operand, or a failure.
+ * --help is answered here, and ends the program.
+ */
+int parse_flags(const struct verb *verb, int argc, char **argv, void *settings);
+
+void print_verb_help(const struct verb *verb, FILE *to);
+void print_overview(FILE *to);

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The small things that every file wants. */
+#pragma once
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define NS_PER_US INT64_C(1000)
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_SEC INT64_C(1000000000)
+
+/* Bytes that belong to someone else. */
+struct span {
+	const uint8_t *data;
+	size_t size;
+};
+
+static inline struct span span_of_string(const char *text)
+{
+	return (struct span){ (const uint8_t *)text, strlen(text) };
+}
+
+static inline bool streq(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline void free_variable(void *variable)
+{
+	free(*(void **)variable);
+}
+
+static inline void close_variable(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+/* Release a variable when it leaves its scope. */
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#define AUTO_FREE CLEANUP(free_variable)
+#define AUTO_CLOSE CLEANUP(close_variable)
+
+/* Move a pointer out of a variable that would otherwise release it. */
+#define take(pointer)                                                                              \
+	({                                                                                         \
+		typeof(pointer) taken_ = (pointer);                                                \
+		(pointer) = NULL;                                                                  \
+		taken_;                                                                            \
+	})

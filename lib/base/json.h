@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include "base/buffer.h"
+
+/*
+ * Appends @text as a quoted JSON string, whatever its bytes. A byte that is not part of valid UTF-8
+ * becomes the code point of the same number. '<' is escaped, so the result is safe in a page too.
+ */
+void json_add_string(struct buffer *out, struct span text);
+
+/* The length of the valid UTF-8 sequence at the start of @text, which is not empty, or 0. */
+size_t utf8_sequence_length(struct span text);

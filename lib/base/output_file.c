@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/output_file.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static int choose_temporary_name(struct output_file *file)
+{
+	file->temporary = string_format("%s.%08x.tmp", file->path, arc4random());
+	return file->temporary ? 0 : -ENOMEM;
+}
+
+/* A file with no name vanishes even on SIGKILL, but not every file system can make one. */
+static int open_temporary(struct output_file *file)
+{
+	AUTO_FREE char *directory = string_copy(file->path);
+
+	if (!directory)
+		return -1;
+	int fd = open(dirname(directory), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+
+	if (fd >= 0 || errno != EOPNOTSUPP || choose_temporary_name(file) < 0)
+		return fd;
+	return open(file->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+}
+
+int output_file_open(struct output_file *file, const char *path)
+{
+	struct stat old;
+
+	*file = (struct output_file){ .fd = -1, .path = string_copy(path) };
+	if (!file->path)
+		return -ENOMEM;
+	file->in_place = stat(path, &old) == 0 && !S_ISREG(old.st_mode);
+	file->fd = file->in_place ? open(path, O_WRONLY | O_CLOEXEC) : open_temporary(file);
+	if (file->fd >= 0)
+		return 0;
+	error_set_errno("cannot create %s", path);
+	free(take(file->temporary));
+	output_file_close(file);
+	return error_code();
+}
+
+/* A file that is replaced keeps its permissions; a new one gets what the umask allows. */
+static void set_permissions(const struct output_file *file)
+{
+	struct stat old;
+
+	if (lstat(file->path, &old) == 0 && S_ISREG(old.st_mode)) {
+		fchmod(file->fd, old.st_mode & 0777);
+	} else if (file->temporary) {
+		mode_t mask = umask(0077);
+
+		umask(mask);
+		fchmod(file->fd, 0666 & ~mask);
+	}
+}
+
+static int give_temporary_name(struct output_file *file)
+{
+	char self[64];
+
+	TRY(choose_temporary_name(file));
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", file->fd);
+	if (linkat(AT_FDCWD, self, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) == 0)
+		return 0;
+	error_set_errno("cannot create %s", file->path);
+	free(take(file->temporary));
+	return error_code();
+}
+
+int output_file_commit(struct output_file *file)
+{
+	if (file->in_place)
+		return 0;
+	set_permissions(file);
+	if (fdatasync(file->fd))
+		return fail_errno("cannot write %s", file->path);
+	if (!file->temporary)
+		TRY(give_temporary_name(file));
+	if (rename(file->temporary, file->path))
+		return fail_errno("cannot replace %s", file->path);
+	free(take(file->temporary));
+	return 0;
+}
+
+void output_file_close(struct output_file *file)
+{
+	if (!file->path)
+		return;
+	if (file->fd >= 0)
+		close(file->fd);
+	if (file->temporary)
+		unlink(file->temporary);
+	free(file->temporary);
+	free(file->path);
+	*file = (struct output_file){};
+}

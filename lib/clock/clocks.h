@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The clocks that ticktrace knows. */
+#pragma once
+
+#include "base/error.h"
+
+enum clock_id {
+	CLK_LOCAL,
+	CLK_GLOBAL,
+	CLK_PERF,
+	CLK_MONO,
+	CLK_MONO_RAW,
+	CLK_BOOT,
+	CLK_TAI,
+	CLK_UPTIME,
+	CLK_COUNTER,
+	CLK_TSC,
+	CLK_REALTIME, /* a timeline only: no instance can run on it */
+	CLK_COUNT,
+	CLK_UNKNOWN = CLK_COUNT, /* such as ppc-tb: recorded and shown, but not related to others */
+};
+
+#define CLOCK_BIT(id) (1U << (id))
+
+/* The kernel's name for it. */
+const char *clock_name(enum clock_id id);
+
+/* "tsc2nsec", which trace-cmd writes in place of the TSC's name, finds CLK_TSC. */
+enum clock_id clock_find(const char *name);
+
+bool clock_counts_ns(enum clock_id id);
+
+/* A clock that --timeline may name. "tsc2nsec" gives CLK_TSC. */
+int timeline_clock_parse(const char *name, enum clock_id *id);
+const char *timeline_clock_name(enum clock_id id);
+
+/* The name in brackets in the text of a trace_clock file, for the caller to free; or NULL. */
+char *selected_clock(struct span trace_clock);
+
+/* nanoseconds = cycles * mult >> shift. A mult of 0 stands for "none". */
+struct tsc_scale {
+	uint32_t mult, shift;
+};
+
+static inline uint64_t tsc_to_ns(struct tsc_scale scale, uint64_t cycles)
+{
+	return (uint64_t)((unsigned __int128)cycles * scale.mult >> scale.shift);
+}

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reads one CPU's data a block at a time: decompressed, checked, and in whole pages. */
+#pragma once
+
+#include "file/reader.h"
+
+/* What we compress or checksum as one, unless a page is larger. */
+#define BLOCK_SIZE_LEAST (64U << 10)
+#define CHUNK_SIZE_LIMIT (128U << 20)
+
+static inline size_t block_size_for(uint32_t page_size)
+{
+	return MAX(BLOCK_SIZE_LEAST, page_size);
+}
+
+struct block_reader {
+	struct trace_file *file;
+	const struct trace_instance *instance;
+	const struct cpu_data *data;
+	struct codec_state *codec;
+	uint64_t at; /* where in the file the next block is */
+	uint32_t chunks_left;
+	struct buffer block;
+	uint64_t block_offset;	 /* where in the file ->block came from */
+	uint64_t block_position; /* how many bytes of this CPU's uncompressed data precede it */
+};
+
+/* Readers on one thread may share a @codec. */
+void block_reader_init(struct block_reader *reader, struct trace_file *file,
+		       const struct trace_instance *instance, const struct cpu_data *data,
+		       struct codec_state *codec);
+void block_reader_free(struct block_reader *reader);
+
+/* Fills ->block; false at the end. What cannot be read is reported as damage and passed over. */
+bool block_next(struct block_reader *reader);
+
+/*
+ * Before the first block_next(): passes over the blocks that precede the last one for whose first
+ * page @is_early holds. It bisects, so it reads only a few of them.
+ */
+void block_seek(struct block_reader *reader, bool (*is_early)(const uint8_t *page, void *context),
+		void *context);

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Opens trace.dat v6 and v7. Nothing here looks at the running kernel. */
+#pragma once
+
+#include "file/header.h"
+#include "ring/page.h"
+
+/* The parts that describe the kernel, in file order. Their bodies are the same in v6 and v7. */
+enum section_id {
+	SECTION_HEADER_INFO,
+	SECTION_FTRACE_EVENTS,
+	SECTION_EVENT_FORMATS,
+	SECTION_KALLSYMS,
+	SECTION_PRINTK,
+	SECTION_CMDLINES,
+	SECTION_COUNT,
+};
+
+#define SECTION_SIZE_LIMIT (256U << 20)
+
+struct section {
+	uint64_t offset, size; /* of the body as it is stored; offset 0 if the file has none */
+	bool compressed, has_checksum, loaded;
+	uint32_t checksum;
+	struct buffer body;
+};
+
+struct trace_file {
+	struct trace_header header;
+	char *path;
+	int fd;
+	uint64_t size;
+	char *codec_version;
+	struct page_layout layout; /* its size is the top level's */
+	struct span header_page, header_event;
+	struct section sections[SECTION_COUNT];
+	ARRAY(uint64_t) option_sections; /* where a v7 file has them */
+	unsigned damage_count;
+};
+
+/* NULL if nothing can be read. Damage that leaves something intact is logged and counted. */
+struct trace_file *trace_file_open(const char *path);
+void trace_file_close(struct trace_file *file);
+
+static inline void trace_file_release(struct trace_file **file)
+{
+	trace_file_close(*file);
+}
+
+#define AUTO_TRACE_FILE CLEANUP(trace_file_release) struct trace_file
+
+/*
+ * A section's uncompressed body, with its counts and sizes, read on first use. It has a NUL after
+ * it, and is empty if the file has none. Threads may load different sections at once.
+ */
+int trace_file_section(struct trace_file *file, enum section_id id, struct span *body);
+
+/* Just the text of the kallsyms, printk or cmdlines section. A damaged one is logged, and empty. */
+struct span trace_file_text(struct trace_file *file, enum section_id id);
+
+/* Gives back the memory of a section. It is read again if it is asked for. */
+void trace_file_unload(struct trace_file *file, enum section_id id);
+
+/* Calls @visit with each event format, those of "ftrace" first, until it fails. */
+typedef int (*format_visitor)(const char *system, struct span format, void *context);
+int trace_file_formats(struct trace_file *file, format_visitor visit, void *context);
+
+/* Logs and counts damage at a byte of the file. Any thread may call it. */
+PRINTF_LIKE(3, 4)
+void trace_file_damage(struct trace_file *file, uint64_t offset, const char *format, ...);
+
+/* Fails if damage has been found. Every command that reads a file ends by asking this. */
+int trace_file_check(const struct trace_file *file);
+
+struct page_layout instance_layout(const struct trace_file *file,
+				   const struct trace_instance *instance);

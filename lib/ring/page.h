@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Decodes the kernel's ring-buffer pages, from bytes and a layout only. Trusts no length. */
+#pragma once
+
+#include "base/endian.h"
+#include "base/error.h"
+
+#define PAGE_SIZE_LEAST 64
+#define PAGE_SIZE_LIMIT (8U << 20) /* 128 pages of 64 KiB */
+
+/* In a page's commit word. */
+#define PAGE_LOST_EVENTS (1U << 31)
+#define PAGE_LOST_COUNT_STORED (1U << 30)
+#define PAGE_COMMIT_MASK ((1U << 27) - 1)
+
+#define PAGE_DELTA_BITS 27
+#define PAGE_STAMP_BITS 59
+#define LOST_COUNT_UNKNOWN (-1)
+
+/* A record's 5-bit type. The values between are events of that many 4-byte words. */
+enum {
+	RECORD_LONG_EVENT = 0,
+	RECORD_LARGEST_SHORT_EVENT = 28,
+	RECORD_PADDING = 29,
+	RECORD_TIME_EXTEND = 30,
+	RECORD_TIME_STAMP = 31,
+};
+
+struct page_layout {
+	uint32_t size;
+	uint8_t long_size; /* the kernel's */
+	uint8_t data_offset;
+	bool big_endian;
+};
+
+/* From the text of events/header_page. ->size is that of the instance which the text came from. */
+int page_layout_parse(struct page_layout *layout, struct span header_page, bool big_endian);
+
+/* All zeroes is a page with no events left. */
+struct page_reader {
+	const uint8_t *at, *end;
+	uint64_t time;
+	int64_t lost; /* events lost before this page: 0, a count or LOST_COUNT_UNKNOWN */
+	bool big_endian;
+};
+
+struct page_event {
+	const uint8_t *data;
+	uint32_t size;
+	uint64_t time;
+};
+
+int page_open(struct page_reader *reader, const uint8_t *page, const struct page_layout *layout);
+
+/* page_next() for every kind of record. */
+int page_next_general(struct page_reader *reader, struct page_event *event);
+
+static inline unsigned record_type(uint32_t word, bool big_endian)
+{
+	return big_endian ? word >> PAGE_DELTA_BITS : word & 31;
+}
+
+static inline uint32_t record_delta(uint32_t word, bool big_endian)
+{
+	return big_endian ? word & ((1U << PAGE_DELTA_BITS) - 1) : word >> 5;
+}
+
+/* Returns 1 with the next event (of 4 bytes at least), 0 at the end of the page, or -EBADMSG. */
+static inline int page_next(struct page_reader *reader, struct page_event *event)
+{
+	size_t left = reader->end - reader->at;
+
+	if (unlikely(left < 8))
+		return page_next_general(reader, event);
+	uint32_t word = load_u32(reader->at, reader->big_endian);
+	uint32_t words = record_type(word, reader->big_endian);
+
+	if (unlikely(words - 1 >= RECORD_LARGEST_SHORT_EVENT || 4 + 4 * words > left))
+		return page_next_general(reader, event);
+	reader->time += record_delta(word, reader->big_endian);
+	*event = (struct page_event){ reader->at + 4, 4 * words, reader->time };
+	reader->at += 4 + 4 * words;
+	return 1;
+}

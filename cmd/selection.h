@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The flags with which every reading verb picks its files and events. */
+#pragma once
+
+#include "timeline/scan.h"
+#include "verb.h"
+
+/* All zeroes is all of trace.dat. */
+struct selection {
+	struct timeline_options timeline;
+	struct filter_options filters;
+	struct cpu_set cpus;
+	uint64_t default_hz; /* --ts2secs before any -i */
+	bool negating;	     /* after -v */
+};
+
+/* Each of these groups fills a struct selection. A verb lists those that it honours. */
+extern const struct flag input_flags[];	 /* -i, -B, --cpu, --from, --to, --timeline */
+extern const struct flag filter_flags[]; /* -F, -v, -I, -S */
+extern const struct flag shift_flags[];	 /* --ts-offset, --ts2secs, --nodate */
+
+/* Adds the verb's operands as further files, or trace.dat if no file was named. */
+int selection_finish(struct selection *selection, int operand_count, char **operands);
+
+/* selection_finish(), then scan_open(). The selection must outlive the scan. */
+struct scan *selection_open(struct selection *selection, int operand_count, char **operands);
+
+void selection_free(struct selection *selection);

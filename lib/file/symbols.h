@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A file's kallsyms. They are read on the first look-up, which any thread may make. */
+#pragma once
+
+#include "file/reader.h"
+
+struct symbol {
+	uint64_t address;
+	const char *name;
+	uint32_t length; /* of the name */
+	bool in_module;
+};
+
+struct symbols *symbols_open(struct trace_file *file);
+void symbols_close(struct symbols *symbols);
+
+/* The symbol that holds @address, or NULL. Of aliases it picks the one that trace-cmd shows. */
+const struct symbol *symbols_find(struct symbols *symbols, uint64_t address);
+
+/* The first with that name, or NULL. It searches them all. */
+const struct symbol *symbols_named(struct symbols *symbols, const char *name);
+
+/* All of them, by rising address. */
+const struct symbol *symbols_all(struct symbols *symbols, size_t *count);
+
+/* NULL for the kernel proper. */
+static inline const char *symbol_module(const struct symbol *symbol)
+{
+	return symbol->in_module ? symbol->name + symbol->length + 1 : NULL;
+}

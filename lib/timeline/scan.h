@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The usual way to read traces: a timeline's records, each with its type, less the filtered ones.
+ */
+#pragma once
+
+#include "timeline/filter.h"
+
+struct scan {
+	struct timeline *timeline;
+	struct catalog **catalogs; /* by source index */
+	struct filter *filter;	   /* NULL if there is none */
+	/* Set to begin with: sched events, shown or not, name the pids that have no saved name. */
+	bool learns_names;
+	struct name_fields *name_fields;
+	struct event current;
+};
+
+/* @filters may be NULL. */
+struct scan *scan_open(const struct timeline_options *options,
+		       const struct filter_options *filters);
+void scan_close(struct scan *scan);
+
+static inline void scan_release(struct scan **scan)
+{
+	scan_close(*scan);
+}
+
+#define AUTO_SCAN CLEANUP(scan_release) struct scan
+
+/* The next event, valid until the next call; NULL at the end. End with timeline_check(). */
+const struct event *scan_next(struct scan *scan);

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The files of tracefs. @instance is a name, or "" for the top level. A @file that starts with '/'
+ * lies outside tracefs and is taken as it is. Nothing here mounts anything.
+ */
+#pragma once
+
+#include <limits.h>
+
+#include "base/array.h"
+#include "base/buffer.h"
+
+/*
+ * Finds tracefs ($TICKTRACE_TRACEFS overrides the search), points libtracefs at it, and checks
+ * that we may use it. Call it before anything else here or in libtracefs.
+ */
+int kernel_init(void);
+
+/* Returned by value, so that open(kernel_path("", "trace").text, ...) needs no buffer. */
+struct kernel_path {
+	char text[PATH_MAX];
+};
+
+PRINTF_LIKE(2, 3) struct kernel_path kernel_path(const char *instance, const char *format, ...);
+
+bool kernel_has(const char *instance, const char *file);
+
+/* With O_CLOEXEC: an open file keeps its instance from being removed. */
+int kernel_open(const char *instance, const char *file, int flags);
+
+/* Appends the file to @into. */
+int kernel_read(const char *instance, const char *file, struct buffer *into);
+
+/* The file without its trailing blanks, for the caller to free; or NULL. */
+char *kernel_get(const char *instance, const char *file);
+
+/* As the shell's > and >>. A failure quotes the kernel's explanation, if it logged one. */
+int kernel_write(const char *instance, const char *file, const char *text);
+int kernel_append(const char *instance, const char *file, const char *text);
+
+/* Strings that the list owns. */
+struct names {
+	ARRAY(char *) all;
+};
+
+#define AUTO_NAMES CLEANUP(names_free) struct names
+
+int names_add(struct names *names, const char *name);
+/* Adds the pieces of @text that lie between any of @separators. */
+int names_split(struct names *names, const char *text, const char *separators);
+bool names_have(const struct names *names, const char *name);
+/* Sorts, and drops repeats. */
+void names_sort(struct names *names);
+void names_free(struct names *names);
+
+/* Adds the entries of a directory, sorted: only its directories, or only its files. */
+int kernel_list(const char *instance, const char *directory, bool directories, struct names *into);
+
+/* Adds the pieces of a file, as names_split() does. */
+int kernel_words(const char *instance, const char *file, const char *separators,
+		 struct names *into);
+
+/* The CPUs that have a directory in per_cpu, offline ones included, are 0 to this less one. */
+int kernel_cpu_count(void);
+
+/* Fails unless @name can be that of a directory in instances/. */
+int kernel_check_instance_name(const char *name);
+
+/* Fails, suggesting the nearest name, unless the instance exists. */
+int kernel_require_instance(const char *instance);
+
+int kernel_create_instance(const char *instance);
+int kernel_remove_instance(const char *instance);
+
+/* "the top level" or "instance NAME", for a message. */
+struct kernel_label {
+	char text[NAME_MAX + 16];
+};
+
+struct kernel_label kernel_label(const char *instance);

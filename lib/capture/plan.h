@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * What to trace, as plain data. All zeroes is an empty plan, and a member that is left zero has
+ * its default. Strings are borrowed; plan_keep() makes a copy that lasts as long as the plan.
+ */
+#pragma once
+
+#include "capture/kernel.h"
+
+struct texts {
+	ARRAY(const char *) all;
+};
+
+struct plan_event {
+	const char *pattern; /* "all", SYSTEM, EVENT or SYSTEM:EVENT, with globs */
+	const char *filter;
+	struct texts triggers;
+	bool exclude;  /* -v: switched off, whatever else names it */
+	bool optional; /* no error if the kernel lacks it */
+};
+
+struct plan_instance {
+	const char *name;  /* "" for the top level */
+	const char *clock; /* a kernel clock, or "tsc2nsec" */
+	const char *tracer;
+	ARRAY(struct plan_event) events;
+	struct texts options;		       /* "stacktrace", "nooverwrite" */
+	struct texts functions, not_functions; /* -l, -n */
+	const char *module;
+	const char *cpumask; /* hexadecimal, or "-1" for all */
+	ARRAY(pid_t) pids;
+	int64_t buffer_kb, subbuf_kb;
+	bool follow_children;
+	bool function_stacks;
+	bool remove; /* set -v -B */
+};
+
+struct plan {
+	ARRAY(struct plan_instance) instances;
+	const char *default_clock; /* for instances without their own */
+
+	/* The kernel has one of each of these. */
+	struct texts graph_functions;
+	const char *max_graph_depth;
+	int64_t cmdlines_size;
+	bool disable_ftrace; /* -D */
+
+	char *const *command; /* ends with NULL; NULL to record until told to stop */
+	const char *user;
+	bool only_command; /* -F */
+	bool ignore_missing_events;
+	bool trace_recorder; /* --no-filter */
+	bool keep;	     /* leave the kernel as the plan set it up */
+
+	const char *output; /* "trace.dat" */
+	const char *temp_directory;
+	const char *compression; /* the best that the version allows */
+	int64_t file_version;	 /* 7 */
+	bool all_formats, date, tsc2nsec, proc_map;
+	const char *ts_offset;
+	struct texts hooks; /* -H, stored for the profiler */
+
+	int64_t sync_interval_ms; /* negative for never */
+	int64_t max_kb;		  /* keep only the newest data of each CPU */
+	int64_t sleep_us;	  /* drain at this interval; negative for whenever a page fills */
+	int64_t priority;	  /* SCHED_FIFO, for the threads that drain */
+	bool busy_poll;
+
+	struct names kept;
+};
+
+#define AUTO_PLAN CLEANUP(plan_free) struct plan
+
+void plan_free(struct plan *plan);
+
+/* A copy of @text that the plan owns, or NULL. */
+const char *plan_keep(struct plan *plan, const char *text);
+
+/* Finds or adds an instance. The pointer is valid until the next is added. */
+struct plan_instance *plan_instance(struct plan *plan, const char *name);
+
+/* Adds an instance with a name that nobody else has: "ticktrace-PURPOSE-PID". */
+struct plan_instance *plan_private_instance(struct plan *plan, const char *purpose);
+
+/* The pointer is valid until the next event is added to that instance. */
+struct plan_event *plan_add_event(struct plan_instance *instance, const char *pattern);
+
+/* Narrows the event's filter by @filter. */
+int plan_add_filter(struct plan *plan, struct plan_event *event, const char *filter);
+
+static inline int texts_add(struct texts *texts, const char *text)
+{
+	return array_append(&texts->all, text);
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Runs a plan and makes a trace file of it. It handles no signals: that is the program's job. */
+#pragma once
+
+#include "capture/plan.h"
+
+struct recording;
+
+struct recording_status {
+	int64_t elapsed_ns;
+	uint64_t bytes; /* drained so far */
+	uint64_t lost;	/* events */
+};
+
+struct recording_result {
+	char path[PATH_MAX]; /* the file that was written, or "" */
+	uint64_t file_size, bytes, events, lost;
+	int command_status; /* as waitpid() gives it; -1 if the command did not end by itself */
+	bool command_failed_to_start;
+};
+
+/* Told how many of the drained bytes are in the file, while it is written. */
+struct progress {
+	void (*report)(uint64_t done, uint64_t total, void *context);
+	void *context;
+};
+
+/*
+ * Checks the plan, sets the kernel up, starts tracing and then the command. On failure the kernel
+ * is as it was. @plan and @result must last until recording_finish().
+ */
+struct recording *recording_start(const struct plan *plan, struct recording_result *result);
+
+/*
+ * Returns 1 when it is time to finish: the command has ended, draining has failed, or @stop_fd
+ * (unless it is -1) is readable. Returns 0 after @timeout_ms, unless that is -1. Draining and clock
+ * sampling go on whether this is called or not.
+ */
+int recording_wait(struct recording *recording, int stop_fd, int timeout_ms);
+
+struct recording_status recording_status(struct recording *recording);
+
+/*
+ * Stops tracing, ends the command, puts the kernel back, writes the file, logs any losses, and
+ * frees the recording. @progress may be NULL.
+ */
+int recording_finish(struct recording *recording, const struct progress *progress);
+
+/* Checks the plan, and appends to @script what recording_start() would write to the kernel. */
+int recording_rehearse(const struct plan *plan, struct buffer *script);

@@ -38,7 +38,7 @@ void *array_grow(void *items, size_t *capacity, size_t item_size);
 
 /* Declares @item, a pointer to each item in turn. */
 #define array_for_each(item, array)                                                                \
-	for (typeof((array)->items) item = (array)->items;                                         \
+	for (typeof(&*(array)->items) item = (array)->items;                                       \
 	     item && item < (array)->items + (array)->count; item++)
 
 #define array_last(array) (&(array)->items[(array)->count - 1])

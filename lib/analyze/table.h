@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A table for the terminal or for a page. Like a buffer, it remembers that memory ran out. */
+#pragma once
+
+#include "base/buffer.h"
+
+#define TABLE_COLUMN_LIMIT 16
+
+/* Set ->alignment, then add the cells row by row, the headings first. */
+struct table {
+	const char *alignment; /* 'l' or 'r' for each column, or '-' to leave it out */
+	struct buffer cells;   /* each with a NUL after it */
+};
+
+void table_free(struct table *table);
+
+#define AUTO_TABLE CLEANUP(table_free) struct table
+
+/* Several cells at once, with a '|' between each two. */
+void table_headings(struct table *table, const char *headings);
+
+void table_text(struct table *table, const char *text);
+PRINTF_LIKE(2, 3) void table_format(struct table *table, const char *format, ...);
+void table_count(struct table *table, uint64_t count);
+void table_duration(struct table *table, uint64_t ns);
+void table_percent(struct table *table, uint64_t part, uint64_t whole);
+
+void table_print(const struct table *table, struct buffer *out);
+void table_print_html(const struct table *table, struct buffer *out);
+
+/* Appends @text with control characters and stray bytes as \xNN: a terminal shows all of it. */
+void add_printable(struct buffer *out, const char *text);
+
+/* The same, and safe in HTML text and in quoted attributes. */
+void add_html_text(struct buffer *out, const char *text);

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The state of every task over time. Its inputs are scheduler facts: see sched_events.h. */
+#pragma once
+
+#include "analyze/intern.h"
+
+#define TASK_COMM_SIZE 32
+
+enum task_state {
+	TASK_RUNNING,
+	TASK_RUNNABLE,
+	TASK_BLOCKED, /* uninterruptible */
+	TASK_SLEEPING,
+	TASK_TIMED_STATES,
+	TASK_UNSEEN = TASK_TIMED_STATES,
+	TASK_DEAD,
+};
+
+/* "running" and so on, for the timed ones. */
+const char *task_state_name(enum task_state state);
+
+/* The state for the kernel's letters, as sched_switch and /proc print them. */
+enum task_state task_state_from_letters(const char *letters);
+
+enum waker_kind {
+	WAKER_NONE,
+	WAKER_TASK,
+	WAKER_HARDIRQ,
+	WAKER_SOFTIRQ,
+};
+
+struct waker {
+	enum waker_kind kind;
+	int32_t pid; /* of a WAKER_TASK */
+};
+
+struct task {
+	int32_t pid;
+	char comm[TASK_COMM_SIZE]; /* its latest; "" until an event gives one */
+	bool followed;
+	enum task_state state;
+	uint64_t since;
+	uint64_t time[TASK_TIMED_STATES]; /* until ->since */
+	uint32_t cpu;			  /* where it runs, or last ran */
+	uint64_t missed_switches;
+	/* About the present wait: they are cleared when it next runs. */
+	struct waker waker;
+	const struct interned *kernel_stack, *user_stack;
+};
+
+/* All zeroes is an empty one. The idle tasks, whose pid is 0, are not kept. */
+struct tasks {
+	struct map by_pid;	  /* the latest to have each pid */
+	ARRAY(struct task *) all; /* oldest first */
+	bool following;		  /* only those with ->followed are of interest */
+	/* Optional. @task is about to leave ->state, in which it has been from ->since to @now. */
+	int (*on_change)(void *context, const struct task *task, enum task_state next,
+			 uint64_t now);
+	void *context;
+};
+
+static inline struct task *tasks_find(const struct tasks *tasks, int32_t pid)
+{
+	return map_get(&tasks->by_pid, (uint32_t)pid);
+}
+
+/* The living task with that pid, which is made if there is none; or NULL. */
+struct task *tasks_get(struct tasks *tasks, int32_t pid);
+
+static inline bool tasks_follows(const struct tasks *tasks, const struct task *task)
+{
+	return !tasks->following || (task && task->followed);
+}
+
+static inline bool tasks_follows_pid(const struct tasks *tasks, int32_t pid)
+{
+	return !tasks->following || tasks_follows(tasks, tasks_find(tasks, pid));
+}
+
+/* Limits interest to this task, the others so named, and all that they start from now on. */
+int tasks_follow(struct tasks *tasks, int32_t pid);
+
+void task_set_comm(struct task *task, struct span comm);
+
+/* Its time in @state up to @now. */
+static inline uint64_t task_time(const struct task *task, enum task_state state, uint64_t now)
+{
+	return task->time[state] +
+	       (task->state == state && now > task->since ? now - task->since : 0);
+}
+
+uint64_t task_lifetime(const struct task *task);
+
+/* The facts, in the order of time. */
+int tasks_switch_out(struct tasks *tasks, struct task *task, enum task_state to, uint64_t now);
+int tasks_switch_in(struct tasks *tasks, struct task *task, uint32_t cpu, uint64_t now);
+int tasks_wake(struct tasks *tasks, struct task *task, struct waker waker, uint64_t now);
+struct task *tasks_fork(struct tasks *tasks, int32_t parent, int32_t child, uint64_t now);
+/* A thread that calls exec takes over the pid of its leader. */
+int tasks_change_pid(struct tasks *tasks, int32_t old_pid, int32_t new_pid, uint64_t now);
+/* Sets the state of a task that no event has shown yet. */
+int tasks_assume(struct tasks *tasks, struct task *task, enum task_state state, uint64_t now);
+/* Ends every life. */
+int tasks_finish(struct tasks *tasks, uint64_t now);
+
+void tasks_free(struct tasks *tasks);

@@ -36,6 +36,12 @@ struct clock_traits {
 	struct tsc_scale scale; /* the TSC's, if the perf page gave it */
 };
 
+/* The clocks form a tree: mono hangs from mono_raw, and each of the others from one of those two.
+ */
+bool clock_traits_valid(const struct clock_traits *traits);
+
+const char *sample_method_name(enum sample_method method);
+
 /* The samples of one clock on one CPU, in the order of their reference. */
 struct clock_series {
 	struct clock_traits traits;

@@ -12,6 +12,16 @@ struct clock_model;
 struct clock_model *clock_model_build(const struct calibration *calibration);
 void clock_model_free(struct clock_model *model);
 
+/* The map that serves the most CPUs, or NULL if @clock has none, as mono_raw never has. */
+const struct clock_map *clock_model_map(const struct clock_model *model, enum clock_id clock);
+
+/* How far @cpu's clock was seen ahead of that map, at its furthest. False if it was not sampled. */
+bool clock_model_skew(const struct clock_model *model, enum clock_id clock, uint32_t cpu,
+		      int64_t *skew_ns);
+
+/* The largest of those, in either direction. */
+uint64_t clock_model_worst_skew(const struct clock_model *model, enum clock_id clock);
+
 /* It remembers where in time it is, so each CPU's stream of events needs its own. */
 struct clock_conversion {
 	struct map_cursor hops[CONVERSION_HOP_LIMIT];
@@ -29,3 +39,17 @@ static inline uint64_t clock_convert(struct clock_conversion *conversion, uint64
 		value = map_cursor_apply(&conversion->hops[i], value);
 	return value;
 }
+
+/* Call this with the time in each page's header. @previous is the last time before it, or 0. */
+static inline void clock_conversion_new_page(struct clock_conversion *conversion, uint64_t first,
+					     uint64_t previous)
+{
+	if (conversion->hop_count)
+		map_cursor_new_page(&conversion->hops[0], first, previous);
+}
+
+/* ->bound_ns, widened if @value lies before or after the samples. */
+uint64_t clock_conversion_bound_at(const struct clock_conversion *conversion, uint64_t value);
+
+/* False if a step back lets a later reading come out earlier, so that bisection would go wrong. */
+bool clock_model_is_monotonic(const struct clock_model *model, enum clock_id clock);

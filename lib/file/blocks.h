@@ -6,11 +6,16 @@
 
 /* What we compress or checksum as one, unless a page is larger. */
 #define BLOCK_SIZE_LEAST (64U << 10)
-#define CHUNK_SIZE_LIMIT (128U << 20)
 
 static inline size_t block_size_for(uint32_t page_size)
 {
 	return MAX(BLOCK_SIZE_LEAST, page_size);
+}
+
+/* The most that one compressed chunk may hold. trace-cmd's hold ten pages. */
+static inline size_t chunk_size_limit(uint32_t page_size)
+{
+	return MAX(4U << 20, 16 * (size_t)page_size);
 }
 
 struct block_reader {
@@ -18,8 +23,10 @@ struct block_reader {
 	const struct trace_instance *instance;
 	const struct cpu_data *data;
 	struct codec_state *codec;
-	uint64_t at; /* where in the file the next block is */
+	uint64_t at;	   /* where in the file the next block is */
+	uint64_t position; /* how many bytes of uncompressed data precede that */
 	uint32_t chunks_left;
+	bool started, finished;
 	struct buffer block;
 	uint64_t block_offset;	 /* where in the file ->block came from */
 	uint64_t block_position; /* how many bytes of this CPU's uncompressed data precede it */

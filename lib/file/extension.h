@@ -11,6 +11,10 @@ int extension_add_calibration(struct trace_header *header, const struct calibrat
 /* Gathers the series of all instances. */
 int extension_get_calibration(const struct trace_header *header, struct calibration *calibration);
 
+/* Decodes one CLOCK_SERIES into a zeroed @series, whose samples the caller frees in any case. */
+int extension_decode_series(const struct trace_option *option, bool big_endian,
+			    struct clock_series *series);
+
 /* Adds TSC2NSEC to the file's options or to an instance's. */
 int extension_add_tsc2nsec(const struct trace_header *header, struct option_list *list,
 			   struct tsc_scale scale);

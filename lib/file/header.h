@@ -22,6 +22,7 @@ struct trace_instance {
 	ARRAY(struct cpu_data) cpus; /* in rising order; one without data may be absent */
 	struct option_list options;  /* nested: they override the file's */
 	bool extended;		     /* set by the reader: it has our tail */
+	bool compressed;	     /* set by the reader */
 	uint64_t section_offset;     /* set by the reader */
 };
 

@@ -40,6 +40,9 @@ enum option_id {
 	OPTION_BOOT_ID,
 };
 
+#define OPTION_SIZE_LIMIT (256U << 20)
+#define OPTION_COUNT_LIMIT (1U << 20)
+
 struct trace_option {
 	uint16_t id;
 	uint32_t size;

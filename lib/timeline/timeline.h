@@ -4,10 +4,8 @@
 #pragma once
 
 #include "base/parse.h"
-#include "clock/clocks.h"
+#include "clock/conversion.h"
 #include "file/reader.h"
-
-#define BOUND_UNKNOWN UINT64_MAX
 
 struct timeline_input {
 	const char *path;

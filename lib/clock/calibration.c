@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "clock/calibration.h"
+
+#include <math.h>
+
+bool clock_traits_valid(const struct clock_traits *traits)
+{
+	if ((unsigned)traits->clock >= CLK_COUNT || traits->clock == CLK_MONO_RAW)
+		return false;
+	return traits->reference == CLK_MONO_RAW ||
+	       (traits->reference == CLK_MONO && traits->clock != CLK_MONO);
+}
+
+const char *sample_method_name(enum sample_method method)
+{
+	static const char *const names[METHOD_LIMIT] = { "unknown", "clock_gettime", "rdtsc",
+							 "perf page", "marker" };
+
+	return names[method < METHOD_LIMIT ? method : 0];
+}
+
+static struct clock_series *series_for(struct calibration *calibration,
+				       const struct clock_traits *traits, uint32_t cpu)
+{
+	array_for_each(series, &calibration->series) {
+		struct clock_traits *known = &series->traits;
+
+		if (series->cpu != cpu || known->clock != traits->clock ||
+		    known->reference != traits->reference)
+			continue;
+		known->wander_ppb = MAX(known->wander_ppb, traits->wander_ppb);
+		known->jitter_ns = MAX(known->jitter_ns, traits->jitter_ns);
+		return series;
+	}
+	struct clock_series *added = array_push(&calibration->series);
+
+	if (added)
+		*added = (struct clock_series){ .traits = *traits, .cpu = cpu };
+	return added;
+}
+
+static long double slope(const struct clock_sample *from, const struct clock_sample *to)
+{
+	return ((long double)to->value - from->value) / (to->reference - from->reference);
+}
+
+/*
+ * Whether the line from @anchor to @next passes through the bracket of @last, and of every sample
+ * that @last has replaced. If so, @next takes on what is to be remembered of them.
+ */
+static bool replaces(struct clock_series *series, const struct clock_sample *anchor,
+		     const struct clock_sample *last, struct clock_sample *next)
+{
+	long double through = slope(anchor, last), wanted = slope(anchor, next);
+
+	if (through <= 0 || next->value <= last->value)
+		return false;
+	long double tolerance_ns = last->error_ns + 1 / through;
+	long double leeway = tolerance_ns * through / (last->reference - anchor->reference);
+	long double least = fmaxl(series->least_slope, through - leeway);
+	long double most = fminl(series->most_slope, through + leeway);
+	/* The line's own slope decides how far a miss in value is in time. */
+	long double error_ns = last->error_ns + ceill(tolerance_ns * through / wanted);
+
+	if (wanted < least || wanted > most || error_ns > UINT32_MAX)
+		return false;
+	series->least_slope = least;
+	series->most_slope = most;
+	next->thinned_error_ns = MAX(last->thinned_error_ns, (uint32_t)error_ns);
+	next->gap_ns = MAX(last->gap_ns, next->gap_ns);
+	return true;
+}
+
+int calibration_add(struct calibration *calibration, const struct clock_traits *traits,
+		    uint32_t cpu, struct clock_sample sample)
+{
+	struct clock_series *series = series_for(calibration, traits, cpu);
+
+	if (!series)
+		return -ENOMEM;
+	struct clock_sample *last = series->samples.count ? array_last(&series->samples) : NULL;
+
+	if (last && sample.reference <= last->reference)
+		return 0;
+	series->taken++;
+	sample.thinned_error_ns = 0;
+	sample.gap_ns = last ? sample.reference - last->reference : 0;
+	if (series->samples.count > 1 && replaces(series, last - 1, last, &sample)) {
+		*last = sample;
+		return 0;
+	}
+	series->least_slope = 0;
+	series->most_slope = INFINITY;
+	return array_append(&series->samples, sample);
+}
+
+const struct clock_series *calibration_main_series(const struct calibration *calibration,
+						   enum clock_id clock)
+{
+	const struct clock_series *main = NULL;
+
+	array_for_each(series, &calibration->series) {
+		if (series->traits.clock == clock && series->samples.count &&
+		    (!main || series->taken > main->taken))
+			main = series;
+	}
+	return main;
+}
+
+void calibration_free(struct calibration *calibration)
+{
+	array_for_each(series, &calibration->series)
+		array_free(&series->samples);
+	array_free(&calibration->series);
+}

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "clock/conversion.h"
+
+#include <math.h>
+
+#include "base/map.h"
+
+/* How one CPU's samples compare with its clock's main map. */
+struct cpu_clock {
+	int64_t skew_ns;
+	uint64_t skew_bound_ns; /* the most that the true skew can have been at those samples */
+	bool has_own_map;
+	struct clock_map map;
+};
+
+struct modelled_clock {
+	bool known;
+	struct clock_map map;
+	struct map cpus;
+	uint64_t worst_skew_ns;
+};
+
+struct clock_model {
+	struct modelled_clock clocks[CLK_COUNT];
+};
+
+/* Returns whether the brackets can explain every difference. */
+static bool compare_with(const struct clock_map *main, const struct clock_series *series,
+			 struct cpu_clock *cpu)
+{
+	struct map_cursor cursor = { .map = main, .axis = AXIS_REFERENCE };
+	bool agrees = true;
+
+	array_for_each(sample, &series->samples) {
+		long double ahead = ((long double)sample->value -
+				     map_cursor_apply(&cursor, sample->reference)) /
+				    main->rate;
+		int64_t skew = llroundl(fmaxl(fminl(ahead, 0x1p62L), -0x1p62L));
+		uint64_t size = llabs(skew),
+			 error = MAX(sample->error_ns, sample->thinned_error_ns);
+
+		if (size > (uint64_t)llabs(cpu->skew_ns))
+			cpu->skew_ns = skew;
+		cpu->skew_bound_ns = MAX(cpu->skew_bound_ns, size + error);
+		agrees &= size <= error + main->sample_error_ns;
+	}
+	return agrees;
+}
+
+static int add_cpu(struct modelled_clock *clock, const struct clock_series *series, bool is_main)
+{
+	if (series->traits.reference != clock->map.traits.reference ||
+	    map_get(&clock->cpus, series->cpu))
+		return 0;
+	struct cpu_clock *cpu = map_get_or_create(&clock->cpus, series->cpu, sizeof(*cpu));
+
+	if (!cpu)
+		return -ENOMEM;
+	if (is_main || compare_with(&clock->map, series, cpu))
+		return 0;
+	int status = clock_map_build(&cpu->map, series);
+
+	cpu->has_own_map = status == 0;
+	return status == -ENOLINK ? 0 : status;
+}
+
+static int model_clock(struct modelled_clock *clock, const struct calibration *calibration,
+		       enum clock_id id)
+{
+	const struct clock_series *main = calibration_main_series(calibration, id);
+	int status = main ? clock_map_build(&clock->map, main) : -ENOLINK;
+
+	if (status < 0)
+		return status == -ENOLINK ? 0 : status;
+	clock->known = true;
+	array_for_each(series, &calibration->series) {
+		if (series->traits.clock == id && main->traits.per_cpu)
+			TRY(add_cpu(clock, series, series == main));
+	}
+	map_for_each(slot, &clock->cpus) {
+		const struct cpu_clock *cpu = slot->value;
+
+		clock->worst_skew_ns = MAX(clock->worst_skew_ns, (uint64_t)llabs(cpu->skew_ns));
+	}
+	return 0;
+}
+
+struct clock_model *clock_model_build(const struct calibration *calibration)
+{
+	struct clock_model *model = allocate(1, sizeof(*model));
+
+	for (int id = 0; model && id < CLK_COUNT; id++) {
+		if (model_clock(&model->clocks[id], calibration, id) < 0)
+			clock_model_free(take(model));
+	}
+	return model;
+}
+
+static void free_cpu_clock(void *value)
+{
+	clock_map_free(&((struct cpu_clock *)value)->map);
+	free(value);
+}
+
+void clock_model_free(struct clock_model *model)
+{
+	for (int id = 0; model && id < CLK_COUNT; id++) {
+		clock_map_free(&model->clocks[id].map);
+		map_free(&model->clocks[id].cpus, free_cpu_clock);
+	}
+	free(model);
+}
+
+const struct clock_map *clock_model_map(const struct clock_model *model, enum clock_id clock)
+{
+	return clock < CLK_COUNT && model->clocks[clock].known ? &model->clocks[clock].map : NULL;
+}
+
+bool clock_model_skew(const struct clock_model *model, enum clock_id clock, uint32_t cpu,
+		      int64_t *skew_ns)
+{
+	const struct cpu_clock *found =
+		clock < CLK_COUNT ? map_get(&model->clocks[clock].cpus, cpu) : NULL;
+
+	*skew_ns = found ? found->skew_ns : 0;
+	return found;
+}
+
+uint64_t clock_model_worst_skew(const struct clock_model *model, enum clock_id clock)
+{
+	return clock < CLK_COUNT ? model->clocks[clock].worst_skew_ns : 0;
+}
+
+bool clock_model_is_monotonic(const struct clock_model *model, enum clock_id clock)
+{
+	const struct clock_map *map = clock_model_map(model, clock);
+
+	for (size_t i = 0; map && i < map->segments.count; i++) {
+		if (map->segments.items[i].step_ns < 0)
+			return false;
+	}
+	return true;
+}
+
+static void add_hop(struct clock_conversion *conversion, const struct clock_map *map,
+		    enum map_axis axis, uint64_t skew_bound_ns)
+{
+	conversion->hops[conversion->hop_count++] = (struct map_cursor){ .map = map, .axis = axis };
+	conversion->bound_ns =
+		bound_add(conversion->bound_ns, bound_add(map->bound_ns[axis], skew_bound_ns));
+}
+
+static void add_hop_up(struct clock_conversion *conversion, const struct modelled_clock *clock,
+		       uint32_t cpu)
+{
+	const struct cpu_clock *own = map_get(&clock->cpus, cpu);
+	/* A CPU that was never sampled is taken to be no worse than the others. */
+	uint64_t skew = !own ? clock->worst_skew_ns : own->has_own_map ? 0 : own->skew_bound_ns;
+
+	/* The kernel raises a reading of global to the last one from any CPU. */
+	if (clock->map.traits.clock == CLK_GLOBAL)
+		skew = MAX(skew, clock->worst_skew_ns);
+	add_hop(conversion, own && own->has_own_map ? &own->map : &clock->map, AXIS_VALUE, skew);
+}
+
+/* Fills @path with the clocks from @clock up towards mono_raw, and returns how many there are. */
+static unsigned path_up(const struct clock_model *model, enum clock_id clock, enum clock_id path[3])
+{
+	unsigned length = 0;
+
+	for (path[length++] = clock; length < 3 && clock_model_map(model, clock);
+	     path[length++] = clock)
+		clock = clock_model_map(model, clock)->traits.reference;
+	return length;
+}
+
+int clock_conversion_init(struct clock_conversion *conversion, const struct clock_model *model,
+			  enum clock_id from, uint32_t cpu, enum clock_id to)
+{
+	enum clock_id up[3], down[3];
+	unsigned ups = path_up(model, from, up), downs = path_up(model, to, down);
+
+	*conversion = (struct clock_conversion){};
+	if (from == CLK_UNKNOWN || up[ups - 1] != down[downs - 1])
+		return fail(ENOLINK, "no clock samples relate %s to %s", clock_name(from),
+			    clock_name(to));
+	/* Turn at the nearest clock that both hang from. */
+	while (ups && downs && up[ups - 1] == down[downs - 1]) {
+		ups--;
+		downs--;
+	}
+	/* A timeline is the same on all CPUs, so a CPU that differs is carried onto the main one.
+	 */
+	const struct cpu_clock *own = map_get(&model->clocks[from].cpus, cpu);
+
+	if (from == to && own && own->has_own_map)
+		ups = downs = 1;
+	for (unsigned i = 0; i < ups; i++)
+		add_hop_up(conversion, &model->clocks[up[i]], cpu);
+	while (downs--)
+		add_hop(conversion, &model->clocks[down[downs]].map, AXIS_REFERENCE, 0);
+	return 0;
+}
+
+uint64_t clock_conversion_bound_at(const struct clock_conversion *conversion, uint64_t value)
+{
+	uint64_t bound = conversion->bound_ns;
+
+	for (unsigned i = 0; i < conversion->hop_count; i++) {
+		struct map_cursor hop = conversion->hops[i];
+		uint64_t converted = map_cursor_apply(&hop, value);
+
+		bound = bound_add(bound, map_cursor_excess(&hop, value));
+		value = converted;
+	}
+	return bound;
+}

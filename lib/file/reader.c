@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "file/reader.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/cursor.h"
+#include "base/log.h"
+#include "clock/clocks.h"
+#include "file/parse.h"
+#include "file/tail.h"
+
+#define DAMAGE_MESSAGE_LIMIT 20
+
+void trace_file_damage(struct trace_file *file, uint64_t offset, const char *format, ...)
+{
+	char what[ERROR_MESSAGE_SIZE];
+	va_list arguments;
+
+	if (__atomic_add_fetch(&file->damage_count, 1, __ATOMIC_RELAXED) > DAMAGE_MESSAGE_LIMIT)
+		return;
+	va_start(arguments, format);
+	vsnprintf(what, sizeof(what), format, arguments);
+	va_end(arguments);
+	log_error("%s: damaged at offset %" PRIu64 ": %s", file->path, offset, what);
+}
+
+int trace_file_check(const struct trace_file *file)
+{
+	if (!file->damage_count)
+		return 0;
+	return fail(EBADMSG, "%s is damaged in %u place%s; only what is intact was read",
+		    file->path, file->damage_count, file->damage_count == 1 ? "" : "s");
+}
+
+struct page_layout instance_layout(const struct trace_file *file,
+				   const struct trace_instance *instance)
+{
+	struct page_layout layout = file->layout;
+
+	layout.size = instance->page_size;
+	return layout;
+}
+
+static int open_regular_file(struct trace_file *file)
+{
+	struct stat status;
+
+	/* O_NONBLOCK, or a named pipe would hang here instead of being refused below. */
+	file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (file->fd < 0 && errno == ENOENT)
+		return fail(
+			ENOENT,
+			"cannot open %s: there is no such file; record one, or name another with -i",
+			file->path);
+	if (file->fd < 0 || fstat(file->fd, &status))
+		return fail_errno("cannot open %s", file->path);
+	if (!S_ISREG(status.st_mode))
+		return fail(EINVAL, "%s is %s; name a trace.dat file", file->path,
+			    S_ISDIR(status.st_mode)
+				    ? "a directory"
+				    : "a pipe or a device, in which we cannot seek");
+	file->size = status.st_size;
+	return 0;
+}
+
+static int parse_identity(struct input *input)
+{
+	struct trace_file *file = input->file;
+	struct span magic = input_span(input, FILE_MAGIC_SIZE);
+
+	if (!magic.size || memcmp(magic.data, FILE_MAGIC, FILE_MAGIC_SIZE) != 0)
+		return fail(
+			EBADMSG,
+			"%s is not a trace.dat file%s; name one that ticktrace or trace-cmd recorded",
+			file->path, file->size ? "" : " (it is empty)");
+	const char *version = input_string(input);
+
+	if (!input->status && !streq(version, "6") && !streq(version, "7"))
+		return fail(ENOTSUP, "%s is version %s of trace.dat; we read versions 6 and 7",
+			    file->path, version);
+	file->header.version = streq(version, "6") ? 6 : 7;
+	return 0;
+}
+
+static int parse_header(struct input *input)
+{
+	struct trace_header *header = &input->file->header;
+	uint8_t byte_order = input_uint(input, 1);
+
+	header->big_endian = byte_order;
+	header->long_size = input_uint(input, 1);
+	header->page_size = input_uint(input, 4);
+	TRY(input_check(input, "the initial format"));
+	if (byte_order > 1 || (header->long_size != 4 && header->long_size != 8))
+		return fail(EBADMSG, "the byte order or the size of a long is impossible");
+	if (!page_size_is_valid(header->page_size))
+		return fail(EBADMSG, "a page size of %u is not a power of two from %d to %u",
+			    header->page_size, PAGE_SIZE_LEAST, PAGE_SIZE_LIMIT);
+	if (!header_add_instance(header, "", "", header->page_size))
+		return error_code();
+	return header->version == 6 ? parse_v6(input) : parse_v7(input);
+}
+
+static bool has_data(const struct trace_header *header)
+{
+	array_for_each(instance, &header->instances) {
+		if (instance_has_data(instance))
+			return true;
+	}
+	return false;
+}
+
+/* A nested TRACECLOCK is checksummed, so it counts for more than a v6 file's own label. */
+static int settle_clocks(struct trace_header *header)
+{
+	array_for_each(instance, &header->instances) {
+		const struct trace_option *option =
+			*instance->clock ? options_find(&instance->options, OPTION_TRACECLOCK)
+					 : instance_option(header, instance, OPTION_TRACECLOCK);
+		AUTO_FREE char *clock = option ? selected_clock(option_span(option)) : NULL;
+
+		if (clock)
+			TRY(parse_set_clock(instance, clock));
+		options_remove(&instance->options, OPTION_TRACECLOCK);
+	}
+	return 0;
+}
+
+static int parse_header_info(struct trace_file *file)
+{
+	struct span body;
+
+	TRY(trace_file_section(file, SECTION_HEADER_INFO, &body));
+	struct cursor cursor = cursor_over(body, file->header.big_endian);
+	bool labelled = streq(cursor_string(&cursor), "header_page");
+
+	file->header_page = cursor_span(&cursor, cursor_uint(&cursor, 8));
+	labelled &= streq(cursor_string(&cursor), "header_event");
+	file->header_event = cursor_span(&cursor, cursor_uint(&cursor, 8));
+	if (!labelled || cursor.overrun)
+		error_set(EBADMSG,
+			  "the description of the ring buffer's pages is missing or broken");
+	else if (page_layout_parse(&file->layout, file->header_page, file->header.big_endian) == 0)
+		return 0;
+	return fail_within("%s: damaged at offset %" PRIu64, file->path,
+			   file->sections[SECTION_HEADER_INFO].offset);
+}
+
+static int read_file_header(struct trace_file *file)
+{
+	AUTO_INPUT input = { .file = file };
+
+	TRY(open_regular_file(file));
+	TRY(parse_identity(&input));
+	int status = parse_header(&input);
+
+	if (status == -ENOTSUP)
+		return fail_within("cannot read %s", file->path);
+	if (status < 0 && !has_data(&file->header))
+		return fail_within("%s: damaged at offset %" PRIu64, file->path, input.at);
+	if (status < 0)
+		trace_file_damage(file, input.at, "%s", error_message());
+	tails_apply_checksums(file);
+	TRY(settle_clocks(&file->header));
+	TRY(parse_header_info(file));
+	file->layout.size = file->header.instances.items[0].page_size;
+	return 0;
+}
+
+struct trace_file *trace_file_open(const char *path)
+{
+	AUTO_TRACE_FILE *file = allocate(1, sizeof(*file));
+
+	if (!file)
+		return NULL;
+	file->fd = -1;
+	file->path = string_copy(path);
+	return file->path && read_file_header(file) == 0 ? take(file) : NULL;
+}
+
+void trace_file_close(struct trace_file *file)
+{
+	if (!file)
+		return;
+	for (int id = 0; id < SECTION_COUNT; id++)
+		buffer_free(&file->sections[id].body);
+	close_variable(&file->fd);
+	header_free(&file->header);
+	array_free(&file->option_sections);
+	free(file->codec_version);
+	free(file->path);
+	free(file);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Loads the sections that describe the kernel, when they are first wanted. */
+#include "base/cursor.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "file/dat.h"
+#include "file/input.h"
+
+const char *section_title(enum section_id id)
+{
+	static const char *const titles[SECTION_COUNT] = {
+		"headers", "ftrace events", "events format", "kallsyms", "printk", "command lines",
+	};
+
+	return titles[id];
+}
+
+static int reserve_body(struct section *section, uint64_t size)
+{
+	if (size > SECTION_SIZE_LIMIT)
+		return fail(EBADMSG, "%" PRIu64 " bytes is past the limit of %u", size,
+			    SECTION_SIZE_LIMIT);
+	return buffer_reserve(&section->body, size) ? 0 : -ENOMEM;
+}
+
+static int load_plain(struct trace_file *file, struct section *section)
+{
+	if (section->size > file->size - section->offset)
+		return fail(EBADMSG, "it runs past the end of the file");
+	TRY(reserve_body(section, section->size));
+	ssize_t got =
+		read_at(file->fd, section->body.data, section->size, section->offset, file->path);
+
+	if (got != (ssize_t)section->size)
+		return got < 0 ? (int)got : fail(EBADMSG, "the file has shrunk");
+	section->body.size = got;
+	return 0;
+}
+
+/* Goes by the compression header, since some recorders state the section's size short. */
+static int load_compressed(struct trace_file *file, struct section *section)
+{
+	AUTO_INPUT input = { .file = file, .at = section->offset };
+	CLEANUP(codec_state_free) struct codec_state codec = {};
+	uint32_t packed_size = input_uint(&input, 4), size = input_uint(&input, 4);
+	struct span packed = input_span(&input, packed_size);
+
+	TRY(input.status);
+	TRY(reserve_body(section, size));
+	if (size)
+		TRY(codec_decompress(&codec, file->header.codec, packed, section->body.data, size));
+	section->body.size = size;
+	return 0;
+}
+
+static int load(struct trace_file *file, struct section *section)
+{
+	section->body.size = 0;
+	if (section->offset)
+		TRY(section->compressed ? load_compressed(file, section)
+					: load_plain(file, section));
+	if (section->has_checksum && checksum(0, buffer_span(&section->body)) != section->checksum)
+		return fail(EBADMSG, "it fails its checksum");
+	buffer_text(&section->body);
+	return buffer_check(&section->body);
+}
+
+int trace_file_section(struct trace_file *file, enum section_id id, struct span *body)
+{
+	struct section *section = &file->sections[id];
+
+	*body = span_of_string("");
+	if (!section->loaded && load(file, section) < 0)
+		return fail_within("%s: damaged at offset %" PRIu64 ": the %s section", file->path,
+				   section->offset, section_title(id));
+	section->loaded = true;
+	*body = buffer_span(&section->body);
+	return 0;
+}
+
+/* For a section without which the events can still be read. */
+static struct span body_or_nothing(struct trace_file *file, enum section_id id)
+{
+	struct span body;
+
+	if (trace_file_section(file, id, &body) < 0) {
+		log_error("%s", error_message());
+		__atomic_add_fetch(&file->damage_count, 1, __ATOMIC_RELAXED);
+	}
+	return body;
+}
+
+struct span trace_file_text(struct trace_file *file, enum section_id id)
+{
+	struct cursor cursor = cursor_over(body_or_nothing(file, id), file->header.big_endian);
+	struct span text = cursor_span(&cursor, cursor_uint(&cursor, section_prefix_size(id)));
+
+	if (cursor.overrun && cursor.bytes.size)
+		trace_file_damage(file, file->sections[id].offset,
+				  "the %s section is shorter than it claims", section_title(id));
+	return text;
+}
+
+void trace_file_unload(struct trace_file *file, enum section_id id)
+{
+	/* The file's ->header_page and ->header_event point into this one. */
+	if (id == SECTION_HEADER_INFO)
+		return;
+	buffer_free(&file->sections[id].body);
+	file->sections[id].loaded = false;
+}
+
+static int visit_system(struct cursor *cursor, const char *system, format_visitor visit,
+			void *context)
+{
+	for (uint32_t left = cursor_count(cursor, 8); left; left--) {
+		struct span format = cursor_span(cursor, cursor_uint(cursor, 8));
+
+		if (cursor->overrun)
+			break;
+		TRY(visit(system, format, context));
+	}
+	return 0;
+}
+
+static int visit_section(struct trace_file *file, enum section_id id, format_visitor visit,
+			 void *context)
+{
+	struct cursor cursor = cursor_over(body_or_nothing(file, id), file->header.big_endian);
+	bool is_ftrace = id == SECTION_FTRACE_EVENTS;
+
+	for (uint32_t left = is_ftrace ? 1 : cursor_count(&cursor, 5); left && !cursor.overrun;
+	     left--)
+		TRY(visit_system(&cursor, is_ftrace ? "ftrace" : cursor_string(&cursor), visit,
+				 context));
+	if (cursor.overrun && cursor.bytes.size)
+		trace_file_damage(file, file->sections[id].offset,
+				  "the %s section is shorter than it claims", section_title(id));
+	return 0;
+}
+
+int trace_file_formats(struct trace_file *file, format_visitor visit, void *context)
+{
+	TRY(visit_section(file, SECTION_FTRACE_EVENTS, visit, context));
+	return visit_section(file, SECTION_EVENT_FORMATS, visit, context);
+}

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The frame of our extension, and the checksums in it. For the reader and the writer only. */
+#pragma once
+
+#include "file/reader.h"
+
+#define TAIL_VERSION 1
+
+/* Appends the tail to @option, which holds the standard fields of the option that carries it. */
+int tail_encode(struct buffer *option, const struct trace_header *header,
+		const struct trace_instance *instance,
+		const uint32_t section_checksums[SECTION_COUNT]);
+
+/* Takes the nested options from what follows @standard_size bytes of @option, if that is a tail. */
+int tail_decode(struct trace_instance *instance, struct span option, size_t standard_size,
+		bool big_endian);
+
+/* Once the whole header is read: checks it, and moves the other checksums to where they apply. */
+void tails_apply_checksums(struct trace_file *file);

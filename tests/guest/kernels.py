@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Debian's kernels, unpacked into the cache rather than installed."""
+import lzma
+import re
+import subprocess
+import tarfile
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support.project import CACHE, locked
+
+METAPACKAGES = {
+    "6.1": "linux-image-amd64",
+    "6.12": "linux-image-6.12-amd64",
+    "6.12-rt": "linux-image-6.12-rt-amd64",
+}
+
+# What reaching the host takes, in loading order. A kernel may have some built in.
+MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci",
+           "virtio_console", "netfs", "fscache", "9pnet", "9pnet_virtio", "9p"]
+
+
+def download(metapackage, folder):
+    depends = subprocess.run(["apt-cache", "depends", metapackage], capture_output=True, text=True)
+    package = re.search(r"linux-image-\d+\.\d+\.\d\S+", depends.stdout)
+    if not package:
+        raise RuntimeError(f"apt knows no {metapackage}: the guests need Debian 12 with its "
+                           "security updates, and 'apt-get update'")
+    subprocess.run(["apt-get", "download", "-qq", "-o", "APT::Sandbox::User=root", package[0]],
+                   cwd=folder, check=True)
+    return next(folder.glob("*.deb"))
+
+
+def keep_if_needed(archive, member, folder):
+    name = Path(member.name).name
+    module, _, extension = name.partition(".")
+    if name.startswith("vmlinuz-") and member.isfile():
+        (folder / "vmlinuz").write_bytes(archive.extractfile(member).read())
+    elif module in MODULES and extension in ("ko", "ko.xz"):
+        content = archive.extractfile(member).read()
+        (folder / f"{MODULES.index(module):02}-{module}.ko").write_bytes(
+            lzma.decompress(content) if extension == "ko.xz" else content)
+
+
+def unpack(package, folder):
+    folder.mkdir()
+    with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", package], stdout=subprocess.PIPE) as dpkg:
+        with tarfile.open(fileobj=dpkg.stdout, mode="r|", bufsize=1 << 16) as archive:
+            for member in archive:
+                keep_if_needed(archive, member, folder)
+    if dpkg.returncode:
+        raise RuntimeError(f"cannot unpack {package.name}")
+
+
+def kernel_folder(name):
+    """The folder with the kernel's vmlinuz and modules. The first call fetches it."""
+    folder = CACHE / f"linux-{name}"
+    with locked(CACHE / f"linux-{name}.lock"):
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+                unpack(download(METAPACKAGES[name], Path(scratch)), Path(scratch, "kept"))
+                Path(scratch, "kept").rename(folder)
+    return folder
+
+
+if __name__ == "__main__":
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(kernel_folder, METAPACKAGES))

@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""One QEMU process, and the requests that init.c answers inside it."""
+import os
+import shutil
+import signal
+import socket
+import struct
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from guest.kernels import kernel_folder
+from support.project import BUILD, CACHE, locked, make
+
+
+@dataclass(frozen=True)
+class Profile:
+    kernel: str
+    cpus: int = 2
+    icount: bool = False  # guest time is one nanosecond an instruction, and sleeps are skipped
+    tsc: str = "reliable"
+
+
+PROFILES = {
+    "icount": Profile("6.12", icount=True),
+    "unstable": Profile("6.12", icount=True, tsc="unstable"),
+    "4cpu": Profile("6.12", icount=True, cpus=4),
+    "6.12": Profile("6.12"),
+    "6.1": Profile("6.1"),
+    "6.12-rt": Profile("6.12-rt"),
+}
+
+KVM = ["-accel", "kvm", "-cpu", "host"]
+# With a thread per CPU, the code patching that starts the function tracer can crash the guest.
+EMULATION = ["-accel", "tcg,thread=single", "-cpu", "max"]
+ICOUNT = ["-accel", "tcg", "-cpu", "max", "-icount", "shift=0,sleep=off"]
+
+# kvm-clock would take the perf page's conversion away. The rest saves time.
+KERNEL_ARGUMENTS = ("console=ttyS0 quiet panic=-1 oops=panic no-kvmclock mitigations=off "
+                    "cryptomgr.notests nowatchdog rcupdate.rcu_expedited=1")
+
+
+class GuestDied(Exception):
+    pass
+
+
+def write_initramfs(kernel, folder):
+    make("guest-programs")
+    names = [Path(shutil.copy(source, folder)).name
+             for source in [BUILD / "guest/init", *kernel.glob("*.ko")]]
+    subprocess.run(["cpio", "--quiet", "-o", "-H", "newc", "-O", "initramfs"], cwd=folder,
+                   input="\n".join(names), text=True, check=True)
+    return folder / "initramfs"
+
+
+class Machine:
+    def __init__(self, profile, engine=None):
+        self.profile = profile
+        self.scratch = Path(tempfile.mkdtemp(prefix="ticktrace-guest-"))
+        self.console = self.scratch / "console"
+        engine = engine or (ICOUNT if profile.icount else KVM if kvm_works() else EMULATION)
+        self.link, far_end = socket.socketpair()
+        with far_end, open(self.console, "w") as console:
+            self.qemu = subprocess.Popen(
+                self.command_line(engine, far_end.fileno()), pass_fds=[far_end.fileno()],
+                stdin=subprocess.DEVNULL, stdout=console, stderr=console)
+        self.replies = self.link.makefile("rb")
+
+    def command_line(self, engine, link):
+        kernel = kernel_folder(self.profile.kernel)
+        return [
+            "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", *engine,
+            "-smp", str(self.profile.cpus), "-m", "2048",
+            "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
+            "-kernel", kernel / "vmlinuz", "-initrd", write_initramfs(kernel, self.scratch),
+            "-append", f"{KERNEL_ARGUMENTS} tsc={self.profile.tsc}",
+            "-virtfs", "local,path=/,mount_tag=host,readonly=on,security_model=none,"
+                       "multidevs=remap",
+            "-chardev", f"socket,id=link,fd={link}",
+            "-device", "virtio-serial,max_ports=2", "-device", "virtserialport,chardev=link",
+        ]
+
+    @property
+    def alive(self):
+        return self.qemu.poll() is None
+
+    def request(self, action, argument="", content=b"", timeout=120):
+        """Returns the status, the output and the errors. Without an answer the machine is ended."""
+        frames = [action.encode(), os.fsencode(argument), content]
+        try:
+            self.qemu.send_signal(signal.SIGCONT)
+            self.link.settimeout(timeout)
+            self.link.sendall(b"".join(struct.pack("I", len(frame)) + frame for frame in frames))
+            status, output, errors = (self.receive_frame() for _ in range(3))
+        except (OSError, struct.error) as error:
+            said = self.console.read_text(errors="replace")[-6000:]
+            self.stop()
+            what = f"gave no answer in {timeout} s" if isinstance(error, TimeoutError) else "died"
+            raise GuestDied(f"the guest {what}: {action} {argument}\n--- console\n{said}") from None
+        if self.profile.icount:
+            # Left idle, it would race through guest time on a whole core.
+            self.qemu.send_signal(signal.SIGSTOP)
+        return struct.unpack("i", status)[0], output, errors
+
+    def receive_frame(self):
+        size, = struct.unpack("I", self.replies.read(4))
+        return self.replies.read(size)
+
+    def stop(self):
+        self.qemu.kill()
+        self.qemu.wait()
+        self.replies.close()
+        self.link.close()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def boots_with_kvm():
+    machine = Machine(PROFILES["6.12"], KVM)
+    try:
+        return machine.request("run", "true", timeout=15)[0] == 0
+    except GuestDied:
+        return False
+    finally:
+        machine.stop()
+
+
+def kvm_works():
+    """Under nested virtualization /dev/kvm may open and yet run no guest, so try it, once."""
+    if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+        return False
+    answer = CACHE / f"kvm-on-{os.uname().release}"
+    with locked(CACHE / "kvm.lock"):
+        if not answer.exists():
+            answer.write_text("works\n" if boots_with_kvm() else "fails\n")
+    return answer.read_text() == "works\n"

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Snapshots of a guest's tracing settings, and the script that leads back to one."""
+import re
+import shlex
+
+FUNCTION_LISTS = ("set_ftrace_filter", "set_ftrace_notrace", "set_graph_function",
+                  "set_graph_notrace", "stack_trace_filter")
+LISTS = (*FUNCTION_LISTS, "set_event", "set_event_pid", "set_event_notrace_pid", "set_ftrace_pid",
+         "set_ftrace_notrace_pid", "dynamic_events")
+
+
+def tidy(path, text):
+    if path.endswith("trace_clock"):
+        return re.search(r"\[(.*)\]", text)[1]
+    # The kernel allocates the top buffer on first use and never goes back: "7 (expanded: 1408)".
+    # It also rounds that size up to whole pages only then.
+    if path.endswith("buffer_size_kb") and text == "7 (expanded: 1408)\n":
+        return "1410"
+    return text.strip()
+
+
+def parse_snapshot(printed):
+    """{path: text} from the output of tracefs-state."""
+    fields = printed.split("\0")
+    return {path: tidy(path, text) for path, text in zip(fields[::2], fields[1::2])}
+
+
+def changed_paths(before, after):
+    return sorted(path for path in before.keys() | after.keys()
+                  if before.get(path) != after.get(path))
+
+
+def write(path, text):
+    return f"echo {shlex.quote(text)} >> {shlex.quote(path)}"
+
+
+def settings_in(text):
+    return [line for line in text.splitlines() if not line.startswith("#")]
+
+
+def undo(path, wanted, found):
+    """Shell commands that take one file from the text `found` back to its text at boot."""
+    if path.endswith("/trigger"):
+        return [write(path, "!" + re.sub(r"(:unlimited|:count=\d+| \[\w+\])", "", trigger))
+                for trigger in reversed(settings_in(found))]
+    if path.endswith("/filter"):
+        return [write(path, "0")]
+    if path == "trace_options":
+        return [write(path, option) for option in wanted.split() if option not in found.split()]
+    if path in LISTS:
+        commands = [line for line in settings_in(found) if path in FUNCTION_LISTS and ":" in line]
+        return [write(path, "!" + command) for command in commands] + [f": > {path}"]
+    return [write(path, wanted)] if wanted is not None else []
+
+
+def undo_order(path):
+    """A dynamic event can go only once nothing uses it, and a tracer hides others' options."""
+    return (path == "dynamic_events", path != "current_tracer", "synthetic" not in path)
+
+
+def undo_script(wanted, found):
+    paths = [path for path in changed_paths(wanted, found) if not path.startswith("instances/")]
+    return "\n".join(command for path in sorted(paths, key=undo_order)
+                     for command in undo(path, wanted.get(path), found.get(path, "")))

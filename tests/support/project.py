@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Where the project's files are, and building what a test needs."""
+import contextlib
+import fcntl
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ticktrace"
+
+
+@contextlib.contextmanager
+def locked(path):
+    """Keeps the other test workers out while one makes something that they share."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@functools.cache
+def make(target):
+    """Brings a target up to date, so that running pytest by hand never tests a stale binary."""
+    environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
+    with locked(BUILD / "make.lock"):
+        done = subprocess.run(["make", "-s", f"-j{os.cpu_count()}", target], cwd=ROOT, text=True,
+                              env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    if done.returncode:
+        raise RuntimeError(f"make {target} failed:\n{done.stderr}")
+    return ROOT / target

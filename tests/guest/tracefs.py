@@ -34,6 +34,12 @@ def write(path, text):
     return f"echo {shlex.quote(text)} >> {shlex.quote(path)}"
 
 
+def remove(path, listed):
+    """The kernel lists triggers and function commands with notes that it does not take back."""
+    command = re.sub(r":unlimited| \[\w+\]", "", listed).replace(":count=", ":")
+    return write(path, "!" + command)
+
+
 def settings_in(text):
     return [line for line in text.splitlines() if not line.startswith("#")]
 
@@ -41,15 +47,14 @@ def settings_in(text):
 def undo(path, wanted, found):
     """Shell commands that take one file from the text `found` back to its text at boot."""
     if path.endswith("/trigger"):
-        return [write(path, "!" + re.sub(r"(:unlimited|:count=\d+| \[\w+\])", "", trigger))
-                for trigger in reversed(settings_in(found))]
+        return [remove(path, trigger) for trigger in reversed(settings_in(found))]
     if path.endswith("/filter"):
         return [write(path, "0")]
     if path == "trace_options":
         return [write(path, option) for option in wanted.split() if option not in found.split()]
     if path in LISTS:
         commands = [line for line in settings_in(found) if path in FUNCTION_LISTS and ":" in line]
-        return [write(path, "!" + command) for command in commands] + [f": > {path}"]
+        return [remove(path, command) for command in commands] + [f": > {path}"]
     return [write(path, wanted)] if wanted is not None else []
 
 

@@ -7,6 +7,7 @@ from support.project import BUILD, make
 
 FINDING_STATUS = 99
 ENVIRONMENT = {
+    "TICKTRACE_TRACEFS": "/nonexistent",
     "ASAN_OPTIONS": f"exitcode={FINDING_STATUS}:allocator_may_return_null=1",
     "UBSAN_OPTIONS": f"exitcode={FINDING_STATUS}:print_stacktrace=1",
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "clock/clocks.h"
 
+#include <stdio.h>
+
 #define TSC2NSEC_NAME "tsc2nsec"
 
 static const struct {
@@ -34,6 +36,15 @@ enum clock_id clock_find(const char *name)
 bool clock_counts_ns(enum clock_id id)
 {
 	return clocks[id].counts_ns;
+}
+
+struct short_text clock_reading_text(enum clock_id id, uint64_t value)
+{
+	struct short_text result = exact_seconds(value);
+
+	if (!clock_counts_ns(id))
+		snprintf(result.text, sizeof(result.text), "%" PRIu64, value);
+	return result;
 }
 
 int timeline_clock_parse(const char *name, enum clock_id *id)

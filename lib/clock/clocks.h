@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/human.h"
 
 enum clock_id {
 	CLK_LOCAL,
@@ -29,6 +30,9 @@ const char *clock_name(enum clock_id id);
 enum clock_id clock_find(const char *name);
 
 bool clock_counts_ns(enum clock_id id);
+
+/* Seconds for a clock that counts nanoseconds, else the integer, as the kernel prints them. */
+struct short_text clock_reading_text(enum clock_id id, uint64_t value);
 
 /* A clock that --timeline may name. "tsc2nsec" gives CLK_TSC. */
 int timeline_clock_parse(const char *name, enum clock_id *id);

@@ -14,7 +14,7 @@ struct cpu_clock {
 };
 
 struct modelled_clock {
-	bool known;
+	bool known, cpus_differ;
 	struct clock_map map;
 	struct map cpus;
 	uint64_t worst_skew_ns;
@@ -61,6 +61,7 @@ static int add_cpu(struct modelled_clock *clock, const struct clock_series *seri
 	int status = clock_map_build(&cpu->map, series);
 
 	cpu->has_own_map = status == 0;
+	clock->cpus_differ = true;
 	return status == -ENOLINK ? 0 : status;
 }
 
@@ -129,6 +130,11 @@ bool clock_model_skew(const struct clock_model *model, enum clock_id clock, uint
 uint64_t clock_model_worst_skew(const struct clock_model *model, enum clock_id clock)
 {
 	return clock < CLK_COUNT ? model->clocks[clock].worst_skew_ns : 0;
+}
+
+bool clock_model_cpus_differ(const struct clock_model *model, enum clock_id clock)
+{
+	return clock < CLK_COUNT && model->clocks[clock].cpus_differ;
 }
 
 bool clock_model_is_monotonic(const struct clock_model *model, enum clock_id clock)
@@ -202,16 +208,16 @@ int clock_conversion_init(struct clock_conversion *conversion, const struct cloc
 	return 0;
 }
 
-uint64_t clock_conversion_bound_at(const struct clock_conversion *conversion, uint64_t value)
+uint64_t clock_conversion_excess(const struct clock_conversion *conversion, uint64_t value)
 {
-	uint64_t bound = conversion->bound_ns;
+	uint64_t excess = 0;
 
 	for (unsigned i = 0; i < conversion->hop_count; i++) {
 		struct map_cursor hop = conversion->hops[i];
 		uint64_t converted = map_cursor_apply(&hop, value);
 
-		bound = bound_add(bound, map_cursor_excess(&hop, value));
+		excess = bound_add(excess, map_cursor_excess(&hop, value));
 		value = converted;
 	}
-	return bound;
+	return excess;
 }

@@ -22,6 +22,9 @@ bool clock_model_skew(const struct clock_model *model, enum clock_id clock, uint
 /* The largest of those, in either direction. */
 uint64_t clock_model_worst_skew(const struct clock_model *model, enum clock_id clock);
 
+/* Whether some CPU differs by more than the samples' brackets explain, and so has its own map. */
+bool clock_model_cpus_differ(const struct clock_model *model, enum clock_id clock);
+
 /* It remembers where in time it is, so each CPU's stream of events needs its own. */
 struct clock_conversion {
 	struct map_cursor hops[CONVERSION_HOP_LIMIT];
@@ -48,8 +51,8 @@ static inline void clock_conversion_new_page(struct clock_conversion *conversion
 		map_cursor_new_page(&conversion->hops[0], first, previous);
 }
 
-/* ->bound_ns, widened if @value lies before or after the samples. */
-uint64_t clock_conversion_bound_at(const struct clock_conversion *conversion, uint64_t value);
+/* What to add to ->bound_ns if @value lies before or after the samples. */
+uint64_t clock_conversion_excess(const struct clock_conversion *conversion, uint64_t value);
 
 /* False if a step back lets a later reading come out earlier, so that bisection would go wrong. */
 bool clock_model_is_monotonic(const struct clock_model *model, enum clock_id clock);

@@ -30,6 +30,7 @@ struct source {
 	struct trace_file *file;
 	struct calibration *calibration;
 	struct clock_model *model;
+	struct time_shift *time_shift; /* a guest's, onto its host's clock */
 };
 
 /* One instance of one file. */
@@ -41,6 +42,8 @@ struct track {
 	bool selected;
 	bool in_ns;	   /* its times are nanoseconds, not ticks */
 	uint64_t bound_ns; /* how wrong its times may be, or BOUND_UNKNOWN */
+	bool recorded;	   /* it has events, or was set up to */
+	bool converted;	   /* its times are on the timeline's clock, by its file's samples */
 };
 
 /* One CPU of one selected instance. The indexes of each kind count from 0, for side tables. */
@@ -55,7 +58,8 @@ struct record {
 	uint64_t raw_ts;
 	const uint8_t *data;
 	uint32_t size; /* at least 4 */
-	int64_t lost;  /* events lost just before it: 0, a count or LOST_COUNT_UNKNOWN */
+	bool starts_page;
+	int64_t lost; /* events lost just before it: 0, a count or LOST_COUNT_UNKNOWN */
 	const struct stream *stream;
 };
 
@@ -76,7 +80,11 @@ void timeline_close(struct timeline *timeline);
  */
 const struct record *timeline_next(struct timeline *timeline);
 
-/* The same for one stream alone. Do not mix it with timeline_next() on one timeline. */
+/* The record of @track that will come next, or NULL. The current record becomes invalid. */
+const struct record *timeline_peek(struct timeline *timeline, const struct track *track);
+
+/* timeline_next() for one stream alone, whose record the other streams leave valid. Do not mix it
+ * with timeline_next() on one timeline. */
 const struct record *timeline_next_in(struct timeline *timeline, size_t stream);
 
 /* Fails if any file has shown damage. */

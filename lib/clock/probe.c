@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "clock/probe.h"
+
+#include <time.h>
+
+/* The first try warms the caches, and an interrupt may spoil another. */
+#define TRIES 6
+
+/* adjtimex allows 500 ppm of frequency, and adjtime slews by 500 more. */
+#define NTP_WANDER_PPB 1000000
+/* Two crystals, as their temperatures change. */
+#define CRYSTAL_WANDER_PPB 20000
+/* Enough to say that nothing is known between two samples. */
+#define ANY_WANDER_PPB 2000000000
+#define UPTIME_RESOLUTION_NS (10 * NS_PER_MS)
+
+static void set_scheduler_traits(struct clock_traits *traits, const struct machine *machine)
+{
+	traits->per_cpu = true;
+	traits->wander_ppb = machine->one_oscillator ? 0 : CRYSTAL_WANDER_PPB;
+	traits->jitter_ns = machine->resolution_ns;
+}
+
+/* Without the perf page we cannot tell whether the kernel pulls the clock to mono at each tick. */
+static void set_unstable_traits(struct clock_traits *traits, const struct machine *machine)
+{
+	traits->reference = CLK_MONO;
+	traits->wander_ppb = NTP_WANDER_PPB;
+	traits->jitter_ns += (uint64_t)machine->tick_ns * NTP_WANDER_PPB / NS_PER_SEC;
+}
+
+struct clock_traits probe_traits(enum clock_id clock, const struct machine *machine,
+				 const struct perf_conversion *perf, bool by_marker)
+{
+	struct clock_traits traits = { clock, CLK_MONO_RAW,
+				       by_marker ? METHOD_MARKER : METHOD_CLOCK_GETTIME };
+
+	switch (clock) {
+	case CLK_MONO:
+		traits.wander_ppb = NTP_WANDER_PPB;
+		break;
+	case CLK_TSC:
+		set_scheduler_traits(&traits, machine);
+		traits.method = METHOD_RDTSC;
+		traits.scale = perf->scale;
+		break;
+	case CLK_LOCAL:
+		set_scheduler_traits(&traits, machine);
+		break;
+	case CLK_PERF:
+	case CLK_GLOBAL:
+		set_scheduler_traits(&traits, machine);
+		if (by_marker)
+			set_unstable_traits(&traits, machine);
+		else
+			traits.method = METHOD_PERF_PAGE;
+		break;
+	case CLK_UPTIME:
+		traits.reference = CLK_MONO;
+		traits.jitter_ns = UPTIME_RESOLUTION_NS + machine->tick_ns;
+		break;
+	case CLK_COUNTER:
+		traits.reference = CLK_MONO;
+		traits.wander_ppb = ANY_WANDER_PPB;
+		break;
+	default: /* boot, tai and realtime are mono plus an offset */
+		traits.reference = CLK_MONO;
+		traits.fixed_rate = true;
+	}
+	return traits;
+}
+
+struct posix_clock {
+	clockid_t id;
+	int64_t namespace_offset;
+};
+
+static struct posix_clock posix_clock_of(enum clock_id clock, const struct machine *machine)
+{
+	switch (clock) {
+	case CLK_MONO:
+		return (struct posix_clock){ CLOCK_MONOTONIC, machine->monotonic_offset };
+	case CLK_MONO_RAW:
+		return (struct posix_clock){ CLOCK_MONOTONIC_RAW, machine->monotonic_offset };
+	case CLK_BOOT:
+		return (struct posix_clock){ CLOCK_BOOTTIME, machine->boottime_offset };
+	default:
+		return (struct posix_clock){ clock == CLK_TAI ? CLOCK_TAI : CLOCK_REALTIME };
+	}
+}
+
+static inline uint64_t read_posix(struct posix_clock clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock.id, &now);
+	return now.tv_sec * NS_PER_SEC + now.tv_nsec - clock.namespace_offset;
+}
+
+struct brackets {
+	uint64_t before[TRIES], value[TRIES], after[TRIES];
+};
+
+static int take_brackets(struct probe *probe, struct brackets *tries)
+{
+	struct posix_clock reference = posix_clock_of(probe->traits.reference, probe->machine);
+	struct posix_clock own = posix_clock_of(probe->traits.clock, probe->machine);
+	enum sample_method method = probe->traits.method;
+
+	for (int i = 0; i < TRIES; i++) {
+		tries->before[i] = read_posix(reference);
+		if (method != METHOD_MARKER)
+			tries->value[i] = method == METHOD_CLOCK_GETTIME ? read_posix(own)
+									 : machine_read_tsc();
+		else if (!marker_clock_write(&probe->marker))
+			return fail_errno("cannot write a marker to read the %s clock",
+					  clock_name(probe->traits.clock));
+		tries->after[i] = read_posix(reference);
+	}
+	return 0;
+}
+
+int probe_sample(struct probe *probe, unsigned cpu, struct clock_sample *sample)
+{
+	const struct clock_traits *traits = &probe->traits;
+	struct brackets tries = {};
+	int best = 0;
+
+	TRY(take_brackets(probe, &tries));
+	if (traits->method == METHOD_MARKER)
+		TRY(marker_clock_collect(&probe->marker, cpu, tries.value, TRIES));
+	for (int i = 1; i < TRIES; i++) {
+		if (tries.after[i] - tries.before[i] < tries.after[best] - tries.before[best])
+			best = i;
+	}
+	uint64_t half = (tries.after[best] - tries.before[best] + 1) / 2;
+
+	if (half > UINT32_MAX || sched_getcpu() != (int)cpu)
+		return fail(EAGAIN, "a clock sample was interrupted");
+	*sample = (struct clock_sample){ tries.after[best] - half, tries.value[best], half };
+	if (traits->method != METHOD_PERF_PAGE)
+		return 0;
+	sample->value = probe->perf->zero + tsc_to_ns(probe->perf->scale, sample->value);
+	return 0;
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "timeline/feed.h"
+
+static void report_damage(const struct feed *feed)
+{
+	const struct block_reader *blocks = &feed->blocks;
+	size_t within = blocks->instance->compressed ? 0 : feed->next_page - feed->layout.size;
+
+	trace_file_damage(blocks->file, blocks->block_offset + within, "CPU %u of instance %s: %s",
+			  blocks->data->cpu, instance_label(blocks->instance), error_message());
+}
+
+static int64_t sum_of_losses(int64_t a, int64_t b)
+{
+	int64_t sum;
+
+	return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? LOST_COUNT_UNKNOWN : sum;
+}
+
+static const uint8_t *next_page(struct feed *feed)
+{
+	if (feed->next_page >= feed->blocks.block.size) {
+		feed->next_page = 0;
+		if (!block_next(&feed->blocks))
+			return NULL;
+	}
+	feed->next_page += feed->layout.size;
+	return feed->blocks.block.data + feed->next_page - feed->layout.size;
+}
+
+bool feed_turn_page(struct feed *feed, struct page_event *event, int status)
+{
+	while (status <= 0) {
+		if (status < 0)
+			report_damage(feed);
+		const uint8_t *page = next_page(feed);
+
+		if (!page) {
+			feed->ended = true;
+			return false;
+		}
+		status = page_open(&feed->page, page, &feed->layout);
+		if (status < 0)
+			continue;
+		/* A page may hold nothing but padding: its losses go to the next event. */
+		feed->record.lost = sum_of_losses(feed->record.lost, feed->page.lost);
+		status = page_next(&feed->page, event);
+	}
+	clock_conversion_new_page(&feed->times.conversion, event->time, feed->record.raw_ts);
+	feed->record.starts_page = true;
+	return true;
+}
+
+static bool page_is_early(const uint8_t *page, void *context)
+{
+	const struct feed *feed = context;
+	struct stream_times times = feed->times;
+
+	return stream_times_apply(&times, load_u64(page, feed->layout.big_endian)) < feed->from;
+}
+
+int feed_open(struct feed *feed, const struct timeline *timeline,
+	      const struct timeline_options *options, const struct stream *stream,
+	      const struct cpu_data *data, struct codec_state *codec)
+{
+	const struct track *track = stream->track;
+
+	*feed = (struct feed){
+		.record.stream = stream,
+		.from = options->from,
+		.to = options->to ? options->to : UINT64_MAX,
+		.layout = instance_layout(track->source->file, track->instance),
+	};
+	block_reader_init(&feed->blocks, track->source->file, track->instance, data, codec);
+	TRY(stream_times_init(&feed->times, timeline, options, stream));
+	if (feed->from && clock_model_is_monotonic(track->source->model, track->clock))
+		block_seek(&feed->blocks, page_is_early, feed);
+	while (feed_advance(feed) && feed->record.ts < feed->from)
+		;
+	return 0;
+}
+
+void feed_close(struct feed *feed)
+{
+	block_reader_free(&feed->blocks);
+}

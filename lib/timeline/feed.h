@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The records of one stream, one after another: blocks, then pages, then events. */
+#pragma once
+
+#include "file/blocks.h"
+#include "timeline/times.h"
+
+struct feed {
+	struct record record;
+	struct page_reader page;
+	struct stream_times times;
+	uint64_t from, to;
+	bool started, ended;
+	struct page_layout layout;
+	size_t next_page; /* its offset in the block */
+	struct block_reader blocks;
+};
+
+/* Loads the first record of the range into ->record, or sets ->ended. */
+int feed_open(struct feed *feed, const struct timeline *timeline,
+	      const struct timeline_options *options, const struct stream *stream,
+	      const struct cpu_data *data, struct codec_state *codec);
+void feed_close(struct feed *feed);
+
+/* For feed_advance(), when page_next() gave @status: finds the first event of a later page. */
+bool feed_turn_page(struct feed *feed, struct page_event *event, int status);
+
+/* Loads the next record; false at the end. */
+static inline bool feed_advance(struct feed *feed)
+{
+	struct record *record = &feed->record;
+	struct page_event event;
+	int status = page_next(&feed->page, &event);
+
+	record->lost = 0;
+	record->starts_page = false;
+	if (unlikely(status <= 0) && !feed_turn_page(feed, &event, status))
+		return false;
+	record->data = event.data;
+	record->size = event.size;
+	record->raw_ts = event.time;
+	record->ts = stream_times_apply(&feed->times, event.time);
+	if (unlikely(record->ts > feed->to))
+		feed->ended = true;
+	return !feed->ended;
+}

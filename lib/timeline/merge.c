@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "timeline/merge.h"
+
+static inline bool precedes(struct heap_entry a, struct heap_entry b)
+{
+	return a.ts < b.ts || (a.ts == b.ts && a.feed < b.feed);
+}
+
+static inline void sift_down(struct merge *merge, size_t at, struct heap_entry entry)
+{
+	struct heap_entry *heap = merge->heap;
+
+	for (size_t child; (child = 2 * at + 1) < merge->heap_size; at = child) {
+		child += child + 1 < merge->heap_size && precedes(heap[child + 1], heap[child]);
+		if (!precedes(heap[child], entry))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = entry;
+}
+
+void merge_start(struct merge *merge, size_t feed_count)
+{
+	for (struct feed *feed = merge->feeds; feed < merge->feeds + feed_count; feed++) {
+		if (!feed->ended)
+			merge->heap[merge->heap_size++] =
+				(struct heap_entry){ feed->record.ts, feed };
+	}
+	for (size_t at = merge->heap_size / 2; at--;)
+		sift_down(merge, at, merge->heap[at]);
+}
+
+static inline void replace_taken_top(struct merge *merge)
+{
+	if (!merge->top_taken)
+		return;
+	struct feed *feed = merge->heap[0].feed;
+
+	merge->top_taken = false;
+	if (likely(feed_advance(feed)))
+		sift_down(merge, 0, (struct heap_entry){ feed->record.ts, feed });
+	else
+		sift_down(merge, 0, merge->heap[--merge->heap_size]);
+}
+
+const struct record *timeline_next(struct timeline *timeline)
+{
+	struct merge *merge = timeline->merge;
+
+	replace_taken_top(merge);
+	if (unlikely(!merge->heap_size))
+		return NULL;
+	merge->top_taken = true;
+	return &merge->heap[0].feed->record;
+}
+
+const struct record *timeline_peek(struct timeline *timeline, const struct track *track)
+{
+	struct merge *merge = timeline->merge;
+	const struct heap_entry *first = NULL;
+
+	replace_taken_top(merge);
+	for (size_t at = 0; at < merge->heap_size && first != merge->heap; at++) {
+		const struct heap_entry *entry = &merge->heap[at];
+
+		if (entry->feed->record.stream->track == track &&
+		    (!first || precedes(*entry, *first)))
+			first = entry;
+	}
+	return first ? &first->feed->record : NULL;
+}
+
+const struct record *timeline_next_in(struct timeline *timeline, size_t stream)
+{
+	struct feed *feed = &timeline->merge->feeds[stream];
+
+	if (feed->started && !feed->ended)
+		feed_advance(feed);
+	feed->started = true;
+	return feed->ended ? NULL : &feed->record;
+}

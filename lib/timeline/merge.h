@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The k-way merge behind timeline_next(). */
+#pragma once
+
+#include "timeline/feed.h"
+
+struct heap_entry {
+	uint64_t ts;
+	struct feed *feed; /* its address breaks ties, since the feeds are in stream order */
+};
+
+struct merge {
+	struct feed *feeds;	 /* by stream index */
+	struct heap_entry *heap; /* of the feeds that have a record */
+	size_t heap_size;
+	bool top_taken; /* the top's record has been handed out, and is to be replaced */
+	struct codec_state codec;
+};
+
+/* Orders the heap, once the feeds are open. */
+void merge_start(struct merge *merge, size_t feed_count);

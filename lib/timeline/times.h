@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The one place where a raw timestamp becomes a time on the timeline. */
+#pragma once
+
+#include "timeline/time_shift.h"
+#include "timeline/timeline.h"
+
+/* The steps for one stream, in the order in which they apply. */
+struct stream_times {
+	bool is_plain; /* there is nothing but ->offset */
+	struct clock_conversion conversion;
+	uint64_t latest; /* converted times never go back */
+	const struct time_shift *shift;
+	uint32_t cpu;
+	uint64_t hz;
+	struct tsc_scale scale;
+	uint64_t offset;
+};
+
+int stream_times_init(struct stream_times *times, const struct timeline *timeline,
+		      const struct timeline_options *options, const struct stream *stream);
+
+/* The scale with which --timeline tsc2nsec shows the cycles of @track's file, or none. */
+struct tsc_scale timeline_tsc_scale(const struct track *track);
+
+static inline uint64_t stream_times_apply(struct stream_times *times, uint64_t time)
+{
+	if (likely(times->is_plain))
+		return time + times->offset;
+	if (times->conversion.hop_count) {
+		time = clock_convert(&times->conversion, time);
+		time = times->latest = MAX(time, times->latest);
+	}
+	if (times->shift)
+		time = time_shift_apply(times->shift, times->cpu, time);
+	if (times->hz)
+		time = (uint64_t)((unsigned __int128)time * NS_PER_SEC / times->hz);
+	else if (times->scale.mult)
+		time = tsc_to_ns(times->scale, time);
+	return time + times->offset;
+}

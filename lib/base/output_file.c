@@ -26,14 +26,24 @@ static int open_temporary(struct output_file *file)
 	return open(file->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 }
 
-int output_file_open(struct output_file *file, const char *path)
+/* A device or a pipe, or a link such as /dev/stdout to a file that is already open. */
+static bool is_irreplaceable(const char *path)
 {
+	bool is_system = starts_with(path, "/dev/") || starts_with(path, "/proc/");
 	struct stat old;
 
+	if (is_system && !starts_with(path, "/dev/shm/") && lstat(path, &old) == 0 &&
+	    S_ISLNK(old.st_mode))
+		return true;
+	return stat(path, &old) == 0 && !S_ISREG(old.st_mode);
+}
+
+int output_file_open(struct output_file *file, const char *path)
+{
 	*file = (struct output_file){ .fd = -1, .path = string_copy(path) };
 	if (!file->path)
 		return -ENOMEM;
-	file->in_place = stat(path, &old) == 0 && !S_ISREG(old.st_mode);
+	file->in_place = is_irreplaceable(path);
 	file->fd = file->in_place ? open(path, O_WRONLY | O_CLOEXEC) : open_temporary(file);
 	if (file->fd >= 0)
 		return 0;

@@ -10,6 +10,8 @@ struct selection {
 	struct timeline_options timeline;
 	struct filter_options filters;
 	struct cpu_set cpus;
+	const char *from, *to;
+	bool shows_us; /* the verb rounds times, so the window takes in what rounds to its ends */
 	uint64_t default_hz; /* --ts2secs before any -i */
 	bool negating;	     /* after -v */
 };

@@ -18,7 +18,8 @@ struct catalog {
 	struct event_type **by_id;
 	size_t id_count;
 	struct symbols *symbols;
-	struct task_names *task_names;
+	struct task_names task_names;
+	bool has_task_names;
 };
 
 /* A malformed format is reported as damage to @file, which must outlive the catalog. */

@@ -48,6 +48,9 @@ void event_type_free(struct event_type *type);
 /* NULL if there is no such field, or @type is NULL. Look a field up once, not once a record. */
 const struct field *event_type_field(const struct event_type *type, const char *name);
 
+/* The size of a C integer or pointer type such as "unsigned int" or "__le16"; 0 if unknown. */
+size_t size_of_c_type(const char *type, unsigned long_size);
+
 /* The accessors give 0 or nothing for a NULL field, and for one that lies outside the record. */
 
 static inline bool field_fits(const struct field *field, struct span record)

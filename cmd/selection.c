@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "selection.h"
+
+#include "timeline/window.h"
+
+static int add_input(void *settings, const char *path, size_t detail)
+{
+	struct selection *selection = settings;
+
+	return array_append(&selection->timeline.inputs,
+			    ((struct timeline_input){ path, .ts2secs_hz = selection->default_hz }));
+}
+
+static int add_instance(void *settings, const char *name, size_t detail)
+{
+	struct selection *selection = settings;
+
+	return array_append(&selection->timeline.instances, name);
+}
+
+static int add_cpus(void *settings, const char *list, size_t detail)
+{
+	struct selection *selection = settings;
+
+	selection->timeline.cpus = &selection->cpus;
+	return parse_cpu_list(list, &selection->cpus);
+}
+
+const struct flag input_flags[] = {
+	{ 'i', "input", "FILE", "read FILE instead of trace.dat; repeat it to merge several",
+	  add_input },
+	{ 'B', "instance", "NAME", "only this instance ('top' is the top level); may be repeated",
+	  add_instance },
+	{ 0, "cpu", "LIST", "only these CPUs, such as 0,2-4", add_cpus },
+	{ 0, "from", "TIME", "skip what is earlier than TIME, written as report prints it",
+	  SETS_TEXT(struct selection, from) },
+	{ 0, "to", "TIME", "stop after TIME", SETS_TEXT(struct selection, to) },
+	{ 0, "timeline", "CLOCK",
+	  "show times on mono, mono_raw, boot, tai, realtime, local or tsc2nsec",
+	  SETS_TEXT(struct selection, timeline.clock) },
+	{}
+};
+
+static int add_filter(void *settings, const char *text, size_t detail)
+{
+	struct selection *selection = settings;
+	size_t inputs = selection->timeline.inputs.count;
+	struct filter_rule rule = { text, selection->negating, inputs ? inputs - 1 : EVERY_INPUT };
+
+	return array_append(&selection->filters.rules, rule);
+}
+
+const struct flag filter_flags[] = {
+	{ 'F', "filter", "FILTER",
+	  "only events that match 'EVENT,...: CONDITION'; after -i, for that file alone",
+	  add_filter },
+	{ 'v', "invert", NULL, "the -F that follow hide what they match",
+	  SETS_TRUE(struct selection, negating) },
+	{ 'I', "no-hardirq", NULL, "hide events from hard interrupt handlers",
+	  SETS_TRUE(struct selection, filters.no_hardirq) },
+	{ 'S', "no-softirq", NULL, "hide events from soft interrupts",
+	  SETS_TRUE(struct selection, filters.no_softirq) },
+	{}
+};
+
+static int set_offset(void *settings, const char *text, size_t detail)
+{
+	struct selection *selection = settings;
+
+	if (!selection->timeline.inputs.count)
+		return fail(EINVAL, "it shifts the file of the -i before it, and there is none");
+	return parse_integer(text, INT64_MIN, INT64_MAX,
+			     &array_last(&selection->timeline.inputs)->ts_offset);
+}
+
+static int set_frequency(void *settings, const char *text, size_t detail)
+{
+	struct selection *selection = settings;
+	int64_t hz;
+
+	TRY(parse_integer(text, 1, INT64_MAX, &hz));
+	if (selection->timeline.inputs.count)
+		array_last(&selection->timeline.inputs)->ts2secs_hz = hz;
+	else
+		selection->default_hz = hz;
+	return 0;
+}
+
+const struct flag shift_flags[] = {
+	{ 0, "ts-offset", "TICKS", "add TICKS to the raw times of the last -i", set_offset },
+	{ 0, "ts2secs", "HZ",
+	  "show a clock of HZ ticks a second in seconds: for the last -i, or before any for all",
+	  set_frequency },
+	{ 0, "nodate", NULL, "ignore the offset that record --date stored",
+	  SETS_TRUE(struct selection, timeline.no_date) },
+	{}
+};
+
+/* Whether times are seconds or ticks is known only from the files, so this opens them once more. */
+static int set_window(struct selection *selection)
+{
+	struct timeline_options *options = &selection->timeline;
+	bool in_ns;
+
+	if (!selection->from && !selection->to)
+		return 0;
+	TRY(window_counts_ns(options, &in_ns));
+	if (selection->from && window_parse_time(selection->from, in_ns, &options->from) < 0)
+		return fail_within("--from");
+	if (selection->to && window_parse_time(selection->to, in_ns, &options->to) < 0)
+		return fail_within("--to");
+	if (selection->to && options->to < options->from)
+		return fail(EINVAL, "--to %s is earlier than --from %s", selection->to,
+			    selection->from);
+	if (in_ns && selection->shows_us && options->from % NS_PER_US == 0)
+		options->from -= MIN(options->from, NS_PER_US / 2);
+	if (in_ns && selection->shows_us && selection->to && options->to % NS_PER_US == 0)
+		options->to += NS_PER_US / 2 - 1;
+	if (selection->to)
+		options->to = MAX(options->to, 1); /* 0 would be no limit */
+	return 0;
+}
+
+int selection_finish(struct selection *selection, int operand_count, char **operands)
+{
+	size_t rule_count = selection->filters.rules.count;
+
+	if (selection->negating && (!rule_count || !array_last(&selection->filters.rules)->negated))
+		return fail(EINVAL, "-v turns round the -F filters after it, and there is none");
+	for (int i = 0; i < operand_count; i++)
+		TRY(add_input(selection, operands[i], 0));
+	if (!selection->timeline.inputs.count)
+		TRY(add_input(selection, "trace.dat", 0));
+	return set_window(selection);
+}
+
+struct scan *selection_open(struct selection *selection, int operand_count, char **operands)
+{
+	if (selection_finish(selection, operand_count, operands) < 0)
+		return NULL;
+	return scan_open(&selection->timeline, &selection->filters);
+}
+
+void selection_free(struct selection *selection)
+{
+	array_free(&selection->timeline.inputs);
+	array_free(&selection->timeline.instances);
+	array_free(&selection->filters.rules);
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "file/catalog.h"
+
+static void report_damage(struct catalog *catalog, const char *system)
+{
+	enum section_id id =
+		streq(system, "ftrace") ? SECTION_FTRACE_EVENTS : SECTION_EVENT_FORMATS;
+
+	trace_file_damage(catalog->file, catalog->file->sections[id].offset, "%s", error_message());
+}
+
+static int add_format(const char *system, struct span format, void *context)
+{
+	struct catalog *catalog = context;
+	struct event_type type;
+
+	if (catalog->types.count > UINT16_MAX)
+		return fail(EFBIG, "there are more event formats than event ids");
+	if (event_type_init(&type, system, format) < 0) {
+		report_damage(catalog, system);
+		return 0;
+	}
+	type.index = catalog->types.count;
+	catalog->id_count = MAX(catalog->id_count, type.id + 1U);
+	if (array_append(&catalog->types, type) == 0)
+		return 0;
+	event_type_free(&type);
+	return fail_no_memory();
+}
+
+static int index_types(struct catalog *catalog)
+{
+	/* Records of the types that were read can still be shown. */
+	if (trace_file_formats(catalog->file, add_format, catalog) < 0)
+		report_damage(catalog, "");
+	catalog->by_id = allocate(catalog->id_count + 1, sizeof(struct event_type *));
+	if (!catalog->by_id)
+		return error_code();
+	array_for_each(type, &catalog->types)
+		catalog->by_id[type->id] = type;
+	return 0;
+}
+
+struct catalog *catalog_open(struct trace_file *file)
+{
+	struct catalog *catalog = allocate(1, sizeof(*catalog));
+
+	if (!catalog)
+		return NULL;
+	catalog->file = file;
+	catalog->big_endian = file->header.big_endian;
+	catalog->long_size = file->layout.long_size;
+	catalog->symbols = symbols_open(file);
+	if (catalog->symbols && index_types(catalog) == 0)
+		return catalog;
+	catalog_close(catalog);
+	return NULL;
+}
+
+void catalog_close(struct catalog *catalog)
+{
+	if (!catalog)
+		return;
+	array_for_each(type, &catalog->types)
+		event_type_free(type);
+	array_free(&catalog->types);
+	free(catalog->by_id);
+	symbols_close(catalog->symbols);
+	task_names_free(&catalog->task_names);
+	free(catalog);
+}
+
+const struct event_type *catalog_type_at(struct catalog *catalog, size_t index)
+{
+	struct event_type *type = &catalog->types.items[index];
+
+	if (!type->parsed && event_type_parse(type, catalog->long_size, catalog->big_endian) < 0) {
+		error_prefix("the format of %s:%s", type->system, type->name);
+		report_damage(catalog, type->system);
+	}
+	return type;
+}
+
+const struct event_type *catalog_find(struct catalog *catalog, const char *system, const char *name)
+{
+	array_for_each(type, &catalog->types) {
+		if (streq(type->name, name) && (!system || streq(type->system, system)))
+			return catalog_type_at(catalog, type->index);
+	}
+	return NULL;
+}
+
+struct symbols *catalog_symbols(struct catalog *catalog)
+{
+	return catalog->symbols;
+}
+
+struct task_names *catalog_task_names(struct catalog *catalog)
+{
+	if (unlikely(!catalog->has_task_names)) {
+		task_names_load(&catalog->task_names,
+				trace_file_text(catalog->file, SECTION_CMDLINES));
+		catalog->has_task_names = true;
+	}
+	return &catalog->task_names;
+}

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "timeline/filter.h"
+
+#include "base/log.h"
+#include "base/nearest.h"
+#include "base/span.h"
+#include "file/event_pattern.h"
+#include "timeline/condition.h"
+
+struct rule {
+	struct filter_rule given;
+	struct condition condition;
+};
+
+/* A rule as it applies to one event type. */
+struct test {
+	const struct rule *rule;
+	const struct field **fields;
+};
+
+struct type_tests {
+	ARRAY(struct test) tests;
+};
+
+struct file_filter {
+	struct catalog *catalog;
+	struct type_tests *by_type;
+	const struct event_type *stack_type;
+	bool picks; /* it has a rule that is not negated, so what none matches is hidden */
+};
+
+struct filter {
+	struct rule *rules;
+	struct file_filter *files;
+	size_t rule_count, file_count;
+	uint8_t hidden_flags;
+	ARRAY(bool) last_shown; /* by stream */
+};
+
+static bool rule_is_for(const struct rule *rule, size_t input)
+{
+	return rule->given.input == EVERY_INPUT || rule->given.input == input;
+}
+
+static int add_test(struct file_filter *file, size_t index, const struct rule *rule)
+{
+	struct type_tests *type = &file->by_type[index];
+
+	if (type->tests.count && array_last(&type->tests)->rule == rule)
+		return 0;
+	struct test *test = array_push(&type->tests);
+
+	if (!test)
+		return fail_no_memory();
+	test->rule = rule;
+	test->fields = condition_bind(&rule->condition, catalog_type_at(file->catalog, index));
+	return test->fields ? 0 : error_code();
+}
+
+static int no_such_event(const struct filter *filter, struct span name)
+{
+	AUTO_FREE char *typed = span_copy(span_trimmed(name));
+	struct nearest nearest = { .typed = typed ?: "" };
+
+	array_for_each(type, &filter->files[0].catalog->types)
+		nearest_offer(&nearest, type->name);
+	return fail(ENOENT, "the trace has no event or system '%s'%s; 'report -E' lists them",
+		    nearest.typed, nearest_hint(&nearest));
+}
+
+static int add_tests(struct filter *filter, const struct rule *rule, struct span name)
+{
+	struct event_pattern pattern;
+	bool found = false;
+	int result = 0;
+
+	TRY(event_pattern_compile(&pattern, name, false));
+	for (size_t input = 0; input < filter->file_count; input++) {
+		struct file_filter *file = &filter->files[input];
+
+		if (!rule_is_for(rule, input))
+			continue;
+		file->picks |= !rule->given.negated;
+		array_for_each(type, &file->catalog->types) {
+			if (result == 0 && event_pattern_matches(&pattern, type)) {
+				found = true;
+				result = add_test(file, type->index, rule);
+			}
+		}
+	}
+	event_pattern_free(&pattern);
+	return found ? result : no_such_event(filter, name);
+}
+
+/* Whether any event that the rule covers has the field that one of its terms names. */
+static bool term_is_bound(const struct filter *filter, const struct rule *rule, size_t term)
+{
+	for (const struct file_filter *file = filter->files;
+	     file < filter->files + filter->file_count; file++) {
+		for (size_t i = 0; i < file->catalog->types.count; i++) {
+			array_for_each(test, &file->by_type[i].tests) {
+				if (test->rule == rule && test->fields[term])
+					return true;
+			}
+		}
+	}
+	return false;
+}
+
+static int add_rule(struct filter *filter, struct rule *rule)
+{
+	const char *condition = strchrnul(rule->given.text, ':');
+	struct span names =
+		span_first(span_of_string(rule->given.text), condition - rule->given.text);
+
+	TRY(condition_parse(&rule->condition, condition + (*condition == ':')));
+	do {
+		TRY(add_tests(filter, rule, span_split(&names, ',')));
+	} while (names.size);
+	for (size_t i = 0; i < rule->condition.terms.count; i++) {
+		const struct term *term = &rule->condition.terms.items[i];
+
+		if (term->kind == TERM_FIELD && !term_is_bound(filter, rule, i))
+			log_warning(
+				"filter '%s': none of its events has a field '%s' (strings need quotes, and an event is named SYSTEM/EVENT)",
+				rule->given.text, term->text);
+	}
+	return 0;
+}
+
+static int build(struct filter *filter, const struct filter_options *options,
+		 struct catalog *const *catalogs, size_t catalog_count)
+{
+	filter->hidden_flags =
+		(options->no_hardirq ? FLAG_HARDIRQ : 0) | (options->no_softirq ? FLAG_SOFTIRQ : 0);
+	filter->files = allocate(catalog_count, sizeof(*filter->files));
+	filter->rules = allocate(options->rules.count + 1, sizeof(*filter->rules));
+	if (!filter->files || !filter->rules)
+		return error_code();
+	for (size_t i = 0; i < catalog_count; i++) {
+		struct file_filter *file = &filter->files[i];
+
+		file->catalog = catalogs[i];
+		file->stack_type = catalog_find(file->catalog, "ftrace", "kernel_stack");
+		file->by_type = allocate(file->catalog->types.count + 1, sizeof(*file->by_type));
+		if (!file->by_type)
+			return error_code();
+		filter->file_count++;
+	}
+	array_for_each(given, &options->rules) {
+		struct rule *rule = &filter->rules[filter->rule_count++];
+
+		rule->given = *given;
+		if (add_rule(filter, rule) < 0)
+			return fail_within("filter '%s'", given->text);
+	}
+	return 0;
+}
+
+struct filter *filter_create(const struct filter_options *options, struct catalog *const *catalogs,
+			     size_t catalog_count)
+{
+	struct filter *filter = allocate(1, sizeof(*filter));
+
+	if (!filter || build(filter, options, catalogs, catalog_count) == 0)
+		return filter;
+	filter_free(filter);
+	return NULL;
+}
+
+static void free_file_filter(struct file_filter *file)
+{
+	for (size_t i = 0; i < file->catalog->types.count; i++) {
+		array_for_each(test, &file->by_type[i].tests)
+			free((void *)test->fields);
+		array_free(&file->by_type[i].tests);
+	}
+	free(file->by_type);
+}
+
+void filter_free(struct filter *filter)
+{
+	if (!filter)
+		return;
+	for (size_t i = 0; i < filter->file_count; i++)
+		free_file_filter(&filter->files[i]);
+	for (size_t i = 0; i < filter->rule_count; i++)
+		condition_free(&filter->rules[i].condition);
+	array_free(&filter->last_shown);
+	free(filter->files);
+	free(filter->rules);
+	free(filter);
+}
+
+static bool passes(const struct file_filter *file, const struct event *event, bool follows_shown)
+{
+	if (!event->type)
+		return !file->picks;
+	bool picked = !file->picks || (event->type == file->stack_type && follows_shown);
+
+	array_for_each(test, &file->by_type[event->type->index].tests) {
+		bool negated = test->rule->given.negated;
+
+		if ((picked && !negated) ||
+		    !condition_holds(&test->rule->condition, test->fields, event))
+			continue;
+		if (negated)
+			return false;
+		picked = true;
+	}
+	return picked;
+}
+
+bool filter_accepts(struct filter *filter, const struct event *event)
+{
+	const struct stream *stream = event->record->stream;
+	bool unremembered = false, *last_shown = &unremembered;
+
+	while (filter->last_shown.count <= stream->index && array_push(&filter->last_shown))
+		;
+	if (stream->index < filter->last_shown.count)
+		last_shown = &filter->last_shown.items[stream->index];
+	*last_shown = !(record_flags(event->data) & filter->hidden_flags) &&
+		      passes(&filter->files[stream->track->source->index], event, *last_shown);
+	return *last_shown;
+}
+
+/* By falling id, as trace-cmd lists them. */
+static void describe_rule(const struct file_filter *file, const struct rule *rule,
+			  struct buffer *out)
+{
+	for (size_t id = file->catalog->id_count; id-- > 0;) {
+		const struct event_type *type = file->catalog->by_id[id];
+
+		if (!type)
+			continue;
+		array_for_each(test, &file->by_type[type->index].tests) {
+			if (test->rule != rule)
+				continue;
+			buffer_printf(out, " '%s: ", type->name);
+			condition_describe(&rule->condition, test->fields, out);
+			buffer_add_text(out, "'\n");
+		}
+	}
+}
+
+void filter_describe(const struct filter *filter, struct buffer *out)
+{
+	for (size_t input = 0; input < filter->file_count; input++) {
+		for (size_t i = 0; i < filter->rule_count; i++)
+			describe_rule(&filter->files[input], &filter->rules[i], out);
+	}
+}

@@ -29,9 +29,11 @@ static uint64_t data_end(const struct block_reader *reader)
 	return reader->data->offset + reader->data->size;
 }
 
-static void report_damage(struct block_reader *reader)
+void block_report_damage(const struct block_reader *reader, size_t at)
 {
-	trace_file_damage(reader->file, MIN(reader->block_offset, reader->file->size),
+	uint64_t offset = reader->block_offset + (reader->instance->compressed ? 0 : at);
+
+	trace_file_damage(reader->file, MIN(offset, reader->file->size),
 			  "CPU %u of instance %s: %s", reader->data->cpu,
 			  instance_label(reader->instance), error_message());
 }
@@ -173,7 +175,7 @@ bool block_next(struct block_reader *reader)
 	reader->block.size = 0;
 	while (!reader->finished && !reader->block.size) {
 		if (read_block(reader) < 0)
-			report_damage(reader);
+			block_report_damage(reader, 0);
 	}
 	return reader->block.size;
 }

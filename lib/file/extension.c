@@ -74,10 +74,9 @@ static void decode_series_header(struct cursor *cursor, struct clock_series *ser
 	series->taken = cursor_uint(cursor, 8);
 }
 
-int extension_decode_series(const struct trace_option *option, bool big_endian,
-			    struct clock_series *series)
+int extension_decode_series(struct span option, bool big_endian, struct clock_series *series)
 {
-	struct cursor cursor = cursor_over(option_span(option), big_endian);
+	struct cursor cursor = cursor_over(option, big_endian);
 
 	decode_series_header(&cursor, series);
 	for (uint32_t left = cursor_count(&cursor, SAMPLE_SIZE); left; left--) {
@@ -102,7 +101,7 @@ static int gather_series(const struct trace_option *option, bool big_endian,
 			 struct calibration *calibration)
 {
 	struct clock_series series = {};
-	int status = extension_decode_series(option, big_endian, &series);
+	int status = extension_decode_series(option_span(option), big_endian, &series);
 
 	/* A later release may know more clocks than this one. */
 	if (status == 0 && clock_traits_valid(&series.traits)) {

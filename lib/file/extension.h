@@ -12,8 +12,7 @@ int extension_add_calibration(struct trace_header *header, const struct calibrat
 int extension_get_calibration(const struct trace_header *header, struct calibration *calibration);
 
 /* Decodes one CLOCK_SERIES into a zeroed @series, whose samples the caller frees in any case. */
-int extension_decode_series(const struct trace_option *option, bool big_endian,
-			    struct clock_series *series);
+int extension_decode_series(struct span option, bool big_endian, struct clock_series *series);
 
 /* Adds TSC2NSEC to the file's options or to an instance's. */
 int extension_add_tsc2nsec(const struct trace_header *header, struct option_list *list,

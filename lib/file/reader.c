@@ -113,6 +113,23 @@ static bool has_data(const struct trace_header *header)
 	return false;
 }
 
+/*
+ * trace-cmd leaves the same shape when it has recorded nothing, but then it has stored the buffers'
+ * statistics too.
+ */
+static void check_recording_finished(struct trace_file *file)
+{
+	const struct trace_instance *top = &file->header.instances.items[0];
+
+	if (has_data(&file->header) || options_find(&file->header.options, OPTION_CPUSTAT))
+		return;
+	if (top->cpus.count && top->cpus.items[0].offset > file->size)
+		trace_file_damage(
+			file, file->size,
+			"the file is truncated: it ends before its events, which should start at offset %" PRIu64,
+			top->cpus.items[0].offset);
+}
+
 /* A nested TRACECLOCK is checksummed, so it counts for more than a v6 file's own label. */
 static int settle_clocks(struct trace_header *header)
 {
@@ -164,6 +181,7 @@ static int read_file_header(struct trace_file *file)
 	if (status < 0)
 		trace_file_damage(file, input.at, "%s", error_message());
 	tails_apply_checksums(file);
+	check_recording_finished(file);
 	TRY(settle_clocks(&file->header));
 	TRY(parse_header_info(file));
 	file->layout.size = file->header.instances.items[0].page_size;

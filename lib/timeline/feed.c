@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "timeline/feed.h"
 
-static void report_damage(const struct feed *feed)
-{
-	const struct block_reader *blocks = &feed->blocks;
-	size_t within = blocks->instance->compressed ? 0 : feed->next_page - feed->layout.size;
-
-	trace_file_damage(blocks->file, blocks->block_offset + within, "CPU %u of instance %s: %s",
-			  blocks->data->cpu, instance_label(blocks->instance), error_message());
-}
-
 static int64_t sum_of_losses(int64_t a, int64_t b)
 {
 	int64_t sum;
@@ -32,7 +23,7 @@ bool feed_turn_page(struct feed *feed, struct page_event *event, int status)
 {
 	while (status <= 0) {
 		if (status < 0)
-			report_damage(feed);
+			block_report_damage(&feed->blocks, feed->next_page - feed->layout.size);
 		const uint8_t *page = next_page(feed);
 
 		if (!page) {

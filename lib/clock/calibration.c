@@ -45,8 +45,8 @@ static long double slope(const struct clock_sample *from, const struct clock_sam
 }
 
 /*
- * Whether the line from @anchor to @next passes through the bracket of @last, and of every sample
- * that @last has replaced. If so, @next takes on what is to be remembered of them.
+ * Whether the line from @anchor to @next passes as near to @last as can be measured, and to every
+ * sample that @last has replaced. If so, @next takes on what is to be remembered of them.
  */
 static bool replaces(struct clock_series *series, const struct clock_sample *anchor,
 		     const struct clock_sample *last, struct clock_sample *next)
@@ -55,7 +55,8 @@ static bool replaces(struct clock_series *series, const struct clock_sample *anc
 
 	if (through <= 0 || next->value <= last->value)
 		return false;
-	long double tolerance_ns = last->error_ns + 1 / through;
+	/* Twice the bracket, since the line's ends are as uncertain; and one tick. */
+	long double tolerance_ns = 2.0L * last->error_ns + 1 / through;
 	long double leeway = tolerance_ns * through / (last->reference - anchor->reference);
 	long double least = fmaxl(series->least_slope, through - leeway);
 	long double most = fminl(series->most_slope, through + leeway);

@@ -107,9 +107,10 @@ static bool segment_can_hold(const struct map_cursor *cursor, uint64_t value)
 	const struct clock_map *map = cursor->map;
 	const struct map_knot *first = &map->knots.items[segment_of(cursor)->first];
 	const struct map_knot *last = &map->knots.items[segment_of(cursor)->last];
-	uint64_t gap_before =
-		cursor->segment ? first->on[AXIS_REFERENCE] - first[-1].on[AXIS_REFERENCE] : 0;
 	uint64_t gap_after = last[1].on[AXIS_REFERENCE] - last->on[AXIS_REFERENCE];
+	uint64_t gap_before = cursor->segment
+				      ? first->on[AXIS_REFERENCE] - first[-1].on[AXIS_REFERENCE]
+				      : gap_after;
 
 	return value >= first->on[AXIS_VALUE] - gap_before * map->rate &&
 	       value <= last->on[AXIS_VALUE] + gap_after * map->rate;

@@ -171,9 +171,10 @@ void tails_apply_checksums(struct trace_file *file)
 	if (option)
 		apply_metadata_checksums(file, option);
 	array_for_each(instance, &file->header.instances) {
-		if (instance->extended && !top->extended && !file->damage_count)
-			trace_file_damage(file, 0,
-					  "the description of the top instance is missing");
+		/* We give a tail to every instance, and stock tools drop them all. */
+		if (instance->extended != top->extended && !file->damage_count)
+			trace_file_damage(file, 0, "the description of instance %s is missing",
+					  instance_label(top->extended ? instance : top));
 		option = options_find(&instance->options, OPTION_DATA_CHECKSUMS);
 		if (option)
 			apply_data_checksums(instance, cursor_over(option_span(option),

@@ -171,6 +171,14 @@ class Trace:
     def encode(self, options):
         return b"".join(self.uint(number, 2) + self.sized(data, 4) for number, data in options)
 
+    def time_shift(self, cpus, interpolate=False):
+        """The data of a TIME_SHIFT option, from each CPU's (time, offset) pairs."""
+        data = self.uint(1, 8) + self.uint(interpolate, 4) + self.uint(len(cpus), 4)
+        for pairs in cpus:
+            numbers = [time for time, _ in pairs] + [by for _, by in pairs] + [1] * len(pairs)
+            data += self.uint(len(pairs), 4) + b"".join(self.uint(each, 8) for each in numbers)
+        return data + bytes(8 * sum(map(len, cpus)))
+
     def sections(self):
         def formats(system):
             texts = self.systems[system]

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Writes the fuzzers' first inputs: seeds.py FOLDER."""
+import sys
+from pathlib import Path
+
+from support import tracegen
+
+SECOND = 10**9
+
+
+def sample_trace(**layout):
+    trace = tracegen.Trace(page_size=256, **layout)
+    other, uint = trace.instance("b", "x86-tsc"), trace.uint
+    for index in range(30):
+        trace.top.marker(index % 2, SECOND + index * 10**8, f"m{index}")
+    other.lose(1, 3)
+    other.add(1, 3 * SECOND, "sched_switch", prev_comm="a", next_comm="b", next_pid=2)
+    trace.top.calibrate("mono", [(0, 5), (SECOND, SECOND), (9 * SECOND, 9 * SECOND + 70)])
+    trace.top.calibrate("tai", [(0, 9 * SECOND), (SECOND, SECOND), (2 * SECOND, 7 * SECOND)],
+                        reference="mono", fixed_rate=True)
+    for cpu in range(2):
+        trace.top.calibrate("local", [(0, cpu * 999), (9 * SECOND, 9 * SECOND)], cpu=cpu)
+    other.calibrate("x86-tsc", [(0, 0), (9 * SECOND, 18 * SECOND)], cpu=0, scale=(1 << 30, 31))
+    other.options += [
+        (tracegen.LOSSES, uint(1, 4) + uint(1, 4) + uint(3, 8) + uint(0, 8)),
+        (tracegen.ORIGIN, uint(5, 8) + b"local\0"),
+        (tracegen.TSC2NSEC, uint(1 << 30, 4) + uint(31, 4) + bytes(8)),
+        (tracegen.TIME_SHIFT, trace.time_shift([[(1, 5), (SECOND, 9)]], interpolate=True))]
+    return trace
+
+
+def main(folder):
+    for target in ("file", "options", "page"):
+        (folder / target).mkdir(parents=True, exist_ok=True)
+    layouts = [{}, {"version": 6}, {"compression": "zlib"}, {"compression": "zstd"},
+               {"version": 6, "big_endian": True, "long_size": 4}]
+    for number, layout in enumerate(layouts):
+        trace = sample_trace(**layout)
+        trace.write(folder / "file" / f"seed{number}")
+        kind = (trace.long_size == 4) | trace.big_endian << 1
+        (folder / "page" / f"seed{number}").write_bytes(bytes([kind]) + trace.top.cpus[0].pages[0])
+    trace = sample_trace()
+    options = [option for instance in trace.instances for option in instance.options]
+    (folder / "options" / "seed").write_bytes(trace.encode(options))
+    trace = tracegen.Trace(compression="zstd")
+    trace.top.text = "# tracer: wakeup\n"
+    trace.write(folder / "file" / "text")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -60,7 +60,7 @@ static void abandon(struct pairing *pairing, struct pairing_node *node)
 
 struct opening *pairing_open(struct pairing *pairing, struct pair_key key)
 {
-	if (unlikely(pairing->open == PAIRING_LIMIT)) {
+	if (unlikely(pairing->open == PAIRING_LIMIT && !pairing->unlimited)) {
 		abandon(pairing, pairing->oldest);
 		pairing->over_limit++;
 	}

@@ -29,6 +29,7 @@ struct pairing {
 	struct map by_hash;
 	struct pairing_node *oldest, *newest, *spare;
 	size_t open;
+	bool unlimited;	    /* for a job that is about what stays open */
 	uint64_t abandoned; /* first halves that were given up, those over the limit included */
 	uint64_t over_limit;
 	uint64_t unmatched; /* second halves that found no first */

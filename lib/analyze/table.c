@@ -8,6 +8,7 @@
 #include "base/json.h"
 
 #define COLUMN_GAP 2
+#define SHARES_WIDTH 20
 
 /* The length of the character at the start of @text, or 0 if a terminal might act on it. */
 static size_t printable_length(struct span text)
@@ -92,6 +93,21 @@ void table_duration(struct table *table, uint64_t ns)
 void table_percent(struct table *table, uint64_t part, uint64_t whole)
 {
 	table_format(table, "%.1f%%", whole ? 100.0 * (double)part / (double)whole : 0);
+}
+
+void table_shares(struct table *table, const uint64_t parts[SHADE_COUNT])
+{
+	static const char *const shades[] = { SHADE_0, SHADE_1, SHADE_2, SHADE_3 };
+	double whole = 0, so_far = 0;
+
+	for (int i = 0; i < SHADE_COUNT; i++)
+		whole += (double)parts[i];
+	for (int i = 0, drawn = 0; i < SHADE_COUNT && whole > 0; i++) {
+		so_far += (double)parts[i];
+		for (; drawn + 0.5 < SHARES_WIDTH * so_far / whole; drawn++)
+			buffer_add_text(&table->cells, shades[i]);
+	}
+	buffer_add_char(&table->cells, '\0');
 }
 
 struct cell {

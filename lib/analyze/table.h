@@ -25,6 +25,15 @@ void table_count(struct table *table, uint64_t count);
 void table_duration(struct table *table, uint64_t ns);
 void table_percent(struct table *table, uint64_t part, uint64_t whole);
 
+#define SHADE_0 "█"
+#define SHADE_1 "▓"
+#define SHADE_2 "▒"
+#define SHADE_3 "░"
+#define SHADE_COUNT 4
+
+/* A bar of fixed length, in which each part has its share in its own shade. */
+void table_shares(struct table *table, const uint64_t parts[SHADE_COUNT]);
+
 void table_print(const struct table *table, struct buffer *out);
 void table_print_html(const struct table *table, struct buffer *out);
 

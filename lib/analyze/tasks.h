@@ -36,6 +36,7 @@ struct waker {
 
 struct task {
 	int32_t pid;
+	int32_t tgid;		   /* known only from a user stack */
 	char comm[TASK_COMM_SIZE]; /* its latest; "" until an event gives one */
 	bool followed;
 	enum task_state state;

@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analyze/analysis.h"
+
+#include <fnmatch.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/json.h"
+#include "base/log.h"
+#include "file/extension.h"
+
+struct type_slot {
+	uint64_t count;
+	struct binding *bindings;
+	struct map heard_from; /* the track that speaks for each CPU */
+	const struct track *heard, *passed_over;
+};
+
+struct type_slots {
+	struct type_slot *by_index;
+	size_t count;
+};
+
+static size_t source_count(const struct analysis *analysis)
+{
+	return analysis->slots ? analysis->scan->timeline->sources.count : 0;
+}
+
+static void free_slot(struct type_slot *slot)
+{
+	while (slot->bindings) {
+		struct binding *binding = slot->bindings;
+
+		slot->bindings = binding->next;
+		free(binding);
+	}
+	map_free(&slot->heard_from, NULL);
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	for (size_t source = 0; source < source_count(analysis); source++) {
+		for (size_t i = 0; i < analysis->slots[source].count; i++)
+			free_slot(&analysis->slots[source].by_index[i]);
+		free(analysis->slots[source].by_index);
+	}
+	free(analysis->slots);
+	array_for_each(note, &analysis->notes)
+		free(*note);
+	array_free(&analysis->notes);
+	array_free(&analysis->subscribers);
+	intern_free(&analysis->names, NULL);
+	intern_free(&analysis->stacks, NULL);
+	map_free(&analysis->device_names, NULL);
+	tasks_free(&analysis->tasks);
+	*analysis = (struct analysis){};
+}
+
+int analysis_subscribe(struct analysis *analysis, const struct subscription *table, void *context)
+{
+	return array_append(&analysis->subscribers, ((struct subscriber){ table, context }));
+}
+
+static int make_slots(struct analysis *analysis)
+{
+	analysis->slots =
+		allocate(analysis->scan->timeline->sources.count, sizeof(*analysis->slots));
+	if (!analysis->slots)
+		return error_code();
+	for (size_t source = 0; source < source_count(analysis); source++) {
+		struct type_slots *slots = &analysis->slots[source];
+		size_t count = analysis->scan->catalogs[source]->types.count;
+
+		slots->by_index = allocate(count + 1, sizeof(*slots->by_index));
+		if (!slots->by_index)
+			return error_code();
+		slots->count = count;
+	}
+	return 0;
+}
+
+static struct binding *new_binding(const struct subscription *subscription, void *context,
+				   const struct event_type *type)
+{
+	struct binding *binding = allocate(1, sizeof(*binding));
+
+	if (!binding)
+		return NULL;
+	binding->subscription = subscription;
+	binding->context = context;
+	for (size_t i = 0; i < BINDING_FIELD_LIMIT && subscription->fields[i]; i++)
+		binding->fields[i] = event_type_field(type, subscription->fields[i]);
+	return binding;
+}
+
+static int bind_type(const struct analysis *analysis, struct type_slot *slot,
+		     const struct event_type *type)
+{
+	struct binding **tail = &slot->bindings;
+
+	array_for_each(subscriber, &analysis->subscribers) {
+		for (const struct subscription *wanted = subscriber->table; wanted->handle;
+		     wanted++) {
+			if ((wanted->last_resort && slot->bindings) ||
+			    fnmatch(wanted->system, type->system, 0) ||
+			    fnmatch(wanted->name, type->name, 0))
+				continue;
+			*tail = new_binding(wanted, subscriber->context, type);
+			if (!*tail)
+				return error_code();
+			tail = &(*tail)->next;
+		}
+	}
+	return 0;
+}
+
+/* 1 if another instance already gives this CPU's events of this type. */
+static int is_repeat(struct type_slot *slot, const struct stream *stream)
+{
+	const struct track *speaker = map_get(&slot->heard_from, stream->cpu);
+
+	if (unlikely(!speaker))
+		return map_put(&slot->heard_from, stream->cpu, stream->track);
+	if (likely(speaker == stream->track))
+		return 0;
+	slot->heard = speaker;
+	slot->passed_over = stream->track;
+	return 1;
+}
+
+static int dispatch(struct type_slot *slot, const struct event *event)
+{
+	for (const struct binding *binding = slot->bindings; binding; binding = binding->next) {
+		int repeat = binding->subscription->every_instance
+				     ? 0
+				     : is_repeat(slot, event->record->stream);
+
+		TRY(repeat);
+		if (!repeat)
+			TRY(binding->subscription->handle(event, binding));
+	}
+	return 0;
+}
+
+static int count_loss(struct analysis *analysis, const struct record *record)
+{
+	analysis->any_lost = true;
+	analysis->lost_count += MAX(record->lost, 0);
+	return analysis->on_loss ? analysis->on_loss(analysis->loss_context, record) : 0;
+}
+
+int analysis_feed(struct analysis *analysis, const struct event *event)
+{
+	const struct record *record = event->record;
+
+	if (unlikely(!analysis->event_count++)) {
+		analysis->first = record->ts;
+		TRY(make_slots(analysis));
+	}
+	analysis->last = MAX(analysis->last, record->ts);
+	if (unlikely(record->lost))
+		TRY(count_loss(analysis, record));
+	if (unlikely(!event->type))
+		return 0;
+	struct type_slot *slot =
+		&analysis->slots[record->stream->track->source->index].by_index[event->type->index];
+
+	if (unlikely(!slot->count++))
+		TRY(bind_type(analysis, slot, event->type));
+	return dispatch(slot, event);
+}
+
+static int note_repeats(struct analysis *analysis)
+{
+	for (size_t source = 0; source < source_count(analysis); source++) {
+		for (size_t i = 0; i < analysis->slots[source].count; i++) {
+			const struct type_slot *slot = &analysis->slots[source].by_index[i];
+
+			if (slot->passed_over)
+				return analysis_note(
+					analysis,
+					"instances %s and %s both hold %s; such events are taken from the first to have them on each CPU, and -B picks another",
+					instance_label(slot->heard->instance),
+					instance_label(slot->passed_over->instance),
+					analysis->scan->catalogs[source]->types.items[i].name);
+		}
+	}
+	return 0;
+}
+
+/* The recorder's own count has what no page marks: dropped events, and marks without a number. */
+static int count_recorded_losses(struct analysis *analysis)
+{
+	uint64_t total = 0;
+
+	array_for_each(track, &analysis->scan->timeline->tracks) {
+		struct losses losses = {};
+		int result = track->selected ? extension_get_losses(&track->source->file->header,
+								    track->instance, &losses)
+					     : 0;
+
+		array_for_each(cpu, &losses.cpus)
+			total += cpu->overwritten + cpu->dropped;
+		array_free(&losses.cpus);
+		TRY(result);
+	}
+	analysis->lost_count = MAX(analysis->lost_count, total);
+	analysis->any_lost |= total > 0;
+	return 0;
+}
+
+int analysis_finish(struct analysis *analysis)
+{
+	TRY(tasks_finish(&analysis->tasks, analysis->last));
+	TRY(count_recorded_losses(analysis));
+	return note_repeats(analysis);
+}
+
+int analysis_run(struct analysis *analysis)
+{
+	for (const struct event *event; (event = scan_next(analysis->scan));)
+		TRY(analysis_feed(analysis, event));
+	return analysis_finish(analysis);
+}
+
+uint64_t analysis_count(const struct analysis *analysis, const char *name)
+{
+	uint64_t total = 0;
+
+	for (size_t source = 0; source < source_count(analysis); source++) {
+		for (size_t i = 0; i < analysis->slots[source].count; i++) {
+			uint64_t count = analysis->slots[source].by_index[i].count;
+
+			if (count &&
+			    !fnmatch(name, analysis->scan->catalogs[source]->types.items[i].name,
+				     0))
+				total += count;
+		}
+	}
+	return total;
+}
+
+int analysis_note(struct analysis *analysis, const char *format, ...)
+{
+	char text[ERROR_MESSAGE_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	char *note = string_copy(text);
+
+	if (note && array_append(&analysis->notes, note) == 0)
+		return 0;
+	free(note);
+	return error_code();
+}
+
+int analysis_note_losses(struct analysis *analysis, const char *effect)
+{
+	char count[48] = "some";
+
+	if (!analysis->any_lost)
+		return 0;
+	if (analysis->lost_count)
+		snprintf(count, sizeof(count), "at least %" PRIu64, analysis->lost_count);
+	return analysis_note(analysis, "%s events were lost, so %s; record again with a larger -b",
+			     count, effect);
+}
+
+void analysis_log_notes(const struct analysis *analysis)
+{
+	array_for_each(note, &analysis->notes)
+		log_warning("%s", *note);
+}
+
+const char *analysis_task_name(const struct analysis *analysis, int32_t pid)
+{
+	const struct task *task = tasks_find(&analysis->tasks, pid);
+
+	for (size_t source = 0; source < source_count(analysis); source++) {
+		const char *name =
+			task_name_known(catalog_task_names(analysis->scan->catalogs[source]), pid);
+
+		if (name)
+			return name;
+	}
+	return task && task->comm[0] ? task->comm : "<...>";
+}
+
+const char *analysis_task_comm(const struct analysis *analysis, const struct task *task)
+{
+	return task->comm[0] ? task->comm : analysis_task_name(analysis, task->pid);
+}
+
+void analysis_add_json(const struct analysis *analysis, struct buffer *out)
+{
+	buffer_printf(out,
+		      "\"start_ns\": %" PRIu64 ", \"length_ns\": %" PRIu64 ", \"lost_events\": ",
+		      analysis->first, analysis->last - analysis->first);
+	if (analysis->any_lost && !analysis->lost_count)
+		buffer_add_text(out, "null");
+	else
+		buffer_printf(out, "%" PRIu64, analysis->lost_count);
+	buffer_add_text(out, ",\n\"notes\": [");
+	array_for_each(note, &analysis->notes) {
+		buffer_add_text(out, note == analysis->notes.items ? "" : ", ");
+		json_add_string(out, span_of_string(*note));
+	}
+	buffer_add_text(out, "],\n");
+}
+
+static const struct track *track_in_ticks(const struct scan *scan)
+{
+	array_for_each(track, &scan->timeline->tracks)
+		if (track->selected && !track->in_ns && instance_has_data(track->instance))
+			return track;
+	return NULL;
+}
+
+struct scan *analysis_open_scan(struct timeline_options *options)
+{
+	AUTO_SCAN *scan = scan_open(options, NULL);
+	const struct track *in_ticks = scan ? track_in_ticks(scan) : NULL;
+
+	if (!in_ticks)
+		return take(scan);
+	if (!options->clock && in_ticks->source->calibration->series.count) {
+		options->clock = clock_name(CLK_MONO);
+		return scan_open(options, NULL);
+	}
+	error_set(
+		EINVAL,
+		"%s: the clock of instance %s, %s, does not count nanoseconds, and the file cannot convert it; give its rate with --ts2secs HZ",
+		in_ticks->source->file->path, instance_label(in_ticks->instance),
+		in_ticks->instance->clock);
+	return NULL;
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analyze/annotations.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/parse.h"
+#include "capture/kernel.h"
+
+#define ANNOTATION_PREFIX "ticktrace: "
+#define ANNOTATION_SIZE 128
+
+/* "PID", or "PID STATE COMM" for a task that was there before the trace. */
+static int read_follow(struct analysis *analysis, char *text, uint64_t now)
+{
+	int64_t pid;
+
+	if (parse_integer(strsep(&text, " "), 1, INT32_MAX, &pid) < 0)
+		return 0;
+	if (!analysis->chose_tasks)
+		TRY(tasks_follow(&analysis->tasks, (int32_t)pid));
+	const char *letters = strsep(&text, " ");
+
+	if (!text)
+		return 0;
+	struct task *task = tasks_get(&analysis->tasks, (int32_t)pid);
+	enum task_state state = task_state_from_letters(letters);
+
+	if (!task)
+		return error_code();
+	task_set_comm(task, span_of_string(text));
+	return tasks_assume(&analysis->tasks, task, state == TASK_RUNNABLE ? TASK_RUNNING : state,
+			    now);
+}
+
+/* "MAJOR:MINOR NAME" */
+static int read_device(struct analysis *analysis, char *text)
+{
+	const char *major_text = strsep(&text, ":"), *minor_text = strsep(&text, " ");
+	int64_t major, minor;
+
+	if (!text || parse_integer(major_text, 0, INT32_MAX, &major) < 0 ||
+	    parse_integer(minor_text, 0, INT32_MAX, &minor) < 0)
+		return 0;
+	const char *name = intern_text(&analysis->names, text);
+
+	return name ? map_put(&analysis->device_names, major << DEVICE_MINOR_BITS | minor,
+			      (void *)name)
+		    : error_code();
+}
+
+static int on_marker(const struct event *event, const struct binding *binding)
+{
+	struct analysis *analysis = binding->context;
+	struct span marker = bound_text(event, binding, 0);
+	size_t prefix = strlen(ANNOTATION_PREFIX);
+	char line[ANNOTATION_SIZE], *rest = line;
+
+	if (marker.size < prefix || memcmp(marker.data, ANNOTATION_PREFIX, prefix) != 0)
+		return 0;
+	snprintf(line, sizeof(line), "%.*s", (int)(marker.size - prefix), marker.data + prefix);
+	line[strcspn(line, "\n")] = '\0';
+	const char *word = strsep(&rest, " ");
+
+	if (rest && streq(word, "follow"))
+		return read_follow(analysis, rest, event->record->ts);
+	return rest && streq(word, "device") ? read_device(analysis, rest) : 0;
+}
+
+int annotations_subscribe(struct analysis *analysis)
+{
+	static const struct subscription table[] = {
+		{ "ftrace", "print", on_marker, { "buf" }, .every_instance = true },
+		{},
+	};
+
+	return analysis_subscribe(analysis, table, analysis);
+}
+
+PRINTF_LIKE(2, 3) static int annotate(const char *instance, const char *format, ...)
+{
+	char line[ANNOTATION_SIZE] = ANNOTATION_PREFIX;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line + strlen(line), sizeof(line) - strlen(line), format, arguments);
+	va_end(arguments);
+	return kernel_append(instance, "trace_marker", line);
+}
+
+int annotate_moment(const char *instance, const char *name)
+{
+	return annotate(instance, "%s", name);
+}
+
+int annotate_new_task(const char *instance, pid_t pid)
+{
+	return annotate(instance, "follow %d", pid);
+}
+
+/* The file starts "PID (COMM) STATE", and the name may hold parentheses of its own. */
+int annotate_running_task(const char *instance, pid_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	AUTO_FREE char *status = kernel_get("", path);
+	const char *open = status ? strchr(status, '(') : NULL,
+		   *close = open ? strrchr(open, ')') : NULL;
+
+	if (!close || !close[1])
+		return 0;
+	return annotate(instance, "follow %d %c %.*s", pid, close[2], (int)(close - open - 1),
+			open + 1);
+}
+
+int annotate_devices(const char *instance)
+{
+	AUTO_NAMES lines = {};
+
+	TRY(kernel_words("", "/proc/diskstats", "\n", &lines));
+	array_for_each(line, &lines.all) {
+		char major[16], minor[16], name[64];
+
+		if (sscanf(*line, "%15s %15s %63s", major, minor, name) == 3)
+			TRY(annotate(instance, "device %s:%s %s", major, minor, name));
+	}
+	return 0;
+}

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Times from any one event to another that agrees with it in some fields. */
+#pragma once
+
+#include "analyze/latency.h"
+
+/* Fails, naming the nearest, unless the trace has both events and their fields. */
+int event_pair_subscribe(struct latency *latency);
+
+void event_pair_free(struct event_pair *pair);

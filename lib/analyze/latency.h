@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* How long things took: one row, with a histogram, for each function, call, device or task. */
+#pragma once
+
+#include "analyze/analysis.h"
+#include "analyze/histogram.h"
+#include "analyze/interrupts.h"
+#include "analyze/pairing.h"
+
+#define SLOWEST_COUNT 5
+#define MATCH_LIMIT 4
+#define TREND_COLUMNS 240
+
+enum latency_kind {
+	LATENCY_FUNCTION,
+	LATENCY_SYSCALL,
+	LATENCY_IRQ,
+	LATENCY_WAKEUP,
+	LATENCY_BLOCK,
+	LATENCY_PAIR,
+	LATENCY_KINDS,
+};
+
+/* One half of a pair. */
+struct pair_side {
+	const char *event;     /* "[INSTANCE/][SYSTEM:]EVENT" */
+	const char *condition; /* a filter expression, or NULL */
+	const char *fields[MATCH_LIMIT];
+};
+
+struct globs {
+	ARRAY(const char *) all;
+};
+
+struct latency_options {
+	bool kinds[LATENCY_KINDS];
+	struct globs functions; /* as set_ftrace_filter takes them: "ext4_*", ":mod:ext4" */
+	struct globs syscalls;
+	struct globs only; /* rows of any kind */
+	struct pair_side start, end;
+	size_t match_count;	 /* 0 pairs the events of one task */
+	const char *group_field; /* of the start event: a row for each of its values */
+	bool keep_trend;
+};
+
+/* One measurement. */
+struct call {
+	uint64_t start, end; /* of its events, between which a function may take a little less */
+	uint64_t duration;
+	int32_t pid;
+	uint32_t cpu; /* where it started */
+	bool is_split;
+	uint64_t time[TASK_TIMED_STATES];
+};
+
+/* Durations over time. When time runs past the last column, columns merge in pairs. */
+struct trend {
+	uint64_t column_ns;
+	struct tally columns[TREND_COLUMNS];
+};
+
+struct latency_row {
+	enum latency_kind kind;
+	const char *name;
+	bool hidden;
+	const struct track *track; /* a function is timed in one instance only */
+	struct histogram histogram;
+	uint64_t split_count, time[TASK_TIMED_STATES];
+	uint64_t bound_ns; /* what the clocks may add to one duration, or BOUND_UNKNOWN */
+	struct call slowest[SLOWEST_COUNT];
+	struct trend *trend;
+};
+
+struct latency {
+	struct analysis *analysis;
+	const struct latency_options *options;
+	struct pairing pairing;
+	struct intern_table rows_by_name[LATENCY_KINDS];
+	struct map rows_by_number[LATENCY_KINDS];
+	ARRAY(struct latency_row *) rows; /* the answer: most total time first */
+	struct interrupt_listener interrupts;
+	struct event_pair *pair;
+	uint64_t last_gap; /* when events were last found to be lost */
+	bool saw_raw_syscalls, unnamed_syscalls;
+};
+
+/* Runs the pass. @analysis and @options must outlive @latency, which starts as zeroes. */
+int latency_measure(struct latency *latency, struct analysis *analysis,
+		    const struct latency_options *options);
+void latency_free(struct latency *latency);
+
+#define AUTO_LATENCY CLEANUP(latency_free) struct latency
+
+/* "function", "syscall" and so on. */
+const char *latency_kind_name(enum latency_kind kind);
+
+/* For the files that find the calls of one kind: */
+
+struct latency_row *latency_row_named(struct latency *latency, enum latency_kind kind,
+				      const char *name);
+
+/* Whether there are no @globs, or one matches. */
+bool globs_allow(const struct globs *globs, const char *text);
+
+/* Fills a new opening, passing on the failure if it is NULL. */
+int latency_begin(struct latency *latency, struct opening *opening, const struct event *event,
+		  struct latency_row *row);
+
+/* The call from @opening to @event. It is split by state if one task did both. */
+struct call latency_call(const struct latency *latency, const struct opening *opening,
+			 const struct event *event);
+
+/* Says that the call was really @duration long, by a better measure. */
+void call_set_duration(struct call *call, uint64_t duration);
+
+int latency_add(struct latency *latency, struct latency_row *row, const struct call *call);
+
+/* Subscribes to the kernel's functions, system calls, interrupts, wakeups and block requests. */
+int latency_subscribe_kernel(struct latency *latency);

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analyze/sched_events.h"
+
+#include "analyze/stacks.h"
+
+enum {
+	PREV_PID,
+	PREV_COMM,
+	PREV_STATE,
+	NEXT_PID,
+	NEXT_COMM
+};
+
+/* Finds each { MASK, "LETTER" } of the print format. The preemption bit lies above them all. */
+struct state_letters sched_state_letters(const struct event_type *sched_switch, uint64_t state)
+{
+	struct state_letters letters = {};
+	struct span format = sched_switch->print_format;
+	AUTO_FREE char *text = format.size ? strndup((const char *)format.data, format.size) : NULL;
+	uint64_t known = 0;
+	size_t length = 0;
+
+	for (char *at = text; at && (at = strchr(at, '{'));) {
+		uint64_t mask = strtoull(at + 1, &at, 0);
+
+		at += strspn(at, ", ");
+		if (at[0] != '"' || !at[1] || length + 3 >= sizeof(letters.text))
+			continue;
+		known |= mask;
+		if (state & mask && length)
+			letters.text[length++] = '|';
+		if (state & mask)
+			letters.text[length++] = at[1];
+	}
+	if (!length)
+		strcpy(letters.text, state & ~known ? "R+" : "R");
+	return letters;
+}
+
+/* Reading the format is slow, so each value of each file is decoded once, and kept by name. */
+static int decode_state(struct analysis *analysis, const struct event *event, uint64_t value)
+{
+	const uint64_t key[] = { (uintptr_t)event->type, value };
+	struct interned *entry = intern(&analysis->names, span_of_object(&key));
+
+	if (!entry)
+		return error_code();
+	if (unlikely(!entry->value)) {
+		entry->value = intern(&analysis->names,
+				      span_of_string(sched_state_letters(event->type, value).text));
+		if (!entry->value)
+			return error_code();
+	}
+	return (int)task_state_from_letters(interned_text(entry->value));
+}
+
+static struct task *named_task(const struct event *event, const struct binding *binding,
+			       size_t pid_field)
+{
+	struct analysis *analysis = binding->context;
+	struct task *task =
+		tasks_get(&analysis->tasks, (int32_t)bound_integer(event, binding, pid_field));
+
+	if (task)
+		task_set_comm(task, bound_text(event, binding, pid_field + 1));
+	return task;
+}
+
+static int on_switch(const struct event *event, const struct binding *binding)
+{
+	struct analysis *analysis = binding->context;
+	uint32_t cpu = event->record->stream->cpu;
+
+	if (bound_integer(event, binding, PREV_PID)) {
+		struct task *task = named_task(event, binding, PREV_PID);
+		int state =
+			decode_state(analysis, event, bound_integer(event, binding, PREV_STATE));
+
+		if (!task || state < 0)
+			return error_code();
+		task->cpu = cpu;
+		TRY(tasks_switch_out(&analysis->tasks, task, state, event->record->ts));
+	}
+	if (!bound_integer(event, binding, NEXT_PID))
+		return 0;
+	struct task *task = named_task(event, binding, NEXT_PID);
+
+	return task ? tasks_switch_in(&analysis->tasks, task, cpu, event->record->ts)
+		    : error_code();
+}
+
+static struct waker waker_of(const struct event *event)
+{
+	uint8_t flags = record_flags(event->data);
+
+	if (flags & (FLAG_HARDIRQ | FLAG_SOFTIRQ))
+		return (struct waker){ flags & FLAG_HARDIRQ ? WAKER_HARDIRQ : WAKER_SOFTIRQ };
+	return (struct waker){ WAKER_TASK, event->pid };
+}
+
+/* Whichever comes first counts. That is sched_waking, which the waker itself writes. */
+static int on_wakeup(const struct event *event, const struct binding *binding)
+{
+	struct analysis *analysis = binding->context;
+
+	if (!bound_integer(event, binding, 0))
+		return 0;
+	struct task *task = named_task(event, binding, 0);
+
+	return task ? tasks_wake(&analysis->tasks, task, waker_of(event), event->record->ts)
+		    : error_code();
+}
+
+static int on_fork(const struct event *event, const struct binding *binding)
+{
+	struct analysis *analysis = binding->context;
+	struct task *task =
+		tasks_fork(&analysis->tasks, (int32_t)bound_integer(event, binding, 0),
+			   (int32_t)bound_integer(event, binding, 1), event->record->ts);
+
+	if (!task)
+		return error_code();
+	task_set_comm(task, bound_text(event, binding, 2));
+	return 0;
+}
+
+static int on_exec(const struct event *event, const struct binding *binding)
+{
+	struct analysis *analysis = binding->context;
+
+	return tasks_change_pid(&analysis->tasks, (int32_t)bound_integer(event, binding, 0),
+				(int32_t)bound_integer(event, binding, 1), event->record->ts);
+}
+
+int sched_events_subscribe(struct analysis *analysis)
+{
+	static const struct subscription table[] = {
+		{ "sched",
+		  "sched_switch",
+		  on_switch,
+		  { "prev_pid", "prev_comm", "prev_state", "next_pid", "next_comm" } },
+		{ "sched", "sched_waking", on_wakeup, { "pid", "comm" } },
+		{ "sched", "sched_wakeup", on_wakeup, { "pid", "comm" } },
+		{ "sched", "sched_wakeup_new", on_wakeup, { "pid", "comm" } },
+		{ "sched",
+		  "sched_process_fork",
+		  on_fork,
+		  { "parent_pid", "child_pid", "child_comm" } },
+		{ "sched", "sched_process_exec", on_exec, { "old_pid", "pid" } },
+		{},
+	};
+
+	return analysis_subscribe(analysis, table, analysis);
+}
+
+/* A stack that a task writes after it was switched out can only be that of the switch. */
+static int on_stack(const struct event *event, const struct binding *binding)
+{
+	struct analysis *analysis = binding->context;
+	struct task *task = tasks_find(&analysis->tasks, event->pid);
+
+	if (!task || task->state == TASK_RUNNING || task->cpu != event->record->stream->cpu)
+		return 0;
+	const struct interned **stack =
+		binding->subscription->detail ? &task->user_stack : &task->kernel_stack;
+
+	task->tgid = (int32_t)bound_integer(event, binding, 2) ?: task->tgid;
+	*stack = *stack ?: stack_intern(analysis, event, binding->fields[0], binding->fields[1]);
+	return *stack ? 0 : error_code();
+}
+
+int sched_stacks_subscribe(struct analysis *analysis)
+{
+	static const struct subscription table[] = {
+		{ "ftrace", "kernel_stack", on_stack, { "caller", "size" }, false, true },
+		{ "ftrace", "user_stack", on_stack, { "caller", "size", "tgid" }, true, true },
+		{},
+	};
+
+	return analysis_subscribe(analysis, table, analysis);
+}
+
+bool sched_saw_wakeups(const struct analysis *analysis)
+{
+	return analysis_count(analysis, "sched_waking") || analysis_count(analysis, "sched_wakeup");
+}

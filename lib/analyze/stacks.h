@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Stack traces, kept once each: their addresses, innermost first, are the words of an entry. */
+#pragma once
+
+#include "analyze/analysis.h"
+
+#define STACK_DEPTH_LIMIT 256
+
+/* The stack of a kernel_stack or user_stack event, whose fields are @callers and maybe @depth. */
+const struct interned *stack_intern(struct analysis *analysis, const struct event *event,
+				    const struct field *callers, const struct field *depth);
+
+static inline size_t stack_depth(const struct interned *stack)
+{
+	return stack ? stack->size / sizeof(uint64_t) : 0;
+}
+
+static inline struct catalog *stack_catalog(const struct interned *stack)
+{
+	return stack->value;
+}
+
+/* The function that holds a kernel address, or else the address in hexadecimal; or NULL. */
+const char *kernel_function_name(struct analysis *analysis, struct catalog *catalog,
+				 uint64_t address);

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What each CPU did, as spans that follow one another from the trace's first event to its last. */
+#pragma once
+
+#include "analyze/interrupts.h"
+
+enum activity_kind {
+	ACTIVITY_TASK,
+	ACTIVITY_HARDIRQ,
+	ACTIVITY_SOFTIRQ,
+	ACTIVITY_IDLE,	 /* the idle task, not known to be halted */
+	ACTIVITY_HALTED, /* between the two cpu_idle events */
+	ACTIVITY_OTHER,	 /* a task that is not followed */
+	ACTIVITY_UNKNOWN,
+	ACTIVITY_KINDS,
+};
+
+struct activity {
+	enum activity_kind kind;
+	const struct task *task; /* the one that has the CPU, or NULL */
+	const char *handler;	 /* of an interrupt */
+};
+
+struct cpu_span {
+	uint64_t start, length;
+	uint32_t cpu;
+	struct activity activity;
+};
+
+#define NESTING_LIMIT 8
+
+struct cpu_row {
+	uint32_t cpu;
+	uint64_t time[ACTIVITY_KINDS];
+	/* The present: */
+	struct activity activity;
+	uint64_t since, last_event;
+	bool known, halted;
+	const struct task *task;
+	struct interrupt interrupts[NESTING_LIMIT]; /* outermost first */
+	size_t depth;
+};
+
+struct cpus {
+	struct analysis *analysis;
+	bool keep_spans;
+	ARRAY(struct cpu_row *) rows; /* by CPU number */
+	ARRAY(struct cpu_span) spans; /* by start */
+	struct map rows_by_cpu;
+	struct map preempted_softirqs; /* by pid: a real-time kernel switches tasks within them */
+	struct interrupt_listener interrupts;
+	uint64_t missed_switches;
+};
+
+/* Runs the pass. @analysis must outlive @cpus, which starts as zeroes. */
+int cpus_measure(struct cpus *cpus, struct analysis *analysis, bool keep_spans);
+void cpus_free(struct cpus *cpus);
+
+#define AUTO_CPUS CLEANUP(cpus_free) struct cpus
+
+/* The summary, or the spans if they were kept. */
+void cpus_print(const struct cpus *cpus, struct buffer *out);
+void cpus_print_json(const struct cpus *cpus, struct buffer *out);

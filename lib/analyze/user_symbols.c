@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analyze/user_symbols.h"
+
+#include <elfutils/libdwfl.h>
+#include <sys/stat.h>
+
+/* One ELF file, opened when an address first falls in it. */
+struct image {
+	bool tried;
+	Dwfl *session;
+	Dwfl_Module *module;
+};
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t base; /* where the file's first segment is */
+	const struct interned *file;
+};
+
+struct process {
+	ARRAY(struct mapping) mappings;
+};
+
+static int add_mapping(struct user_symbols *symbols, struct process *process, char *line)
+{
+	struct mapping mapping = { .start = strtoull(line, &line, 16) };
+
+	mapping.end = strtoull(line, &line, 16);
+	struct span path = span_of_string(line + strspn(line, " "));
+
+	if (!intern_value(&symbols->images, path, sizeof(struct image)))
+		return error_code();
+	mapping.file = intern(&symbols->images, path);
+	bool continues =
+		process->mappings.count && array_last(&process->mappings)->file == mapping.file;
+
+	mapping.base = continues ? array_last(&process->mappings)->base : mapping.start;
+	return array_append(&process->mappings, mapping);
+}
+
+/* "PID COUNT COMMAND", then COUNT lines of "START END PATH"; the numbers are hexadecimal. */
+static int load_text(struct user_symbols *symbols, char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));) {
+		uint32_t pid = strtoul(line, &line, 16);
+		uint64_t count = strtoull(line, &line, 16);
+		struct process *process =
+			map_get_or_create(&symbols->processes, pid, sizeof(*process));
+
+		if (!process)
+			return error_code();
+		for (; count && text; count--)
+			TRY(add_mapping(symbols, process, strsep(&text, "\n")));
+	}
+	return 0;
+}
+
+int user_symbols_load(struct user_symbols *symbols, const struct trace_header *header)
+{
+	array_for_each(option, &header->options.all) {
+		if (option->id != OPTION_PROCMAPS)
+			continue;
+		AUTO_FREE char *text = string_copy((const char *)option->data);
+
+		TRY(text ? load_text(symbols, text) : error_code());
+	}
+	return 0;
+}
+
+static Dwfl_Module *module_of(const struct interned *file)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = dwfl_build_id_find_elf,
+		.find_debuginfo = dwfl_standard_find_debuginfo,
+	};
+	const char *path = interned_text(file);
+	struct image *image = file->value;
+	struct stat status;
+
+	if (image->tried)
+		return image->module;
+	image->tried = true;
+	/* The path is the trace's: opening a device or a pipe could hang, or worse. */
+	if (path[0] != '/' || stat(path, &status) || !S_ISREG(status.st_mode))
+		return NULL;
+	image->session = dwfl_begin(&callbacks);
+	if (image->session) {
+		image->module = dwfl_report_elf(image->session, path, path, -1, 0, false);
+		dwfl_report_end(image->session, NULL, NULL);
+	}
+	return image->module;
+}
+
+static void add_name_in(const struct mapping *mapping, uint64_t address, struct buffer *out)
+{
+	Dwfl_Module *module = module_of(mapping->file);
+	uint64_t offset = address - mapping->base;
+	Dwarf_Addr linked_at = 0;
+
+	dwfl_module_info(module, NULL, &linked_at, NULL, NULL, NULL, NULL, NULL);
+	/* A frame holds a return address, which may be the first byte after its function. */
+	const char *name = module ? dwfl_module_addrname(module, linked_at + offset - 1) : NULL;
+
+	if (name)
+		buffer_add(out, name, strcspn(name, "@"));
+	else
+		buffer_printf(out, "%s+0x%" PRIx64, basename(interned_text(mapping->file)), offset);
+}
+
+void user_symbols_name(struct user_symbols *symbols, int32_t pid, uint64_t address,
+		       struct buffer *out)
+{
+	const struct process *process = map_get(&symbols->processes, (uint32_t)pid);
+
+	for (size_t i = 0; process && i < process->mappings.count; i++) {
+		const struct mapping *mapping = &process->mappings.items[i];
+
+		if (address >= mapping->start && address < mapping->end) {
+			add_name_in(mapping, address, out);
+			return;
+		}
+	}
+	buffer_printf(out, "0x%" PRIx64, address);
+}
+
+static void free_process(void *value)
+{
+	array_free(&((struct process *)value)->mappings);
+	free(value);
+}
+
+static void free_image(void *value)
+{
+	dwfl_end(((struct image *)value)->session);
+	free(value);
+}
+
+void user_symbols_free(struct user_symbols *symbols)
+{
+	map_free(&symbols->processes, free_process);
+	intern_free(&symbols->images, free_image);
+}

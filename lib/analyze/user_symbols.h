@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Names user-space addresses, from the memory maps in a trace and the ELF files on this machine. */
+#pragma once
+
+#include "analyze/intern.h"
+#include "base/buffer.h"
+#include "file/header.h"
+
+/* All zeroes knows no maps. */
+struct user_symbols {
+	struct map processes;	    /* by pid */
+	struct intern_table images; /* by path */
+};
+
+/* Adds the maps of the file's PROCMAPS options. */
+int user_symbols_load(struct user_symbols *symbols, const struct trace_header *header);
+
+/* Appends the function's name, or else "FILE+0xOFFSET", or else the address. */
+void user_symbols_name(struct user_symbols *symbols, int32_t pid, uint64_t address,
+		       struct buffer *out);
+
+void user_symbols_free(struct user_symbols *symbols);

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "answer.h"
+
+#include "base/io.h"
+#include "base/output_file.h"
+
+int write_answer(const struct buffer *text, const char *path)
+{
+	AUTO_OUTPUT_FILE file = {};
+
+	TRY(buffer_check(text));
+	if (!path || streq(path, "-"))
+		return write_all(STDOUT_FILENO, text->data, text->size, "standard output");
+	TRY(output_file_open(&file, path));
+	TRY(write_all(file.fd, text->data, text->size, path));
+	return output_file_commit(&file);
+}

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include "base/buffer.h"
+
+/* Writes @text to @path, whole or not at all; or to standard output if @path is NULL or "-". */
+int write_answer(const struct buffer *text, const char *path);

@@ -27,12 +27,13 @@ void *array_grow(void *items, size_t *capacity, size_t item_size);
 						 : NULL);                                          \
 	})
 
-/* Appends a copy of @value. Gives 0 or -ENOMEM. */
+/* Appends a copy of @value, which is evaluated before the array grows. Gives 0 or -ENOMEM. */
 #define array_append(array, value)                                                                 \
 	({                                                                                         \
+		typeof(*(array)->items) value_ = (value);                                          \
 		typeof((array)->items) slot_ = array_push(array);                                  \
 		if (slot_)                                                                         \
-			*slot_ = (value);                                                          \
+			*slot_ = value_;                                                           \
 		slot_ ? 0 : -ENOMEM;                                                               \
 	})
 

@@ -21,7 +21,8 @@ bool file_is_mislabelled(const struct trace_file *file)
 	const struct trace_instance *top = &file->header.instances.items[0];
 	const char *previous = NULL;
 
-	if (top->extended || file->header.instances.count < 2)
+	/* A tail proves nothing, since convert adds one. Only our recorder stores the boot. */
+	if (options_find(&top->options, OPTION_BOOT_ID) || file->header.instances.count < 2)
 		return false;
 	array_for_each(option, &file->header.options.all) {
 		const char *now = option->id == OPTION_CPUSTAT

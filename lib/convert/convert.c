@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "convert/convert.h"
+
+#include "convert/copy.h"
+#include "convert/derived.h"
+#include "convert/retime.h"
+
+/* The pages come either from ->copy or, on a new clock, from ->repager. */
+struct conversion {
+	struct trace_header header;
+	struct derived_file derived;
+	struct page_copy copy;
+	struct repager repager;
+	struct timeline *timeline;
+	struct output_file output;
+};
+
+static void conversion_free(struct conversion *job)
+{
+	output_file_close(&job->output);
+	header_free(&job->header);
+	page_copy_free(&job->copy);
+	trace_file_close(job->copy.file);
+	repager_free(&job->repager);
+	timeline_close(job->timeline);
+}
+
+static int prepare_copy(struct conversion *job, const char *path, progress_handler progress)
+{
+	struct trace_file *file = job->copy.file = trace_file_open(path);
+
+	if (!file)
+		return error_code();
+	job->derived =
+		(struct derived_file){ file, &job->header, page_copy_read, &job->copy, progress };
+	return header_copy(&job->header, &file->header);
+}
+
+static int prepare_rewrite(struct conversion *job, const char *path, const char *clock,
+			   progress_handler progress)
+{
+	struct timeline_input input = { .path = path };
+	struct timeline_options options = { .inputs = { &input, 1, 1 },
+					    .clock = clock,
+					    .no_date = true };
+
+	job->timeline = timeline_open(&options);
+	if (!job->timeline)
+		return error_code();
+	struct trace_file *file = job->timeline->sources.items->file;
+
+	job->derived =
+		(struct derived_file){ file, &job->header, repager_read, &job->repager, progress };
+	TRY(header_copy(&job->header, &file->header));
+	TRY(repager_init(&job->repager, job->timeline));
+	return retime(&job->header, &job->repager);
+}
+
+int convert_file(const struct convert_options *options)
+{
+	CLEANUP(conversion_free) struct conversion job = {};
+
+	TRY(options->clock
+		    ? prepare_rewrite(&job, options->input, options->clock, options->progress)
+		    : prepare_copy(&job, options->input, options->progress));
+	job.header.version = options->version;
+	job.header.codec = options->codec;
+	TRY(trace_check_writable(&job.header));
+	TRY(derived_spare_input(options->output, job.derived.origin));
+	TRY(output_file_open(&job.output, options->output));
+	TRY(derived_write(&job.derived, &job.output));
+	TRY(output_file_commit(&job.output));
+	if (trace_file_check(job.derived.origin) < 0)
+		return fail_within("%s has only what was intact", options->output);
+	return 0;
+}
+
+int convert_in_place(const char *path, const char *clock, progress_handler progress)
+{
+	CLEANUP(conversion_free) struct conversion job = {};
+
+	TRY(prepare_rewrite(&job, path, clock, progress));
+	TRY(output_file_open(&job.output, path));
+	TRY(derived_write(&job.derived, &job.output));
+	TRY(trace_file_check(job.derived.origin));
+	return output_file_commit(&job.output);
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "convert/derived.h"
+
+#include <sys/stat.h>
+
+struct relay {
+	const struct derived_file *derived;
+	struct write_progress progress;
+};
+
+static int relay_section(void *context, enum section_id id, struct span *body)
+{
+	struct trace_file *origin = ((struct relay *)context)->derived->origin;
+
+	return trace_file_section(origin, id, body);
+}
+
+static ssize_t relay_read(void *context, size_t instance, uint32_t cpu, void *into, size_t size)
+{
+	struct relay *relay = context;
+	const struct derived_file *derived = relay->derived;
+	ssize_t got = derived->read(derived->context, instance, cpu, into, size);
+
+	if (got == 0)
+		relay->progress.buffer++;
+	if (got > 0 && derived->progress) {
+		relay->progress.bytes += got;
+		derived->progress(&relay->progress);
+	}
+	return got;
+}
+
+int derived_write(const struct derived_file *derived, struct output_file *output)
+{
+	struct relay relay = { derived, { .buffer = 1 } };
+	struct trace_source source = { relay_section, relay_read, &relay };
+
+	array_for_each(instance, &derived->header->instances)
+		relay.progress.buffers += instance->cpus.count;
+	int result = trace_write(output->fd, output->path, derived->header, &source);
+
+	if (derived->progress)
+		derived->progress(NULL);
+	return result;
+}
+
+int derived_spare_input(const char *path, const struct trace_file *input)
+{
+	struct stat old, source;
+
+	if (stat(path, &old) == 0 && fstat(input->fd, &source) == 0 &&
+	    old.st_dev == source.st_dev && old.st_ino == source.st_ino)
+		return fail(EINVAL, "%s is the input file; give the output another name", path);
+	return 0;
+}
+
+int derived_refuse_text(const struct trace_file *file, const char *action)
+{
+	array_for_each(instance, &file->header.instances) {
+		if (instance->is_text)
+			return fail(ENOTSUP,
+				    "cannot %s %s: it holds a latency tracer's text, not events",
+				    action, file->path);
+	}
+	return 0;
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Writes a trace that has the kernel's description from another, and pages from its caller. */
+#pragma once
+
+#include "base/output_file.h"
+#include "convert/progress.h"
+#include "file/writer.h"
+
+struct derived_file {
+	struct trace_file *origin;
+	const struct trace_header *header;
+	/* As in struct trace_source. @instance counts in ->header. */
+	ssize_t (*read)(void *context, size_t instance, uint32_t cpu, void *into, size_t size);
+	void *context;
+	progress_handler progress;
+};
+
+/* Leaves @output for the caller to commit. */
+int derived_write(const struct derived_file *derived, struct output_file *output);
+
+/* Fails if the output @path is @input, under any name. */
+int derived_spare_input(const char *path, const struct trace_file *input);
+
+/* Fails if @file holds a latency tracer's text, which has no records to @action. */
+int derived_refuse_text(const struct trace_file *file, const char *action);

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The description of a trace whose instances are all moved onto one clock. */
+#pragma once
+
+#include "convert/repage.h"
+
+/*
+ * Changes @header, a copy of that of the repager's file, to say that every instance is on the
+ * timeline's clock and where its times came from, and makes the repager stamp events to match.
+ */
+int retime(struct trace_header *header, struct repager *repager);

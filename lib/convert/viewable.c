@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "convert/viewable.h"
+
+#include <fcntl.h>
+
+#include "convert/convert.h"
+#include "convert/derived.h"
+#include "timeline/timeline.h"
+
+#define SUFFIX ".dat"
+
+static bool clocks_are_mixed(const struct timeline *timeline)
+{
+	array_for_each(stream, &timeline->streams) {
+		if (!streq(stream->track->instance->clock,
+			   timeline->streams.items->track->instance->clock))
+			return true;
+	}
+	return false;
+}
+
+/* KernelShark knows a trace by its suffix, and distributions build it without zlib. */
+static bool opens_in_kernelshark(const struct trace_file *file)
+{
+	const char *suffix = strrchr(file->path, '.');
+
+	return suffix && streq(suffix, SUFFIX) && file->header.codec != CODEC_ZLIB;
+}
+
+/* Returns whether a copy is needed, and completes ->clock. */
+static int plan_copy(struct convert_options *options)
+{
+	struct timeline_input input = { .path = options->input };
+	struct timeline_options reading = { .inputs = { &input, 1, 1 }, .quiet = true };
+	struct timeline *timeline = timeline_open(&reading);
+
+	if (!timeline)
+		return error_code();
+	const struct trace_file *file = timeline->sources.items->file;
+	int result = derived_refuse_text(file, "view");
+
+	if (!options->clock && clocks_are_mixed(timeline))
+		options->clock = clock_name(CLK_MONO);
+	if (result == 0)
+		result = options->clock || !opens_in_kernelshark(file);
+	timeline_close(timeline);
+	return result;
+}
+
+int viewable_copy(const char *path, const char *clock, progress_handler progress, char **copy)
+{
+	struct convert_options options = { path, NULL, 7, CODEC_ZSTD, clock, progress };
+	const char *directory = secure_getenv("TMPDIR");
+	int needed = plan_copy(&options);
+
+	*copy = NULL;
+	if (needed <= 0)
+		return needed;
+	options.output = *copy =
+		string_format("%s/%.100s.XXXXXX" SUFFIX,
+			      directory && directory[0] ? directory : "/tmp", basename(path));
+	if (!*copy)
+		return -ENOMEM;
+	/* The conversion replaces this empty file, and keeps its mode of 0600. */
+	AUTO_CLOSE int fd = mkostemps(*copy, strlen(SUFFIX), O_CLOEXEC);
+
+	if (fd >= 0)
+		return convert_file(&options);
+	error_set_errno("cannot create %s", *copy);
+	free(take(*copy));
+	return error_code();
+}

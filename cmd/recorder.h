@@ -13,18 +13,50 @@ struct recorder {
 	bool quiet, dry_run, exit_status, daemonize, to_stderr;
 	bool scratch_output; /* the file is only a step on the way, so it is not announced */
 	/* While flags are read: */
-	const char *instance; /* the last -B; NULL for the top level */
-	bool negated;	      /* after -v */
+	const char *instance;  /* the last -B; NULL for the top level */
+	bool negated;	       /* after -v */
+	bool negated_an_event; /* so that -v does not mean the next -B */
+	bool may_remove;       /* -v -B removes an instance */
+	bool follow_all;       /* -c before any -B */
 };
 
 /* What to trace: -e, -f, -R, -v, -p, -B, -C, -b, -M, -l, -g, -n, -O, -F, -P, -c and the like. */
 extern const struct flag recorder_setup_flags[];
-/* How to run: --user, -q, --stderr, --dry-run. */
+/* How to run: --user, -q, --stderr, --dry-run, --exit-status. */
 extern const struct flag recorder_run_flags[];
-/* How to drain: -s, -r, -m, --poll, --temp, --sync-interval, --no-filter, -k, --exit-status. */
+/* How to drain: -s, -r, --poll, --sync-interval, --no-filter, -k, -K. */
 extern const struct flag recorder_drain_flags[];
-/* What file to make: -o, -a, --date, --file-version, --compression, --proc-map, --ts-offset. */
+/* What file to make: -o, --date, --file-version, --compression, --ts-offset, --tsc2nsec. */
 extern const struct flag recorder_file_flags[];
+
+/* The refusals of trace-cmd's flags for networks and guests. */
+extern const struct flag recorder_refused_flags[];
+
+/* The instance that flags now apply to: that of the last -B, or the top level. NULL on failure. */
+struct plan_instance *recorder_instance(struct recorder *recorder);
+
+int recorder_parse_kb(const char *value, int64_t *kb);
+
+/*
+ * After the flags: takes the command from @operands, and makes the settings of a top level that
+ * has nothing to trace the defaults of the other instances.
+ */
+int recorder_complete(struct recorder *recorder, char **operands);
+
+/* Blocks every signal that would end the program, and returns a file that is readable after one. */
+int recorder_catch_signals(void);
+
+/* The exit status for a command that has ended or failed to start, after saying what happened. */
+int recorder_exit_status(const struct recorder *recorder, int outcome);
+
+/* For the writing of the file: a line on the terminal, or NULL. */
+const struct progress *recorder_progress(const struct recorder *recorder);
+
+/* Standard output, unless --stderr was given. */
+FILE *recorder_output(const struct recorder *recorder);
+
+/* Says what was written, unless ->quiet. */
+void recorder_announce(const struct recorder *recorder, const struct recording_result *result);
 
 /*
  * Runs ->plan until its command ends, the time is up or a signal comes, and writes the file.

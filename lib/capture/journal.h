@@ -33,6 +33,8 @@ struct journal *journal_create_dry(struct buffer *script);
 int journal_adopt(const char *after, struct journal **journal);
 
 const char *journal_name(const struct journal *journal);
+pid_t journal_owner(const struct journal *journal);
+bool journal_is_dry(const struct journal *journal);
 
 /* Deletes the file if @erase, and else leaves it as a dead journal. Accepts NULL. */
 void journal_close(struct journal *journal, bool erase);
@@ -41,10 +43,16 @@ void journal_close(struct journal *journal, bool erase);
 int journal_claim_instance(struct journal *journal, const char *instance);
 int journal_claim_file(struct journal *journal, const char *path);
 
+/* Relies on a file staying as it is, which any number of recordings may do at once. */
+int journal_share_file(struct journal *journal, const char *path);
+
+/* Warns of each recording that waits for `recover`. */
+int journal_warn_of_dead(void);
+
 /* What is journalled from now on serves only the recorder, so that even -k takes it back. */
 void journal_set_temporary(struct journal *journal, bool temporary);
 
-/* Creates the instance unless it exists. */
+/* Claims the instance, and creates it unless it exists. */
 int journal_need_instance(struct journal *journal, const char *instance);
 bool journal_created(const struct journal *journal, const char *instance);
 
@@ -53,6 +61,9 @@ int journal_save(struct journal *journal, const char *instance, const char *file
 
 /* Saves a file's value, and writes @value unless it has that already. */
 int journal_set(struct journal *journal, const char *instance, const char *file, const char *value);
+
+/* The same for a file of which the kernel has only one, which it claims or shares. */
+int journal_set_global(struct journal *journal, const char *file, const char *value);
 
 /* Appends a trigger or a function command, which the same text after a '!' takes away. */
 int journal_add_command(struct journal *journal, const char *instance, const char *file,

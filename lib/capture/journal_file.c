@@ -166,6 +166,11 @@ const char *journal_name(const struct journal *journal)
 	return journal->name;
 }
 
+bool journal_is_dry(const struct journal *journal)
+{
+	return journal->script;
+}
+
 pid_t journal_owner(const struct journal *journal)
 {
 	return journal->entries.count ? (pid_t)strtol(journal->entries.items->value, NULL, 10) : 0;
@@ -264,6 +269,7 @@ struct claim {
 	enum entry_kind kind;
 	const char *instance, *file;
 	const struct journal *asker;
+	bool shared;
 };
 
 static int refuse_if_claimed(struct journal **journal, void *context)
@@ -277,6 +283,8 @@ static int refuse_if_claimed(struct journal **journal, void *context)
 	array_for_each(entry, &(*journal)->entries) {
 		if (entry->settled || entry->kind != claim->kind ||
 		    !streq(entry->instance, claim->instance) || !streq(entry->file, claim->file))
+			continue;
+		if (claim->shared && entry->value[0])
 			continue;
 		if ((*journal)->alive)
 			return fail(
@@ -305,7 +313,8 @@ static int add_claim(struct journal *journal, struct claim claim)
 
 	TRY(directory);
 	TRY(journal_for_each(directory, refuse_if_claimed, &claim));
-	return journal_add(journal, claim.kind, claim.instance, claim.file, "");
+	return journal_add(journal, claim.kind, claim.instance, claim.file,
+			   claim.shared ? "shared" : "");
 }
 
 int journal_claim_instance(struct journal *journal, const char *instance)
@@ -316,6 +325,11 @@ int journal_claim_instance(struct journal *journal, const char *instance)
 int journal_claim_file(struct journal *journal, const char *path)
 {
 	return add_claim(journal, (struct claim){ ENTRY_FILE, "", path, journal });
+}
+
+int journal_share_file(struct journal *journal, const char *path)
+{
+	return add_claim(journal, (struct claim){ ENTRY_FILE, "", path, journal, true });
 }
 
 struct instance_walk {

@@ -7,7 +7,7 @@
 enum entry_kind {
 	ENTRY_OWNER = 'o',    /* ->value is the pid */
 	ENTRY_INSTANCE = 'i', /* a claim on ->instance */
-	ENTRY_FILE = 'f',     /* a claim on ->file */
+	ENTRY_FILE = 'f',     /* a claim on ->file, which is shared if ->value is not empty */
 	ENTRY_CREATED = 'c',  /* ->instance is to be removed */
 	ENTRY_VALUE = 'v',    /* ->file held ->value */
 	ENTRY_COMMAND = 't',  /* ->value is to be taken out of ->file */
@@ -44,8 +44,3 @@ int journal_settle(struct journal *journal, size_t index);
 /* Reads each journal in turn, until @visit returns other than 0. It may take() the journal. */
 typedef int (*journal_visitor)(struct journal **journal, void *context);
 int journal_for_each(int directory, journal_visitor visit, void *context);
-
-pid_t journal_owner(const struct journal *journal);
-
-/* Warns of each recording that waits for `recover`. */
-int journal_warn_of_dead(void);

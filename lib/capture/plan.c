@@ -52,6 +52,71 @@ struct plan_instance *plan_private_instance(struct plan *plan, const char *purpo
 	return plan_instance(plan, name);
 }
 
+static int inherit_texts(struct texts *own, const struct texts *shared)
+{
+	if (own->all.count)
+		return 0;
+	array_for_each(text, &shared->all)
+		TRY(texts_add(own, *text));
+	return 0;
+}
+
+/* Options add up, with the instance's own last so that they win. */
+static int inherit_options(struct plan_instance *instance, const struct plan_instance *top)
+{
+	struct texts own = instance->options;
+
+	instance->options = (struct texts){};
+	int result = inherit_texts(&instance->options, &top->options);
+
+	array_for_each(option, &own.all)
+		result = result ?: texts_add(&instance->options, *option);
+	array_free(&own.all);
+	return result;
+}
+
+static int inherit(struct plan_instance *instance, const struct plan_instance *top)
+{
+	bool has_pids = instance->pids.count;
+
+	instance->module = instance->module ?: top->module;
+	instance->cpumask = instance->cpumask ?: top->cpumask;
+	instance->buffer_kb = instance->buffer_kb ?: top->buffer_kb;
+	instance->subbuf_kb = instance->subbuf_kb ?: top->subbuf_kb;
+	instance->function_stacks |= top->function_stacks;
+	array_for_each(pid, &top->pids) {
+		if (!has_pids)
+			TRY(array_append(&instance->pids, *pid));
+	}
+	TRY(inherit_texts(&instance->functions, &top->functions));
+	TRY(inherit_texts(&instance->not_functions, &top->not_functions));
+	return inherit_options(instance, top);
+}
+
+int plan_share_idle_top(struct plan *plan)
+{
+	struct plan_instance *top = plan->instances.items;
+
+	if (plan->instances.count < 2 || top->name[0] || top->events.count || top->tracer)
+		return 0;
+	array_for_each(instance, &plan->instances) {
+		if (instance != top)
+			TRY(inherit(instance, top));
+	}
+	plan_instance_free(top);
+	memmove(top, top + 1, --plan->instances.count * sizeof(*top));
+	return 0;
+}
+
+bool plan_instance_is_configured(const struct plan_instance *instance)
+{
+	return instance->clock || instance->tracer || instance->events.count ||
+	       instance->options.all.count || instance->functions.all.count ||
+	       instance->not_functions.all.count || instance->module || instance->cpumask ||
+	       instance->pids.count || instance->buffer_kb || instance->subbuf_kb ||
+	       instance->follow_children || instance->function_stacks;
+}
+
 struct plan_event *plan_add_event(struct plan_instance *instance, const char *pattern)
 {
 	struct plan_event *event = array_push(&instance->events);

@@ -35,6 +35,15 @@ struct plan_instance {
 	bool remove; /* set -v -B */
 };
 
+/* Both are optional, and are called on the thread that starts or finishes the recording. */
+struct plan_observer {
+	/* Tracing is on, and the command (or 0) is about to run. Returns 1 to end the recording. */
+	int (*started)(pid_t command, void *context);
+	/* Tracing is about to be switched off. */
+	void (*stopping)(void *context);
+	void *context;
+};
+
 struct plan {
 	ARRAY(struct plan_instance) instances;
 	const char *default_clock; /* for instances without their own */
@@ -47,10 +56,14 @@ struct plan {
 
 	char *const *command; /* ends with NULL; NULL to record until told to stop */
 	const char *user;
-	bool only_command; /* -F */
+	bool only_command;   /* -F */
+	bool detach_command; /* start --fork: do not wait for it */
 	bool ignore_missing_events;
 	bool trace_recorder; /* --no-filter */
-	bool keep;	     /* leave the kernel as the plan set it up */
+	bool trace_caller;   /* leave out the recorder's own threads, but not the one that starts it
+			      */
+	bool keep_setup; /* -K: add to what the instances trace and hold, instead of replacing it */
+	bool keep;	 /* leave the kernel as the plan set it up */
 
 	const char *output; /* "trace.dat" */
 	const char *temp_directory;
@@ -66,6 +79,7 @@ struct plan {
 	int64_t priority;	  /* SCHED_FIFO, for the threads that drain */
 	bool busy_poll;
 
+	struct plan_observer observer;
 	struct names kept;
 };
 
@@ -81,6 +95,15 @@ struct plan_instance *plan_instance(struct plan *plan, const char *name);
 
 /* Adds an instance with a name that nobody else has: "ticktrace-PURPOSE-PID". */
 struct plan_instance *plan_private_instance(struct plan *plan, const char *purpose);
+
+/*
+ * If there are other instances and the top level has neither events nor a tracer, takes it out of
+ * the plan, and gives its settings to those that lack their own.
+ */
+int plan_share_idle_top(struct plan *plan);
+
+/* Whether an instance has anything set but its name. */
+bool plan_instance_is_configured(const struct plan_instance *instance);
 
 /* The pointer is valid until the next event is added to that instance. */
 struct plan_event *plan_add_event(struct plan_instance *instance, const char *pattern);

@@ -46,5 +46,17 @@ struct recording_status recording_status(struct recording *recording);
  */
 int recording_finish(struct recording *recording, const struct progress *progress);
 
+struct recovery_options {
+	const char *output; /* instead of the name that the trace was meant to have */
+	bool discard;	    /* restore the kernel, and drop the trace */
+	const struct progress *progress;
+	/* Called after each recording that was dealt with. ->path is "" if it had no trace. */
+	void (*recovered)(pid_t pid, const struct recording_result *result, void *context);
+	void *context;
+};
+
+/* Restores the kernel and finishes the file of each dead recording. Returns how many there were. */
+int recording_recover(const struct recovery_options *options);
+
 /* Checks the plan, and appends to @script what recording_start() would write to the kernel. */
 int recording_rehearse(const struct plan *plan, struct buffer *script);

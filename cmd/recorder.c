@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "recorder.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "base/human.h"
+#include "base/log.h"
+#include "capture/worker.h"
+#include "daemon.h"
+#include "status_line.h"
+
+#define STATUS_INTERVAL_MS 500
+#define EXIT_CANNOT_START 127
+#define EXIT_SIGNAL_BASE 128
+
+void recorder_free(struct recorder *recorder)
+{
+	plan_free(&recorder->plan);
+}
+
+int recorder_complete(struct recorder *recorder, char **operands)
+{
+	struct plan *plan = &recorder->plan;
+	bool has_subject = recorder->may_remove || plan->keep_setup;
+
+	plan->command = operands[0] ? operands : NULL;
+	if (!plan->instances.count && has_subject && !recorder_instance(recorder))
+		return -ENOMEM;
+	if (!has_subject)
+		TRY(plan_share_idle_top(plan));
+	bool has_tasks = plan->only_command || has_subject, follows = recorder->follow_all;
+
+	array_for_each(instance, &plan->instances) {
+		has_subject |= instance->name[0] || instance->events.count || instance->tracer;
+		has_tasks |= instance->pids.count != 0;
+		instance->follow_children |= recorder->follow_all && !instance->remove;
+		follows |= instance->follow_children;
+	}
+	if (!has_subject)
+		return fail(EINVAL, "nothing to trace: name events with -e, or a tracer with -p");
+	if (follows && !has_tasks)
+		return fail(EINVAL, "-c needs -F or -P");
+	if (recorder->exit_status && !plan->command)
+		return fail(EINVAL, "--exit-status needs a command");
+	return 0;
+}
+
+int recorder_catch_signals(void)
+{
+	static const int harmless[] = { SIGCHLD, SIGCONT, SIGWINCH, SIGURG,
+					SIGTSTP, SIGTTIN, SIGTTOU };
+	struct sigaction hangup;
+	sigset_t caught;
+
+	sigfillset(&caught);
+	for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)
+		sigdelset(&caught, harmless[i]);
+	/* For nohup. A shell also ignores SIGINT for `cmd &`, yet scripts stop us with it. */
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+		sigdelset(&caught, SIGHUP);
+	sigprocmask(SIG_BLOCK, &caught, NULL);
+	int fd = signalfd(-1, &caught, SFD_CLOEXEC);
+
+	return fd < 0 ? fail_errno("cannot watch for signals") : fd;
+}
+
+int recorder_exit_status(const struct recorder *recorder, int outcome)
+{
+	int status = recorder->result.command_status;
+
+	if (recorder->result.command_failed_to_start) {
+		log_error("%s", error_message());
+		return EXIT_CANNOT_START;
+	}
+	if (status < 0)
+		return outcome == 0 && recorder->exit_status && recorder->plan.command &&
+				       !recorder->plan.detach_command
+			       ? EXIT_SIGNAL_BASE + SIGTERM
+			       : outcome;
+	if (WIFSIGNALED(status) && WTERMSIG(status) != SIGINT)
+		log_warning("%s was ended by signal %d (%s)", recorder->plan.command[0],
+			    WTERMSIG(status), strsignal(WTERMSIG(status)));
+	else if (WIFEXITED(status) && WEXITSTATUS(status))
+		log_warning("%s exited with status %d", recorder->plan.command[0],
+			    WEXITSTATUS(status));
+	if (outcome < 0 || !recorder->exit_status)
+		return outcome;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
+}
+
+void recorder_announce(const struct recorder *recorder, const struct recording_result *result)
+{
+	if (recorder->quiet || recorder->scratch_output || !result->path[0])
+		return;
+	/* A latency tracer's text has no events to count. */
+	if (result->events || !result->bytes)
+		fprintf(stderr, "%" PRIu64 " events, ", result->events);
+	fprintf(stderr, "%s in %s\n", human_size(result->file_size).text, result->path);
+}
+
+const struct progress *recorder_progress(const struct recorder *recorder)
+{
+	static const struct progress on_terminal = { status_line_show_progress };
+
+	return !recorder->quiet && status_line_is_possible() ? &on_terminal : NULL;
+}
+
+FILE *recorder_output(const struct recorder *recorder)
+{
+	return recorder->to_stderr ? stderr : stdout;
+}
+
+static int rehearse(const struct recorder *recorder)
+{
+	AUTO_BUFFER script = {};
+
+	TRY(recording_rehearse(&recorder->plan, &script));
+	fputs(buffer_text(&script), recorder_output(recorder));
+	return 0;
+}
+
+static void wait_for_end(const struct recorder *recorder, struct recording *recording, int signals)
+{
+	int64_t end = recorder->duration_ns ? monotonic_ns() + recorder->duration_ns : INT64_MAX;
+	bool on_terminal = !recorder->quiet && isatty(STDERR_FILENO);
+
+	for (int64_t left; (left = end - monotonic_ns()) > 0;) {
+		int64_t most_ms = on_terminal ? STATUS_INTERVAL_MS : INT32_MAX;
+
+		if (recording_wait(recording, signals, (int)MIN(left / NS_PER_MS + 1, most_ms)))
+			break;
+		if (on_terminal && status_line_is_possible()) {
+			struct recording_status status = recording_status(recording);
+
+			status_line_show(&status);
+		}
+	}
+	status_line_erase();
+}
+
+/* The words are trace-cmd's, since scripts wait for them. */
+static void say_how_to_stop(const struct recorder *recorder, int daemon_fd)
+{
+	FILE *to = recorder->scratch_output ? stderr : recorder_output(recorder);
+
+	if (recorder->daemonize) {
+		daemon_ready(daemon_fd, recorder->quiet ? NULL : to);
+	} else if (!recorder->quiet && !recorder->plan.command && !recorder->duration_ns &&
+		   !recorder->plan.observer.started) {
+		fputs("Hit Ctrl^C to stop recording\n", to);
+		fflush(to);
+	}
+}
+
+int recorder_run(struct recorder *recorder)
+{
+	if (recorder->dry_run)
+		return rehearse(recorder);
+	int daemon_fd = recorder->daemonize ? daemon_begin() : 0;
+
+	TRY(daemon_fd);
+	AUTO_CLOSE int signals = recorder_catch_signals();
+
+	TRY(signals);
+	struct recording *recording = recording_start(&recorder->plan, &recorder->result);
+
+	if (!recording)
+		return recorder_exit_status(recorder, error_code());
+	say_how_to_stop(recorder, daemon_fd);
+	wait_for_end(recorder, recording, signals);
+	int outcome = recording_finish(recording, recorder_progress(recorder));
+
+	status_line_erase();
+	if (outcome == 0)
+		recorder_announce(recorder, &recorder->result);
+	if (recorder->daemonize)
+		daemon_remove_pid_file();
+	return recorder_exit_status(recorder, outcome);
+}

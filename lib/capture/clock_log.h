@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Runs the clock sampler, with the scratch instances that it needs, into a file. */
+#pragma once
+
+#include "capture/journal.h"
+#include "clock/sampler.h"
+
+/* What `start` measured, for the `extract` that follows. */
+#define START_CLOCKS_PATH STATE_DIRECTORY "/start-clocks"
+
+struct clock_log {
+	struct sampler *sampler;
+	int fd;
+	struct buffer round; /* the last one's samples */
+};
+
+/* CLOCK_BIT() of the clock that an instance is on, or 0 for one that cannot be sampled. */
+unsigned clock_bit_of(const char *name);
+
+/* Prepares the scratch instances for @clocks. In a dry run, that is all. */
+int clock_log_prepare(struct journal *journal, unsigned clocks);
+
+/* Does that too. It takes @fd over, whatever happens; -1 keeps the samples in ->round only. */
+int clock_log_open(struct clock_log *log, struct journal *journal, unsigned clocks, int fd);
+
+int clock_log_round(struct clock_log *log, enum sampler_round round);
+
+/* Before the journal is undone. Safe on a zeroed structure. */
+void clock_log_close(struct clock_log *log);
+
+#define AUTO_CLOCK_LOG CLEANUP(clock_log_close) struct clock_log

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The command that a plan runs. Between it and us stands a keeper process, which ends the command
+ * and all that it started if we go away, however that happens.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "capture/plan.h"
+
+struct command;
+
+/* Finds the program and the user. @cannot_start is set if the failure is the program's. */
+struct command *command_prepare(const struct plan *plan, bool *cannot_start);
+
+/*
+ * Forks it, and holds it just before its exec. Unless @maps_fd is -1, its address map is appended
+ * there when it exits, as proc_maps_save() does it; with @maps_of_children, theirs too.
+ */
+int command_spawn(struct command *command, int maps_fd, bool maps_of_children);
+
+pid_t command_pid(const struct command *command);
+pid_t command_keeper(const struct command *command);
+
+/* Lets it run. Fails if it cannot start. */
+int command_release(struct command *command);
+
+/* Readable once it has ended. */
+int command_fd(const struct command *command);
+
+/* As waitpid() gives it, or -1 while it runs. */
+int command_status(struct command *command);
+
+/* What a command that exits by itself leaves running, it means to. */
+static inline bool command_ran_its_course(int status)
+{
+	return status >= 0 && WIFEXITED(status);
+}
+
+/*
+ * Frees it. Unless @leave_running, what is left of it and its descendants gets SIGTERM, and
+ * SIGKILL after a grace, and is waited for. Accepts NULL.
+ */
+void command_close(struct command *command, bool leave_running);

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/drain.h"
+
+#include <poll.h>
+#include <stdio.h>
+
+#include "capture/lane.h"
+
+#define THREAD_LIMIT 64
+
+/* Pages that stay below the level at which the kernel wakes us are still drained this often. */
+#define IDLE_WAIT_MS 500
+/* How often to look whether a CPU without a buffer has come online. */
+#define ABSENT_WAIT_MS 20
+/* A buffer of very few pages always counts as ready, even with no full page to give. */
+#define FALSE_ALARM_PAUSE_NS NS_PER_MS
+
+/* One thread, which serves every instance of its CPUs. */
+struct drainer {
+	struct drain *drain;
+	struct worker worker;
+	struct conduit conduit;
+	ARRAY(struct lane) lanes;
+	struct pollfd *waits; /* one for each lane, and the crew's stop */
+};
+
+struct drain {
+	struct session *session;
+	const struct plan *plan;
+	struct crew *crew;
+	_Atomic uint64_t bytes;
+	_Atomic int64_t room;
+	size_t count;
+	struct drainer drainers[];
+};
+
+/* Takes a turn at each lane, so that a flood on one does not starve the others. */
+static ssize_t pump_lanes(struct drainer *drainer)
+{
+	struct drain *drain = drainer->drain;
+	ssize_t total = 0;
+
+	array_for_each(lane, &drainer->lanes) {
+		int64_t room = drain->room;
+
+		if (room <= 0)
+			return session_fail_full(drain->session);
+		ssize_t moved = lane_pump(lane, &drainer->conduit, room / drain->count);
+
+		if (moved < 0)
+			return moved;
+		total += moved;
+		drain->bytes += moved;
+		if (!lane->size_limit)
+			drain->room -= moved;
+	}
+	return total;
+}
+
+/* Returns whether the kernel says that there are pages to take. */
+static bool wait_for_pages(struct drainer *drainer)
+{
+	size_t count = drainer->lanes.count;
+	struct pollfd *waits = drainer->waits;
+	bool ready = false;
+
+	for (size_t i = 0; i < count; i++)
+		waits[i] = (struct pollfd){ drainer->lanes.items[i].source, POLLIN };
+	waits[count] = (struct pollfd){ drainer->drain->crew->stop_fd, POLLIN };
+	for (int timeout = IDLE_WAIT_MS; poll(waits, count + 1, timeout) > 0;) {
+		for (size_t i = 0; i <= count; i++) {
+			ready = ready || waits[i].revents & POLLIN;
+			waits[i].fd = waits[i].revents ? -1 : waits[i].fd;
+		}
+		if (ready)
+			break;
+		timeout = ABSENT_WAIT_MS;
+	}
+	return ready;
+}
+
+static int run_drainer(void *context)
+{
+	struct drainer *drainer = context;
+	const struct plan *plan = drainer->drain->plan;
+	struct crew *crew = drainer->drain->crew;
+	bool was_woken = false;
+
+	crew_await_begin(crew);
+	while (!crew->stopping) {
+		ssize_t moved = pump_lanes(drainer);
+
+		if (moved < 0)
+			return (int)moved;
+		if (plan->busy_poll)
+			continue;
+		if (plan->sleep_us > 0) {
+			crew_sleep(crew, moved ? 0 : plan->sleep_us * NS_PER_US);
+			continue;
+		}
+		if (was_woken && !moved)
+			crew_sleep(crew, FALSE_ALARM_PAUSE_NS);
+		was_woken = wait_for_pages(drainer);
+	}
+	return 0;
+}
+
+static int add_lanes(struct drainer *drainer, int cpu)
+{
+	struct session *session = drainer->drain->session;
+
+	array_for_each(instance, &session->instances) {
+		if (instance->kind != KIND_PAGES)
+			continue;
+		struct lane *lane = array_push(&drainer->lanes);
+
+		if (!lane)
+			return -ENOMEM;
+		TRY(session_open_lane(session, instance, cpu, lane));
+	}
+	return 0;
+}
+
+static int start_drainer(struct drain *drain, size_t index)
+{
+	struct drainer *drainer = &drain->drainers[index];
+	char name[32];
+
+	drainer->drain = drain;
+	TRY(conduit_open(&drainer->conduit));
+	for (size_t cpu = index; cpu < (size_t)drain->session->cpu_count; cpu += drain->count)
+		TRY(add_lanes(drainer, (int)cpu));
+	drainer->waits = allocate(drainer->lanes.count + 1, sizeof(*drainer->waits));
+	if (!drainer->waits)
+		return -ENOMEM;
+	if (!drainer->lanes.count)
+		return 0;
+	snprintf(name, sizeof(name), "ticktrace/%zu", index);
+	drainer->worker = (struct worker){ drain->crew, run_drainer, drainer };
+	return worker_start(&drainer->worker, name, (int)drain->plan->priority);
+}
+
+struct drain *drain_open(struct session *session, const struct plan *plan, struct crew *crew)
+{
+	size_t count = MIN(session->cpu_count, THREAD_LIMIT);
+	struct drain *drain = allocate(1, sizeof(*drain) + count * sizeof(struct drainer));
+
+	if (!drain)
+		return NULL;
+	*drain = (struct drain){ session, plan, crew, .count = count };
+	int result = 0;
+
+	drain_check_room(drain);
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = start_drainer(drain, i);
+	if (result == 0)
+		return drain;
+	crew_stop(crew);
+	drain_close(drain);
+	return NULL;
+}
+
+void drain_check_room(struct drain *drain)
+{
+	uint64_t most = drain->plan->max_kb * 1024 * drain->session->cpu_count *
+			drain->session->instances.count;
+	uint64_t bytes = drain->bytes;
+
+	drain->room = session_room(drain->session, most ? MIN(most, bytes) : bytes);
+}
+
+uint64_t drain_bytes(const struct drain *drain)
+{
+	return drain->bytes;
+}
+
+void drain_close(struct drain *drain)
+{
+	if (!drain)
+		return;
+	for (size_t i = 0; i < drain->count && drain->drainers[i].drain; i++) {
+		struct drainer *drainer = &drain->drainers[i];
+
+		worker_join(&drainer->worker);
+		array_for_each(lane, &drainer->lanes)
+			lane_close(lane);
+		array_free(&drainer->lanes);
+		conduit_close(&drainer->conduit);
+		free(drainer->waits);
+	}
+	free(drain);
+}

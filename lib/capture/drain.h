@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The threads that move full pages to the spool while tracing runs. */
+#pragma once
+
+#include "capture/session.h"
+#include "capture/worker.h"
+
+struct drain;
+
+/* Opens every CPU of the session's instances. The threads wait for crew_begin(). */
+struct drain *drain_open(struct session *session, const struct plan *plan, struct crew *crew);
+
+/* Works out anew how much the disk has room for. Draining fails when that is used up. */
+void drain_check_room(struct drain *drain);
+
+uint64_t drain_bytes(const struct drain *drain);
+
+/* Call crew_stop() first. Accepts NULL. */
+void drain_close(struct drain *drain);

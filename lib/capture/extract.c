@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/extract.h"
+
+#include <fcntl.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "capture/losses.h"
+#include "capture/session_header.h"
+#include "capture/setup.h"
+#include "file/writer.h"
+
+static int add_idle_instances(struct names *chosen)
+{
+	AUTO_NAMES all = {};
+
+	TRY(kernel_list("", "instances", true, &all));
+	array_for_each(name, &all.all) {
+		if (names_have(chosen, *name))
+			continue;
+		if (journal_check_idle(*name) < 0)
+			log_warning("%s", error_message());
+		else
+			TRY(names_add(chosen, *name));
+	}
+	return 0;
+}
+
+static int choose_instances(const struct extraction *extraction, struct names *chosen)
+{
+	struct kernel_path file;
+	const char *value;
+
+	array_for_each(instance, &extraction->plan->instances) {
+		TRY(kernel_require_instance(instance->name));
+		TRY(names_add(chosen, instance->name));
+		array_for_each(option, &instance->options.all)
+			TRY(setup_find_option(*option, &file, &value));
+	}
+	if (extraction->every_instance)
+		TRY(add_idle_instances(chosen));
+	if (!chosen->all.count)
+		return fail(ENOENT, "there is no instance to extract; -t extracts the top level");
+	if (chosen->all.count >= INSTANCE_LIMIT)
+		return fail(E2BIG, "a trace holds at most %d instances", INSTANCE_LIMIT - 1);
+	if (extraction->snapshot && !kernel_has("", "snapshot"))
+		return fail(ENOTSUP, "this kernel has no snapshot buffers");
+	return 0;
+}
+
+static int hint_at_others(const struct names *chosen, int cpu_count)
+{
+	struct cpu_stats total;
+	AUTO_NAMES all = {};
+
+	TRY(kernel_list("", "instances", true, &all));
+	array_for_each(name, &all.all) {
+		if (!names_have(chosen, *name) && journal_check_idle(*name) == 0 &&
+		    stats_total(*name, cpu_count, &total) == 0 && total.entries)
+			log_warning("instance %s has %" PRIu64
+				    " events too; -B %s or -a extracts them",
+				    *name, total.entries, *name);
+	}
+	return 0;
+}
+
+static const struct plan_instance *find_wishes(const struct plan *plan, const char *name)
+{
+	static const struct plan_instance none;
+
+	array_for_each(instance, &plan->instances) {
+		if (streq(instance->name, name))
+			return instance;
+	}
+	return &none;
+}
+
+static int add_instance(struct session *session, const struct extraction *extraction,
+			const char *name)
+{
+	const struct plan_instance *wishes = find_wishes(extraction->plan, name);
+	AUTO_FREE char *tracer = kernel_get(name, "current_tracer");
+	struct kernel_path file;
+	const char *value;
+
+	if (!tracer)
+		return error_code();
+	if (wishes->tracer && !streq(wishes->tracer, tracer))
+		return fail(EINVAL, "-p %s: the tracer of %s is %s", wishes->tracer,
+			    kernel_label(name).text, tracer);
+	TRY(journal_claim_instance(session->journal, name));
+	array_for_each(option, &wishes->options.all) {
+		TRY(setup_find_option(*option, &file, &value));
+		TRY(journal_set(session->journal, name, file.text, value));
+	}
+	if (extraction->plan->tsc2nsec)
+		TRY(journal_note(session->journal, "tsc2nsec", name, "1"));
+	return session_add_instance(session, name,
+				    extraction->snapshot ? KIND_SNAPSHOT : KIND_PAGES, "");
+}
+
+static int copy_start_samples(const struct session *session)
+{
+	AUTO_BUFFER samples = {};
+
+	if (read_file(START_CLOCKS_PATH, &samples) < 0)
+		return error_code() == -ENOENT ? 0 : error_code();
+	AUTO_CLOSE int fd = spool_open_file(&session->spool, session_clocks_name(0).text,
+					    O_WRONLY | O_CREAT | O_EXCL);
+
+	TRY(fd);
+	return write_all(fd, samples.data, samples.size, session->spool.path);
+}
+
+static int extract(struct session *session, const struct extraction *extraction,
+		   const struct names *chosen)
+{
+	CLEANUP(header_free) struct trace_header outline = {};
+
+	TRY(session_begin(session, extraction->plan));
+	TRY(journal_note(session->journal, "extracted", "", "1"));
+	/* The buffers may hold events that have been switched off since. */
+	TRY(journal_note(session->journal, "all_formats", "", "1"));
+	array_for_each(name, &chosen->all)
+		TRY(add_instance(session, extraction, *name));
+	TRY(session_outline(session, &outline));
+	TRY(trace_check_writable(&outline));
+	if (chosen->all.count == 1 && !chosen->all.items[0][0])
+		TRY(hint_at_others(chosen, session->cpu_count));
+	TRY(copy_start_samples(session));
+	TRY(session_sample_clocks(session));
+	TRY(session_set_phase(session, PHASE_TRACING));
+	TRY(session_seal(session));
+	/* A second round puts even the events that came meanwhile between two samples. */
+	return clock_log_round(&session->clocks, ROUND_EVERY_CPU);
+}
+
+int extract_buffers(const struct extraction *extraction, const struct progress *progress,
+		    struct recording_result *result)
+{
+	struct session session;
+	AUTO_NAMES chosen = {};
+
+	*result = (struct recording_result){ .command_status = -1 };
+	TRY(kernel_init());
+	TRY(choose_instances(extraction, &chosen));
+	TRY(session_check(extraction->plan));
+	return session_conclude(&session, UNDO_ALL, extract(&session, extraction, &chosen),
+				progress, result);
+}

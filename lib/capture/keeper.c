@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/keeper.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "capture/proc_maps.h"
+#include "capture/worker.h"
+
+#define GRACE_NS (5 * NS_PER_SEC)
+#define ROUND_MS 20
+#define CHILD_LIST_SIZE 8192
+#define WARNED_LIMIT 1024
+
+struct keeper {
+	int channel, maps_fd, signals;
+	pid_t command; /* 0 once it has been waited for */
+	pid_t warned[WARNED_LIMIT];
+	size_t warned_count;
+};
+
+static void send_number(const struct keeper *keeper, int number)
+{
+	send(keeper->channel, &number, sizeof(number), MSG_NOSIGNAL);
+}
+
+/* A traced task has stopped: note its map if it is leaving, and let it go on as it would have. */
+static void resume(const struct keeper *keeper, pid_t task, int status)
+{
+	int event = status >> 16, signal = WSTOPSIG(status);
+
+	if (event == PTRACE_EVENT_EXIT && tgkill(task, task, 0) == 0)
+		proc_maps_save(task, keeper->maps_fd);
+	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
+		ptrace(PTRACE_LISTEN, task, 0, 0);
+	else
+		ptrace(PTRACE_CONT, task, 0, event ? 0 : signal);
+}
+
+/* Returns whether any child is left. */
+static bool reap(struct keeper *keeper)
+{
+	struct signalfd_siginfo info;
+	int status;
+	pid_t task;
+
+	while (read(keeper->signals, &info, sizeof(info)) > 0)
+		;
+	while ((task = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+		if (WIFSTOPPED(status)) {
+			resume(keeper, task, status);
+		} else if (task == keeper->command) {
+			keeper->command = 0;
+			send_number(keeper, status);
+		}
+	}
+	return task == 0;
+}
+
+/* A second SIGTERM tells many programs to give up cleaning up, so each gets only one. */
+static void end_child(struct keeper *keeper, pid_t child, bool by_force)
+{
+	if (by_force) {
+		kill(child, SIGKILL);
+		return;
+	}
+	for (size_t i = 0; i < keeper->warned_count; i++) {
+		if (keeper->warned[i] == child)
+			return;
+	}
+	keeper->warned[keeper->warned_count] = child;
+	keeper->warned_count += keeper->warned_count < WARNED_LIMIT - 1;
+	kill(child, SIGTERM);
+	kill(child, SIGCONT);
+}
+
+/* As each one dies its children become ours, so the whole tree is reached in the end. */
+static void end_children(struct keeper *keeper, bool by_force)
+{
+	AUTO_CLOSE int fd = open("/proc/thread-self/children", O_RDONLY);
+	char list[CHILD_LIST_SIZE];
+	ssize_t size = fd < 0 ? 0 : read(fd, list, sizeof(list));
+	pid_t child = 0;
+
+	if (keeper->command)
+		end_child(keeper, keeper->command, by_force);
+	for (ssize_t i = 0; i < size; i++) {
+		if (list[i] == ' ' && child)
+			end_child(keeper, child, by_force);
+		child = list[i] == ' ' ? 0 : child * 10 + list[i] - '0';
+	}
+}
+
+/* Gives up on a task that even SIGKILL does not end, such as one stuck on a dead disk. */
+static void end_descendants(struct keeper *keeper)
+{
+	int64_t start = monotonic_ns();
+
+	for (int64_t waited = 0; waited < 2 * GRACE_NS && reap(keeper);
+	     waited = monotonic_ns() - start) {
+		end_children(keeper, waited > GRACE_NS);
+		poll(&(struct pollfd){ keeper->signals, POLLIN }, 1, ROUND_MS);
+	}
+}
+
+/* Above all the journal, whose lock must go when the recorder does. */
+static void close_other_files(int one, int other)
+{
+	int low = MIN(one, other), high = MAX(one, other);
+
+	if (low > 0)
+		close_range(0, low - 1, 0);
+	if (high > low + 1)
+		close_range(low + 1, high - 1, 0);
+	close_range(high + 1, ~0U, 0);
+}
+
+void keeper_run(int channel, pid_t command, int maps_fd, bool maps_of_children)
+{
+	int children = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
+	struct keeper keeper = { channel, maps_fd, .command = command };
+	sigset_t child_signal;
+	char leave;
+
+	/* Not "ticktrace", or `pkill -9 ticktrace` would take away the one who cleans up. */
+	prctl(PR_SET_NAME, "tt-keeper");
+	close_other_files(channel, maps_fd);
+	sigemptyset(&child_signal);
+	sigaddset(&child_signal, SIGCHLD);
+	keeper.signals = signalfd(-1, &child_signal, SFD_NONBLOCK);
+	bool ready =
+		keeper.signals >= 0 &&
+		(maps_fd < 0 || !ptrace(PTRACE_SEIZE, command, 0,
+					PTRACE_O_TRACEEXIT | (maps_of_children ? children : 0)));
+	struct pollfd waits[] = { { channel, POLLIN }, { keeper.signals, POLLIN } };
+
+	send_number(&keeper, ready ? command : -errno);
+	while (poll(waits, ARRAY_SIZE(waits), -1) < 0 || !waits[0].revents)
+		reap(&keeper);
+	if (read(channel, &leave, 1) != 1)
+		end_descendants(&keeper);
+	_exit(0);
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The pages of one CPU of one instance, on their way from the kernel to the spool. */
+#pragma once
+
+#include "capture/spool.h"
+
+/* "per_cpu/cpuN/@file". */
+struct kernel_path cpu_file(int cpu, const char *file);
+
+/* In bytes; 0 if the CPU has not been online since the instance was made. */
+uint64_t lane_buffer_size(const char *instance, int cpu);
+
+/* The size of an instance's pages, which libtracefs takes from the top level's. */
+int instance_page_size(const char *instance);
+
+/* Reads one page, even one that is still being filled. Returns 1, or 0 if there is none. */
+int lane_read_page(int source, void *page, uint32_t page_size);
+
+int lane_discard(const char *instance, int cpu);
+
+/* Each CPU of each instance takes files of its own: allow as many as the hard limit does. */
+void raise_file_limit(void);
+
+/* A pipe through which pages move without being copied. */
+struct conduit {
+	int ends[2];
+	size_t size;
+};
+
+int conduit_open(struct conduit *conduit);
+void conduit_close(struct conduit *conduit);
+
+struct lane {
+	const struct spool *spool;
+	size_t instance; /* its index in the spool */
+	int cpu;
+	uint32_t page_size;
+	int source, sink;
+	uint64_t size;	     /* of the file at ->sink */
+	uint64_t size_limit; /* at which it takes the place of the older one; 0 for never */
+};
+
+/* Fill in the members up to ->page_size first. It carries on after what the spool has. */
+int lane_open(struct lane *lane, const char *instance, const char *file);
+void lane_close(struct lane *lane);
+
+/* Moves full pages, up to @most bytes but at least one page. Returns the bytes moved. */
+ssize_t lane_pump(struct lane *lane, const struct conduit *conduit, uint64_t most);
+
+/* Moves the page that is being filled. Returns the bytes moved. */
+ssize_t lane_flush(struct lane *lane);

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/launch.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "capture/clock_log.h"
+#include "capture/command.h"
+#include "capture/saved_error.h"
+#include "capture/setting.h"
+
+/* The file serves every instance that was started in this boot, until it has grown to this. */
+#define START_CLOCKS_LIMIT (4 << 20)
+
+static int save_clock_samples(struct journal *journal, unsigned clocks)
+{
+	AUTO_CLOCK_LOG log = {};
+	struct stat status;
+	bool is_full = stat(START_CLOCKS_PATH, &status) == 0 && status.st_size > START_CLOCKS_LIMIT;
+	int fd = open(START_CLOCKS_PATH,
+		      O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (is_full ? O_TRUNC : 0), 0600);
+
+	if (fd < 0)
+		return fail_errno("cannot create %s", START_CLOCKS_PATH);
+	TRY(clock_log_open(&log, journal, clocks, fd));
+	return clock_log_round(&log, ROUND_EVERY_CPU);
+}
+
+static bool sets_a_clock(const struct setup *setup)
+{
+	array_for_each(instance, &setup->instances) {
+		if (instance->clock)
+			return true;
+	}
+	return false;
+}
+
+static int apply(const struct setup *setup, struct journal *journal, struct command *command)
+{
+	if (command)
+		TRY(command_spawn(command, -1, false));
+	TRY(setup_apply(setup, journal, command_pid(command)));
+	if (setup->mode == SETUP_START || sets_a_clock(setup))
+		TRY(save_clock_samples(journal, setup_clocks(setup, true)));
+	if (setup->mode == SETUP_START)
+		TRY(setup_switch_on(setup, journal));
+	return 0;
+}
+
+/* Keeps the changes unless @outcome is a failure, which it passes on. */
+static int settle(struct journal *journal, int outcome)
+{
+	struct saved_error failure = {};
+
+	error_keep_first(&failure, outcome);
+	int undone = journal_undo(journal, failure.code ? UNDO_ALL : UNDO_TEMPORARY);
+
+	if (undone < 0 && failure.code)
+		log_error("%s", error_message());
+	error_keep_first(&failure, undone);
+	journal_close(journal, undone == 0);
+	return error_restore(&failure);
+}
+
+int launch_sample_clocks(const struct names *instances)
+{
+	unsigned clocks = 0;
+
+	if (access(START_CLOCKS_PATH, F_OK))
+		return 0;
+	array_for_each(name, &instances->all) {
+		AUTO_FREE char *clock = setting_read(*name, "trace_clock");
+
+		clocks |= clock ? clock_bit_of(clock) : 0;
+	}
+	struct journal *journal = journal_create();
+
+	return journal ? settle(journal, save_clock_samples(journal, clocks)) : error_code();
+}
+
+static int run_command(const struct plan *plan, struct command *command, int stop_fd,
+		       struct recording_result *result)
+{
+	struct pollfd waits[] = { { stop_fd, POLLIN }, { command_fd(command), POLLIN } };
+
+	result->command_failed_to_start = command_release(command) < 0;
+	if (result->command_failed_to_start)
+		return error_code();
+	if (plan->detach_command)
+		return 0;
+	TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), -1));
+	result->command_status = command_status(command);
+	return 0;
+}
+
+int launch_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
+		struct recording_result *result)
+{
+	struct command *command = NULL;
+	AUTO_SETUP setup = {};
+
+	*result = (struct recording_result){ .command_status = -1 };
+	TRY(setup_check(&setup, plan, mode));
+	if (plan->command && !(command = command_prepare(plan, &result->command_failed_to_start)))
+		return error_code();
+	/* The journal is gone before the command runs, which may itself stop or extract the trace.
+	 */
+	struct journal *journal = journal_create();
+	int outcome = journal ? settle(journal, apply(&setup, journal, command)) : error_code();
+
+	if (outcome == 0 && command)
+		outcome = run_command(plan, command, stop_fd, result);
+	command_close(command, outcome == 0 && (plan->detach_command ||
+						command_ran_its_course(result->command_status)));
+	return outcome;
+}

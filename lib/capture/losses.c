@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/losses.h"
+
+#include "base/log.h"
+#include "capture/lane.h"
+
+/* For a CPU of which no event was kept, so that their size is not known. */
+#define USUAL_EVENT_SIZE 128
+#define CPUS_NAMED_LIMIT 16
+
+int stats_read(const char *instance, int cpu_count, struct buffer *text)
+{
+	for (int cpu = 0; cpu < cpu_count; cpu++) {
+		buffer_printf(text, "%sCPU: %d\n", cpu ? STATS_SEPARATOR : "", cpu);
+		if (kernel_read(instance, cpu_file(cpu, "stats").text, text) < 0 &&
+		    error_code() != -ENOENT)
+			return error_code();
+	}
+	return buffer_check(text);
+}
+
+static uint64_t counter(const char *text, const char *label)
+{
+	const char *at = strstr(text, label);
+
+	return at ? strtoull(at + strlen(label), NULL, 10) : 0;
+}
+
+struct cpu_stats stats_parse(const char *text)
+{
+	return (struct cpu_stats){
+		.entries = counter(text, "\nentries:"),
+		.overwritten = counter(text, "\noverrun:"),
+		.dropped = counter(text, "\ndropped events:") + counter(text, "\ncommit overrun:"),
+		.read = counter(text, "\nread events:"),
+	};
+}
+
+int stats_total(const char *instance, int cpu_count, struct cpu_stats *total)
+{
+	AUTO_BUFFER text = {};
+	AUTO_NAMES parts = {};
+
+	*total = (struct cpu_stats){};
+	TRY(stats_read(instance, cpu_count, &text));
+	TRY(names_split(&parts, buffer_text(&text), STATS_SEPARATOR));
+	array_for_each(part, &parts.all) {
+		struct cpu_stats stats = stats_parse(*part);
+
+		total->entries += stats.entries;
+		total->overwritten += stats.overwritten;
+		total->dropped += stats.dropped;
+		total->read += stats.read;
+	}
+	return 0;
+}
+
+struct cpu_stats stats_since(struct cpu_stats before, struct cpu_stats after)
+{
+	if (after.overwritten < before.overwritten || after.dropped < before.dropped ||
+	    after.read < before.read)
+		return after;
+	return (struct cpu_stats){ after.entries, after.overwritten - before.overwritten,
+				   after.dropped - before.dropped, after.read - before.read };
+}
+
+int tally_add(struct tally *tally, const struct cpu_outcome *outcome)
+{
+	const struct cpu_stats *stats = &outcome->stats;
+	uint64_t in_kernel = stats->overwritten + stats->dropped;
+	uint64_t missing = stats->read - MIN(stats->read, outcome->events);
+	uint64_t cut = outcome->size_limited ? missing : 0;
+	uint64_t unsaved = missing - cut + stats->entries;
+	uint64_t event_size =
+		outcome->events ? howmany(outcome->bytes, outcome->events) : USUAL_EVENT_SIZE;
+
+	tally->events += outcome->events;
+	tally->bytes += outcome->bytes;
+	tally->in_kernel += in_kernel;
+	tally->unsaved += unsaved;
+	tally->cut += cut;
+	tally->worst_bytes = MAX(tally->worst_bytes, in_kernel * event_size);
+	if (!in_kernel && !cut && !unsaved)
+		return 0;
+	struct cpu_loss loss = { outcome->cpu, stats->overwritten + cut, stats->dropped + unsaved };
+
+	return array_append(&tally->losses.cpus, loss);
+}
+
+/* An eighth more, since no two runs are alike, and rounded up to a number that is easy to type. */
+uint64_t tally_sufficient_kb(const struct tally *tally, uint64_t buffer_kb)
+{
+	uint64_t kb = (buffer_kb + howmany(tally->worst_bytes, 1024)) * 9 / 8, unit = 1;
+
+	while (kb / unit >= 100)
+		unit *= 10;
+	return roundup(kb, unit);
+}
+
+static void add_cpus(struct buffer *line, const struct losses *losses)
+{
+	for (size_t i = 0; i < MIN(losses->cpus.count, CPUS_NAMED_LIMIT); i++) {
+		const struct cpu_loss *loss = &losses->cpus.items[i];
+
+		buffer_printf(line, "%sCPU %u: %" PRIu64, i ? ", " : " (", loss->cpu,
+			      loss->overwritten + loss->dropped);
+	}
+	buffer_add_text(line, losses->cpus.count > CPUS_NAMED_LIMIT ? ", ...)" : ")");
+}
+
+void tally_report(const struct tally *tally, const char *instance, uint64_t buffer_kb)
+{
+	AUTO_BUFFER line = {};
+
+	if (!tally->losses.cpus.count)
+		return;
+	buffer_printf(&line, "lost %" PRIu64 " events of %s",
+		      tally->in_kernel + tally->unsaved + tally->cut, kernel_label(instance).text);
+	add_cpus(&line, &tally->losses);
+	if (tally->cut)
+		buffer_printf(&line, "; -m cut off the oldest %" PRIu64, tally->cut);
+	if (tally->unsaved)
+		buffer_printf(&line, "; %" PRIu64 " could not be saved", tally->unsaved);
+	if (tally->in_kernel)
+		buffer_printf(&line,
+			      "; its buffer was full, and -b %" PRIu64 " would have sufficed",
+			      tally_sufficient_kb(tally, buffer_kb));
+	log_error("%s", buffer_text(&line));
+}

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The sections of a trace file that describe a kernel. */
+#pragma once
+
+#include "capture/spool.h"
+#include "file/reader.h"
+
+struct metadata {
+	const char *directory;	    /* tracefs, or a copy of it: an absolute path */
+	const char *kallsyms;	    /* an absolute path */
+	const char *header_page;    /* the text that goes with the file's page size, or NULL */
+	const struct names *events; /* whose formats to save, sorted; NULL for all */
+	const struct spool *spool;  /* with the names of tasks, or NULL */
+	struct buffer body;
+};
+
+/* A body as the writer takes it, valid until the next call. */
+int metadata_section(struct metadata *metadata, enum section_id id, struct span *body);

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/name_log.h"
+
+#include <fcntl.h>
+
+#include "base/io.h"
+#include "capture/setting.h"
+#include "capture/worker.h"
+#include "file/codec.h"
+
+#define NAMES_FILE "names"
+#define LONGEST_PAUSE_NS (10 * NS_PER_SEC)
+
+/* The last word of loadavg is the newest pid: the cheapest sign that tasks are starting. */
+static int64_t newest_pid(void)
+{
+	AUTO_FREE char *load = kernel_get("", "/proc/loadavg");
+	const char *blank = load ? strrchr(load, ' ') : NULL;
+
+	return blank ? strtol(blank, NULL, 10) : 0;
+}
+
+bool name_log_is_due(struct name_log *log)
+{
+	int64_t pid = newest_pid(), now = monotonic_ns();
+
+	if (!log->table_size)
+		*log = (struct name_log){ log->seen, setting_number("", "saved_cmdlines_size"), pid,
+					  now };
+	if (llabs(pid - log->last_pid) < log->table_size / 4 &&
+	    now - log->last_time < LONGEST_PAUSE_NS)
+		return false;
+	log->last_pid = pid;
+	log->last_time = now;
+	return true;
+}
+
+/* The pid of a line "PID NAME", or 0 if it is none or the kernel has lost the name. */
+static uint64_t pid_of(const char *line)
+{
+	char *end;
+	uint64_t pid = strtoull(line, &end, 10);
+
+	return end[0] == ' ' && end[1] && !streq(end, " <...>") ? pid : 0;
+}
+
+int name_log_update(struct name_log *log, const struct spool *spool)
+{
+	AUTO_NAMES lines = {};
+	AUTO_BUFFER news = {};
+
+	TRY(kernel_words("", "saved_cmdlines", "\n", &lines));
+	array_for_each(line, &lines.all) {
+		uint32_t sum = checksum(0, span_of_string(*line));
+		uint32_t *known = map_get_or_create(&log->seen, pid_of(*line), sizeof(*known));
+
+		if (!known)
+			return -ENOMEM;
+		if (*known != sum && pid_of(*line))
+			buffer_printf(&news, "%s\n", *line);
+		*known = sum;
+	}
+	TRY(buffer_check(&news));
+	AUTO_CLOSE int fd = spool_open_file(spool, NAMES_FILE, O_WRONLY | O_CREAT | O_APPEND);
+
+	TRY(fd);
+	return write_all(fd, news.data, news.size, spool->path);
+}
+
+void name_log_free(struct name_log *log)
+{
+	map_free(&log->seen, free);
+}
+
+int name_log_gather(const char *saved_cmdlines, const struct spool *spool, struct buffer *text)
+{
+	AUTO_BUFFER all = {};
+	struct map latest = {};
+	int result = 0;
+
+	if (read_file(saved_cmdlines, &all) < 0 && error_code() != -ENOENT)
+		return error_code();
+	if (spool)
+		TRY(spool_read_file(spool, NAMES_FILE, &all));
+	buffer_add_char(&all, 0);
+	TRY(buffer_check(&all));
+	/* A last line that lacks its newline was torn. */
+	for (char *line = (char *)all.data, *end; result == 0 && (end = strchr(line, '\n'));
+	     line = end + 1) {
+		*end = 0;
+		if (pid_of(line))
+			result = map_put(&latest, pid_of(line), line);
+	}
+	map_for_each(slot, &latest)
+		buffer_printf(text, "%s\n", (const char *)slot->value);
+	map_free(&latest, NULL);
+	return result < 0 ? result : buffer_check(text);
+}

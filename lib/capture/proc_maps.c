@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What is saved of a process is "=PID ", its comm file and its maps file. */
+#include "capture/proc_maps.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "base/map.h"
+#include "capture/kernel.h"
+
+static void copy_proc_file(pid_t pid, const char *name, int to)
+{
+	char bytes[4096];
+
+	snprintf(bytes, sizeof(bytes), "/proc/%d/%s", pid, name);
+	AUTO_CLOSE int from = open(bytes, O_RDONLY | O_CLOEXEC);
+
+	for (ssize_t got; from >= 0 && (got = read(from, bytes, sizeof(bytes))) > 0;) {
+		if (write(to, bytes, got) != got)
+			return;
+	}
+}
+
+void proc_maps_save(pid_t pid, int fd)
+{
+	char heading[32];
+	int length = snprintf(heading, sizeof(heading), "=%d ", pid);
+
+	if (write(fd, heading, length) != length)
+		return;
+	copy_proc_file(pid, "comm", fd);
+	copy_proc_file(pid, "maps", fd);
+}
+
+/* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE NAME". Returns whether it has a name. */
+static bool add_mapping(const char *line, struct buffer *mappings)
+{
+	char *at;
+	uint64_t start = strtoull(line, &at, 16);
+
+	if (*at != '-')
+		return false;
+	uint64_t end = strtoull(at + 1, &at, 16);
+
+	for (int field = 0; field < 4; field++) {
+		at += strspn(at, " ");
+		at += strcspn(at, " ");
+	}
+	at += strspn(at, " ");
+	if (*at)
+		buffer_printf(mappings, "%" PRIx64 " %" PRIx64 " %s\n", start, end, at);
+	return *at;
+}
+
+/* @lines start with the heading. Returns 1, or 0 for a process that had no map any more. */
+static int add_process(uint64_t pid, char *const *lines, size_t line_count,
+		       struct option_list *options)
+{
+	AUTO_BUFFER mappings = {};
+	const char *name = strchrnul(lines[0], ' ');
+	size_t count = 0;
+
+	for (size_t i = 1; i < line_count; i++)
+		count += add_mapping(lines[i], &mappings);
+	TRY(buffer_check(&mappings));
+	if (!count)
+		return 0;
+	AUTO_FREE char *text = string_format("%" PRIx64 " %zx %s\n%s", pid, count, name + !!name[0],
+					     buffer_text(&mappings));
+
+	TRY(text ? options_add_text(options, OPTION_PROCMAPS, text) : -ENOMEM);
+	return 1;
+}
+
+int proc_maps_add_options(const char *saved, struct option_list *options)
+{
+	AUTO_NAMES lines = {};
+	struct map added = {};
+	int result = names_split(&lines, saved, "\n");
+
+	for (size_t end = lines.all.count, at = end; result >= 0 && at--;) {
+		char **line = &lines.all.items[at];
+
+		if (**line != '=')
+			continue;
+		uint64_t pid = strtoull(*line + 1, NULL, 10);
+
+		result = map_get(&added, pid) ? 0 : add_process(pid, line, end - at, options);
+		if (result > 0)
+			result = map_put(&added, pid, line);
+		end = at;
+	}
+	map_free(&added, NULL);
+	return MIN(result, 0);
+}

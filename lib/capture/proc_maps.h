@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The address maps of processes, for --proc-map. */
+#pragma once
+
+#include "file/options.h"
+
+/* Appends the pid, the name and the map of a process to a file. Safe after a fork. */
+void proc_maps_save(pid_t pid, int fd);
+
+/* Adds a PROCMAPS option for each process in what was saved, with the last map that it had. */
+int proc_maps_add_options(const char *saved, struct option_list *options);

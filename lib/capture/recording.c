@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/recording.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include "capture/command.h"
+#include "capture/drain.h"
+#include "capture/lane.h"
+#include "capture/losses.h"
+#include "capture/proc_maps.h"
+#include "capture/session_header.h"
+#include "capture/setup.h"
+#include "file/writer.h"
+
+/* How often the disk's room and the table of task names are looked at. */
+#define HOUSEKEEPING_NS (100 * NS_PER_MS)
+
+struct recording {
+	const struct plan *plan;
+	struct recording_result *result;
+	struct setup setup;
+	struct session session;
+	struct command *command;
+	struct drain *drain;
+	struct crew crew;
+	struct worker monitor;
+	int maps_fd;
+	int64_t start_time;
+	bool is_over; /* the observer has said so */
+};
+
+static int keep_house(struct recording *recording)
+{
+	struct session *session = &recording->session;
+
+	drain_check_room(recording->drain);
+	return name_log_is_due(&session->names) ? name_log_update(&session->names, &session->spool)
+						: 0;
+}
+
+/* The thread that does all that is periodic. */
+static int run_monitor(void *context)
+{
+	struct recording *recording = context;
+	int64_t interval =
+		(recording->plan->sync_interval_ms ?: DEFAULT_SYNC_INTERVAL_MS) * NS_PER_MS;
+	int64_t now = monotonic_ns(), next_chores = now;
+	int64_t next_round = interval > 0 ? now + interval : INT64_MAX;
+
+	crew_await_begin(&recording->crew);
+	for (; !recording->crew.stopping; now = monotonic_ns()) {
+		if (now >= next_round) {
+			TRY(clock_log_round(&recording->session.clocks, ROUND_PERIODIC));
+			next_round = now + interval;
+		}
+		if (now >= next_chores) {
+			TRY(keep_house(recording));
+			next_chores = now + HOUSEKEEPING_NS;
+		}
+		crew_sleep(&recording->crew, MIN(next_round, next_chores) - monotonic_ns());
+	}
+	return 0;
+}
+
+static int check_recording(const struct plan *plan, struct setup *setup)
+{
+	bool has_pids = false;
+
+	array_for_each(instance, &plan->instances)
+		has_pids = has_pids || instance->pids.count;
+	if (plan->proc_map && !plan->command && !has_pids)
+		return fail(EINVAL, "--proc-map needs a command, or -P");
+	TRY(setup_check(setup, plan, SETUP_RECORD));
+	return session_check(plan);
+}
+
+static void save_maps_of_pids(const struct recording *recording)
+{
+	array_for_each(instance, &recording->plan->instances) {
+		array_for_each(pid, &instance->pids) {
+			if (recording->maps_fd >= 0)
+				proc_maps_save(*pid, recording->maps_fd);
+		}
+	}
+}
+
+static int spawn_command(struct recording *recording)
+{
+	bool follows_children = false;
+
+	if (recording->plan->proc_map)
+		TRY(recording->maps_fd = spool_open_file(&recording->session.spool, MAPS_FILE,
+							 O_WRONLY | O_CREAT | O_APPEND));
+	save_maps_of_pids(recording);
+	array_for_each(instance, &recording->plan->instances)
+		follows_children = follows_children || instance->follow_children;
+	if (!recording->command)
+		return 0;
+	return command_spawn(recording->command, recording->maps_fd, follows_children);
+}
+
+static int add_instances(struct recording *recording)
+{
+	struct session *session = &recording->session;
+	CLEANUP(header_free) struct trace_header outline = {};
+
+	array_for_each(instance, &recording->setup.instances) {
+		AUTO_BUFFER description = {};
+
+		setup_describe(&recording->setup, instance, &description);
+		if (instance->tsc2nsec)
+			TRY(journal_note(session->journal, "tsc2nsec", instance->name, "1"));
+		TRY(session_add_instance(session, instance->name, KIND_PAGES,
+					 buffer_text(&description)));
+	}
+	TRY(session_outline(session, &outline));
+	return trace_check_writable(&outline);
+}
+
+static int start_threads(struct recording *recording)
+{
+	struct crew *crew = &recording->crew;
+
+	raise_file_limit();
+	recording->drain = drain_open(&recording->session, recording->plan, crew);
+	if (!recording->drain)
+		return error_code();
+	recording->monitor = (struct worker){ crew, run_monitor, recording };
+	TRY(worker_start(&recording->monitor, "ticktrace/clock", (int)recording->plan->priority));
+	if (!recording->plan->trace_caller)
+		buffer_printf(&crew->thread_ids, "%d ", gettid());
+	if (recording->command)
+		buffer_printf(&crew->thread_ids, "%d ", command_keeper(recording->command));
+	return setup_hide_threads(&recording->setup, recording->session.journal,
+				  buffer_text(&crew->thread_ids));
+}
+
+static int switch_on(struct recording *recording)
+{
+	const struct plan_observer *observer = &recording->plan->observer;
+
+	TRY(session_set_phase(&recording->session, PHASE_TRACING));
+	TRY(setup_switch_on(&recording->setup, recording->session.journal));
+	recording->start_time = monotonic_ns();
+	crew_begin(&recording->crew);
+	int verdict = observer->started ? observer->started(command_pid(recording->command),
+							    observer->context)
+					: 0;
+
+	TRY(verdict);
+	recording->is_over = verdict;
+	if (!recording->command || recording->is_over || command_release(recording->command) == 0)
+		return 0;
+	recording->result->command_failed_to_start = true;
+	return error_code();
+}
+
+static int start(struct recording *recording)
+{
+	const struct plan *plan = recording->plan;
+
+	TRY(crew_init(&recording->crew));
+	TRY(check_recording(plan, &recording->setup));
+	if (plan->command) {
+		recording->command =
+			command_prepare(plan, &recording->result->command_failed_to_start);
+		if (!recording->command)
+			return error_code();
+	}
+	TRY(session_begin(&recording->session, plan));
+	TRY(spawn_command(recording));
+	TRY(setup_apply(&recording->setup, recording->session.journal,
+			command_pid(recording->command)));
+	TRY(add_instances(recording));
+	TRY(session_sample_clocks(&recording->session));
+	TRY(start_threads(recording));
+	return switch_on(recording);
+}
+
+static void stop_threads(struct recording *recording)
+{
+	crew_stop(&recording->crew);
+	worker_join(&recording->monitor);
+	drain_close(take(recording->drain));
+}
+
+static void recording_free(struct recording *recording)
+{
+	close_variable(&recording->maps_fd);
+	crew_free(&recording->crew);
+	setup_free(&recording->setup);
+	free(recording);
+}
+
+struct recording *recording_start(const struct plan *plan, struct recording_result *result)
+{
+	struct recording *recording = allocate(1, sizeof(*recording));
+
+	*result = (struct recording_result){ .command_status = -1 };
+	if (!recording)
+		return NULL;
+	*recording = (struct recording){ plan, result, .maps_fd = -1 };
+	if (start(recording) == 0)
+		return recording;
+	struct saved_error cause = error_save();
+
+	session_stop(&recording->session);
+	stop_threads(recording);
+	command_close(recording->command, false);
+	session_conclude(&recording->session, UNDO_ALL, error_restore(&cause), NULL, result);
+	recording_free(recording);
+	return NULL;
+}
+
+int recording_wait(struct recording *recording, int stop_fd, int timeout_ms)
+{
+	struct pollfd waits[] = { { stop_fd, POLLIN },
+				  { command_fd(recording->command), POLLIN },
+				  { recording->crew.failed_fd, POLLIN } };
+
+	return recording->is_over ||
+	       TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), timeout_ms)) != 0;
+}
+
+struct recording_status recording_status(struct recording *recording)
+{
+	struct recording_status status = { monotonic_ns() - recording->start_time,
+					   drain_bytes(recording->drain) };
+	struct cpu_stats total;
+
+	array_for_each(instance, &recording->session.instances) {
+		if (stats_total(instance->name, recording->session.cpu_count, &total) == 0)
+			status.lost += total.overwritten + total.dropped;
+	}
+	return status;
+}
+
+/* Each step is taken whatever became of those before: each saves something. */
+static int stop_and_seal(struct recording *recording)
+{
+	struct session *session = &recording->session;
+	struct saved_error first = {};
+
+	error_keep_first(&first, session_stop(session));
+	stop_threads(recording);
+	if (recording->crew.failed) {
+		first = recording->crew.failure;
+		journal_note(session->journal, "uncounted", "", "1");
+	}
+	error_keep_first(&first, clock_log_round(&session->clocks, ROUND_EVERY_CPU));
+	save_maps_of_pids(recording);
+	error_keep_first(&first, session_seal(session));
+	return error_restore(&first);
+}
+
+int recording_finish(struct recording *recording, const struct progress *progress)
+{
+	const struct plan *plan = recording->plan;
+	struct recording_result *result = recording->result;
+	struct saved_error failure = {};
+
+	if (plan->observer.stopping)
+		plan->observer.stopping(plan->observer.context);
+	if (recording->command)
+		result->command_status = command_status(recording->command);
+	error_keep_first(&failure, stop_and_seal(recording));
+	command_close(recording->command, command_ran_its_course(result->command_status));
+	int outcome = session_conclude(&recording->session, plan->keep ? UNDO_TEMPORARY : UNDO_ALL,
+				       error_restore(&failure), progress, result);
+
+	recording_free(recording);
+	return outcome;
+}
+
+int recording_rehearse(const struct plan *plan, struct buffer *script)
+{
+	AUTO_SETUP setup = {};
+
+	TRY(check_recording(plan, &setup));
+	return setup_rehearse(&setup, script);
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdio.h>
+
+#include "base/log.h"
+#include "capture/saved_error.h"
+#include "capture/session.h"
+
+/* Tracing has gone on since the kill, so the kernel has the end of the trace. */
+static int seal_interrupted(struct session *session)
+{
+	TRY(journal_note(session->journal, "uncounted", "", "1"));
+	if (session_sample_clocks(session) < 0)
+		log_warning("%s", error_message());
+	/* If something has gone, such as an instance, the rest is still the best trace there is. */
+	if (session_seal(session) < 0)
+		log_warning("%s", error_message());
+	return session_phase(session) == PHASE_SEALED ? 0 : error_code();
+}
+
+static int salvage(struct session *session, struct journal *journal,
+		   const struct recovery_options *options)
+{
+	bool has_spool = session_resume(session, journal) == 0;
+	enum session_phase phase = session_phase(session);
+
+	if (!has_spool && (phase == PHASE_TRACING || phase == PHASE_SEALED) && !options->discard)
+		log_error("the trace is lost: %s", error_message());
+	if (phase == PHASE_TRACING && !session_number(session, "extracted", ""))
+		session_stop(session);
+	if (!has_spool || options->discard)
+		return session_set_phase(session, PHASE_WRITTEN);
+	if (options->output)
+		TRY(session_set_output(session, options->output));
+	return phase == PHASE_TRACING ? seal_interrupted(session) : 0;
+}
+
+static int recover_one(struct journal *journal, const struct recovery_options *options)
+{
+	struct recording_result result = { .command_status = -1 };
+	pid_t pid = journal_owner(journal);
+	struct session session;
+
+	if (salvage(&session, journal, options) < 0) {
+		session_close(&session, false);
+		return error_code();
+	}
+	TRY(session_conclude(&session, UNDO_ALL, 0, options->progress, &result));
+	options->recovered(pid, &result, options->context);
+	return 0;
+}
+
+int recording_recover(const struct recovery_options *options)
+{
+	struct saved_error first = {};
+	struct journal *journal;
+	char last[NAME_MAX] = "";
+	int count = 0, found;
+
+	TRY(kernel_init());
+	while ((found = journal_adopt(last, &journal)) > 0) {
+		snprintf(last, sizeof(last), "%s", journal_name(journal));
+		if (count++ && options->output) {
+			journal_close(journal, false);
+			log_warning("another recording waits; run 'ticktrace recover' again");
+			break;
+		}
+		int result = recover_one(journal, options);
+
+		if (result < 0 && first.code)
+			log_error("%s", error_message());
+		error_keep_first(&first, result);
+	}
+	TRY(found);
+	return first.code ? error_restore(&first) : count;
+}

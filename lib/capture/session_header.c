@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/session_header.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "base/endian.h"
+#include "base/log.h"
+#include "capture/losses.h"
+#include "capture/proc_maps.h"
+#include "clock/conversion.h"
+
+static const struct session_instance *find_instance(const struct session *session, const char *name)
+{
+	array_for_each(instance, &session->instances) {
+		if (streq(instance->name, name))
+			return instance;
+	}
+	return NULL;
+}
+
+const struct session_instance *session_instance_at(const struct session *session,
+						   const struct trace_header *header, size_t index)
+{
+	return find_instance(session, header->instances.items[index].name);
+}
+
+const struct session_instance *session_model_instance(const struct session *session)
+{
+	return find_instance(session, "") ?: session->instances.items;
+}
+
+static int add_instance(const struct session *session, const struct session_instance *like,
+			const char *name, struct trace_header *header)
+{
+	struct trace_instance *added = header_add_instance(
+		header, name, session_note(session, "clock", like->name), like->page_size);
+
+	if (!added)
+		return error_code();
+	if (!streq(name, like->name))
+		return 0;
+	added->is_text = like->kind == KIND_TEXT;
+	for (int cpu = 0; cpu < (added->is_text ? 1 : session->cpu_count); cpu++)
+		TRY(array_append(&added->cpus, (struct cpu_data){ .cpu = cpu }));
+	return 0;
+}
+
+int session_outline(const struct session *session, struct trace_header *header)
+{
+	const struct session_instance *model = session_model_instance(session);
+
+	*header = (struct trace_header){ .version = (int)session_number(session, "version", ""),
+					 .big_endian = HOST_BIG_ENDIAN,
+					 .long_size = sizeof(long),
+					 .page_size = model->page_size,
+					 .cpu_count = session->cpu_count };
+	TRY(codec_parse(session_note(session, "codec", ""), &header->codec));
+	TRY(add_instance(session, model, "", header));
+	array_for_each(instance, &session->instances) {
+		if (instance->name[0])
+			TRY(add_instance(session, instance, instance->name, header));
+	}
+	return 0;
+}
+
+/* Adds an option for each piece of a note. */
+static int add_pieces(struct option_list *list, uint16_t id, const char *note,
+		      const char *separator)
+{
+	AUTO_NAMES pieces = {};
+
+	TRY(names_split(&pieces, note, separator));
+	array_for_each(piece, &pieces.all)
+		TRY(options_add_text(list, id, *piece));
+	return 0;
+}
+
+/* Stock readers know only the file's list, in which a heading starts each instance's part. */
+static int add_stats(const struct session *session, struct trace_header *header,
+		     struct trace_instance *instance)
+{
+	const char *stats = session_note(session, "stats", instance->name);
+	char heading[NAME_MAX + 16];
+
+	if (!stats[0])
+		return 0;
+	if (instance->name[0]) {
+		snprintf(heading, sizeof(heading), "\nBuffer: %s\n\n", instance->name);
+		TRY(options_add_text(&header->options, OPTION_CPUSTAT, heading));
+	}
+	TRY(add_pieces(&header->options, OPTION_CPUSTAT, stats, STATS_SEPARATOR));
+	return add_pieces(&instance->options, OPTION_CPUSTAT, stats, STATS_SEPARATOR);
+}
+
+/* A reader knows an instance that was recorded from an empty top level by its having a set-up. */
+static int add_instance_options(const struct session *session, struct trace_header *header,
+				struct trace_instance *instance)
+{
+	const char *setup = session_note(session, "setup", instance->name);
+
+	TRY(add_stats(session, header, instance));
+	return setup[0] ? options_add_text(&instance->options, OPTION_SETUP, setup) : 0;
+}
+
+static int add_machine(struct trace_header *header)
+{
+	struct utsname machine;
+	uint64_t trace_id;
+
+	uname(&machine);
+	AUTO_FREE char *name = string_format("%s %s %s %s", machine.sysname, machine.nodename,
+					     machine.release, machine.machine);
+
+	if (!name)
+		return -ENOMEM;
+	arc4random_buf(&trace_id, sizeof(trace_id));
+	TRY(options_add(&header->options, OPTION_TRACEID,
+			(struct span){ (const uint8_t *)&trace_id, sizeof(trace_id) }));
+	TRY(options_add_text(&header->options, OPTION_UNAME, name));
+	return options_add_text(&header->options, OPTION_VERSION, "ticktrace " TICKTRACE_VERSION);
+}
+
+static int read_calibration(const struct session *session, struct calibration *calibration)
+{
+	for (unsigned i = 0;; i++) {
+		AUTO_CLOSE int fd =
+			spool_open_file(&session->spool, session_clocks_name(i).text, O_RDONLY);
+
+		if (fd < 0)
+			return fd == -ENOENT ? 0 : fd;
+		TRY(calibration_replay_file(calibration, fd, "the clock samples"));
+	}
+}
+
+static bool has_one_clock(const struct trace_header *header)
+{
+	array_for_each(instance, &header->instances) {
+		if (!streq(instance->clock, header->instances.items->clock))
+			return false;
+	}
+	return true;
+}
+
+/* Stock readers apply the file's scale to every instance, so it is there only if all need it. */
+static int add_tsc2nsec(const struct session *session, struct trace_header *header,
+			struct tsc_scale scale)
+{
+	array_for_each(instance, &header->instances) {
+		if (!session_number(session, "tsc2nsec", instance->name) ||
+		    clock_find(instance->clock) != CLK_TSC)
+			continue;
+		if (!scale.mult) {
+			log_warning(
+				"the TSC's rate could not be measured, so times stay in cycles");
+			return 0;
+		}
+		if (has_one_clock(header))
+			return extension_add_tsc2nsec(header, &header->options, scale);
+		TRY(extension_add_tsc2nsec(header, &instance->options, scale));
+	}
+	return 0;
+}
+
+/* How far the time of day was ahead of what a report shows, at the last sample. */
+static int measure_date(const struct trace_header *header, const struct calibration *calibration,
+			int64_t *ns)
+{
+	const struct trace_instance *top = header->instances.items;
+	enum clock_id shown = has_one_clock(header) ? clock_find(top->clock) : CLK_MONO;
+	struct tsc_scale scale = extension_get_tsc2nsec(header, top);
+	bool scaled = shown == CLK_TSC && scale.mult;
+	const struct clock_series *series = calibration_main_series(calibration, shown);
+	struct clock_conversion conversion;
+
+	if (!series || !series->samples.count || !(scaled || clock_counts_ns(shown)))
+		return fail(EINVAL, "the clock %s does not count nanoseconds", top->clock);
+	struct clock_model *model = clock_model_build(calibration);
+	uint64_t value = array_last(&series->samples)->value;
+	int result =
+		model ? clock_conversion_init(&conversion, model, shown, series->cpu, CLK_REALTIME)
+		      : -ENOMEM;
+
+	if (result == 0)
+		*ns = (int64_t)(clock_convert(&conversion, value) -
+				(scaled ? tsc_to_ns(scale, value) : value));
+	clock_model_free(model);
+	return result;
+}
+
+static int add_date(struct trace_header *header, const struct calibration *calibration)
+{
+	int64_t ns = 0;
+	char text[32];
+
+	if (measure_date(header, calibration, &ns) < 0) {
+		log_warning("--date: %s; use 'report --timeline realtime'", error_message());
+		return 0;
+	}
+	/* In microseconds. Readers take a sign, which tai needs: it is ahead of the time of day. */
+	snprintf(text, sizeof(text), "%s0x%llx", ns < 0 ? "-" : "",
+		 (llabs(ns) + NS_PER_US / 2) / NS_PER_US);
+	return options_add_text(&header->options, OPTION_DATE, text);
+}
+
+static int add_clocks(const struct session *session, struct trace_header *header)
+{
+	CLEANUP(calibration_free) struct calibration calibration = {};
+
+	if (read_calibration(session, &calibration) < 0)
+		log_warning("%s", error_message());
+	TRY(extension_add_calibration(header, &calibration));
+	TRY(add_tsc2nsec(session, header, calibration_tsc_scale(&calibration)));
+	return session_number(session, "date", "") ? add_date(header, &calibration) : 0;
+}
+
+int session_add_options(const struct session *session, struct trace_header *header)
+{
+	AUTO_FREE char *boot_id = kernel_get("", "/proc/sys/kernel/random/boot_id");
+	AUTO_BUFFER maps = {};
+
+	array_for_each(instance, &header->instances)
+		TRY(add_instance_options(session, header, instance));
+	if (boot_id)
+		TRY(options_add_text(&header->instances.items->options, OPTION_BOOT_ID, boot_id));
+	TRY(add_machine(header));
+	TRY(add_pieces(&header->options, OPTION_HOOK, session_note(session, "hooks", ""), "\n"));
+	TRY(add_pieces(&header->options, OPTION_OFFSET, session_note(session, "ts_offset", ""),
+		       " \n"));
+	TRY(spool_read_file(&session->spool, MAPS_FILE, &maps));
+	TRY(proc_maps_add_options(buffer_text(&maps), &header->options));
+	return add_clocks(session, header);
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The end of tracing: whatever the file needs from the kernel's buffers goes to the spool. */
+#include <fcntl.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "capture/lane.h"
+#include "capture/losses.h"
+#include "capture/saved_error.h"
+#include "capture/session.h"
+#include "capture/setting.h"
+
+/* Even on a full disk each CPU may add this many pages, so that quiet ones lose nothing. */
+#define LEAST_PAGES 8
+
+struct sealing {
+	struct session *session;
+	struct conduit conduit;
+	int64_t room;
+	struct saved_error failure;
+};
+
+int session_stop(const struct session *session)
+{
+	struct saved_error first = {};
+
+	array_for_each(instance, &session->instances)
+		error_keep_first(&first, kernel_write(instance->name, "tracing_on", "0"));
+	return error_restore(&first);
+}
+
+static uint64_t spooled_bytes(const struct session *session,
+			      const struct session_instance *instance)
+{
+	uint64_t total = 0;
+
+	for (int cpu = 0; cpu < session->cpu_count; cpu++) {
+		AUTO_SPOOL_READER reader = {};
+
+		spool_reader_open(&reader, &session->spool, instance - session->instances.items,
+				  cpu, 1);
+		total += spool_reader_size(&reader);
+	}
+	return total;
+}
+
+/* A buffer that is still being written never runs dry: take what it can have held, and no more. */
+static int empty_lane(struct sealing *sealing, struct lane *lane, const char *instance)
+{
+	bool is_live = setting_number(instance, "tracing_on") == 1;
+	uint64_t held = 2 * lane_buffer_size(instance, lane->cpu), taken = 0;
+	uint64_t least = (uint64_t)LEAST_PAGES * lane->page_size;
+
+	for (bool flushed = false; !is_live || taken < held + least;) {
+		if (sealing->room <= 0 && taken >= least)
+			return session_fail_full(sealing->session);
+		ssize_t moved = lane_pump(lane, &sealing->conduit, MAX(sealing->room, 0));
+
+		if (!moved && is_live && flushed)
+			break;
+		flushed = !moved;
+		moved = moved ?: lane_flush(lane);
+		if (moved <= 0)
+			return (int)moved;
+		taken += moved;
+		sealing->room -= lane->size_limit ? 0 : moved;
+	}
+	return 0;
+}
+
+static int save_pages(struct sealing *sealing, const struct session_instance *instance, int cpu)
+{
+	struct lane lane;
+	int result = session_open_lane(sealing->session, instance, cpu, &lane);
+
+	/* A new pipe each time: a failure leaves pages in it that are not the next lane's. */
+	if (result == 0) {
+		result = conduit_open(&sealing->conduit);
+		if (result == 0)
+			result = empty_lane(sealing, &lane, instance->name);
+		conduit_close(&sealing->conduit);
+	}
+	lane_close(&lane);
+	return result;
+}
+
+static int save_text(const struct session *session, const struct session_instance *instance)
+{
+	struct spool_name name = spool_data_name(instance - session->instances.items, 0, false);
+	AUTO_CLOSE int source = kernel_open(instance->name, "trace", O_RDONLY);
+	char text[16384];
+	ssize_t got;
+
+	TRY(source);
+	AUTO_CLOSE int sink =
+		spool_open_file(&session->spool, name.text, O_WRONLY | O_CREAT | O_TRUNC);
+
+	TRY(sink);
+	while ((got = TEMP_FAILURE_RETRY(read(source, text, sizeof(text)))) > 0)
+		TRY(write_all(sink, text, got, session->spool.path));
+	return got < 0 ? fail_errno("cannot read the latency trace") : 0;
+}
+
+/* A change of clock empties the buffer, so all is on the new one unless some was drained before. */
+static int check_clock(struct session *session, const struct session_instance *instance)
+{
+	const char *before = session_note(session, "clock", instance->name);
+	AUTO_FREE char *now = setting_read(instance->name, "trace_clock");
+
+	if (!now || streq(now, before))
+		return now ? 0 : error_code();
+	log_warning(
+		"something changed the clock of %s from %s to %s during the recording; its times cannot be trusted",
+		kernel_label(instance->name).text, before, now);
+	if (spooled_bytes(session, instance))
+		return 0;
+	return journal_note(session->journal, "clock", instance->name, now);
+}
+
+static int note_stats(struct session *session, const struct session_instance *instance)
+{
+	AUTO_BUFFER stats = {};
+
+	TRY(stats_read(instance->name, session->cpu_count, &stats));
+	return journal_note(session->journal, "stats", instance->name, buffer_text(&stats));
+}
+
+static void seal_instance(struct sealing *sealing, const struct session_instance *instance)
+{
+	struct session *session = sealing->session;
+
+	error_keep_first(&sealing->failure, check_clock(session, instance));
+	if (instance->kind == KIND_TEXT)
+		error_keep_first(&sealing->failure, save_text(session, instance));
+	for (int cpu = 0; cpu < session->cpu_count && instance->kind != KIND_TEXT; cpu++)
+		error_keep_first(&sealing->failure, save_pages(sealing, instance, cpu));
+	error_keep_first(&sealing->failure, note_stats(session, instance));
+	error_keep_first(&sealing->failure, session_note_events(session, instance->name));
+}
+
+int session_seal(struct session *session)
+{
+	struct sealing sealing = { session };
+	uint64_t spooled = 0;
+
+	array_for_each(instance, &session->instances)
+		spooled += spooled_bytes(session, instance);
+	sealing.room = session_room(session, spooled);
+	array_for_each(instance, &session->instances)
+		seal_instance(&sealing, instance);
+	error_keep_first(&sealing.failure, name_log_update(&session->names, &session->spool));
+	if (sealing.failure.code)
+		journal_note(session->journal, "uncounted", "", "1");
+	error_keep_first(&sealing.failure, session_set_phase(session, PHASE_SEALED));
+	return error_restore(&sealing.failure);
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/setting.h"
+
+#include "base/parse.h"
+#include "capture/events.h"
+#include "capture/functions.h"
+#include "clock/clocks.h"
+
+static bool is_function_filter(const char *file)
+{
+	return streq(file, "set_ftrace_filter") || streq(file, "set_ftrace_notrace");
+}
+
+/* set_event also lists the events that only a trigger keeps alive. */
+static void keep_enabled_event(const char *instance, char *line, struct buffer *value)
+{
+	AUTO_FREE char *state = kernel_get(instance, event_file(line, "enable").text);
+
+	if (state && state[0] == '1')
+		buffer_printf(value, "%s\n", line);
+}
+
+/* Commands, as in "schedule:traceoff:unlimited", outlive a rewrite of the file. */
+static void keep_function(const char *instance, char *line, struct buffer *value)
+{
+	if (line[0] != '#' && (!strchr(line, ':') || strstr(line, ":mod:")))
+		buffer_printf(value, "%s\n", line);
+}
+
+/* This file takes no module, which it shows after the name. */
+static void keep_graph_function(const char *instance, char *line, struct buffer *value)
+{
+	*strchrnul(line, ' ') = 0;
+	keep_function(instance, line, value);
+}
+
+static char *read_lines(const char *instance, const char *file,
+			void (*keep)(const char *instance, char *line, struct buffer *value))
+{
+	AUTO_NAMES lines = {};
+	AUTO_BUFFER value = {};
+
+	if (kernel_words(instance, file, "\n", &lines) < 0)
+		return NULL;
+	array_for_each(line, &lines.all)
+		keep(instance, *line, &value);
+	return buffer_check(&value) < 0 ? NULL : string_copy(buffer_text(&value));
+}
+
+static char *plain_value(const char *name, const char *shown)
+{
+	static const char expanded[] = "(expanded: ";
+	const char *size = strstr(shown, expanded);
+
+	if (streq(name, "trace_clock"))
+		return selected_clock(span_of_string(shown));
+	if (streq(name, "filter") && (streq(shown, "none") || strstr(shown, "\nparse_error: ")))
+		return string_copy("0");
+	if (streq(shown, "no pid"))
+		return string_copy("");
+	/* Until its first use the top buffer is a stub, which nothing can bring back. */
+	if (streq(name, "buffer_size_kb") && size)
+		return string_format("%lu", strtoul(size + strlen(expanded), NULL, 10));
+	return string_copy(shown);
+}
+
+char *setting_read(const char *instance, const char *file)
+{
+	if (streq(file, "set_event"))
+		return read_lines(instance, file, keep_enabled_event);
+	if (is_function_filter(file))
+		return read_lines(instance, file, keep_function);
+	if (streq(file, "set_graph_function"))
+		return read_lines(instance, file, keep_graph_function);
+	AUTO_FREE char *shown = kernel_get(instance, file);
+
+	return shown ? plain_value(basename(file), shown) : NULL;
+}
+
+int setting_write(const char *instance, const char *file, const char *value)
+{
+	if (is_function_filter(file))
+		return functions_write(instance, file, value);
+	return kernel_write(instance, file, value);
+}
+
+int64_t setting_number(const char *instance, const char *file)
+{
+	AUTO_FREE char *text = setting_read(instance, file);
+	int64_t number;
+
+	if (!text)
+		return error_code();
+	if (parse_integer(text, 0, INT64_MAX, &number) < 0)
+		return fail_within("%s", kernel_path(instance, "%s", file).text);
+	return number;
+}

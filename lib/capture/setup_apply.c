@@ -1,0 +1,400 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The order matters three times over. What the kernel is most likely to refuse comes before
+ * anything that empties a buffer. The clock comes after the triggers, which may change it. And the
+ * journal is undone backwards, so a tracer stops before the filters that restrain it are lifted.
+ */
+#include <stdio.h>
+
+#include "base/log.h"
+#include "capture/clock_log.h"
+#include "capture/events.h"
+#include "capture/functions.h"
+#include "capture/lane.h"
+#include "capture/losses.h"
+#include "capture/setting.h"
+#include "capture/setup.h"
+
+struct step {
+	const struct setup *setup;
+	struct journal *journal;
+	struct setup_instance *instance;
+	const struct plan_instance *plan;
+	pid_t command;
+	bool exclusive; /* what the plan does not name is switched off */
+};
+
+static int set(const struct step *step, const char *file, const char *value)
+{
+	return journal_set(step->journal, step->plan->name, file, value);
+}
+
+static int set_number(const struct step *step, const char *file, int64_t value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%" PRId64, value);
+	return set(step, file, text);
+}
+
+/* For a file that kernels built without the function tracer, or older ones, lack. */
+static int set_if_present(const struct step *step, const char *file, const char *value)
+{
+	return kernel_has("", file) ? set(step, file, value) : 0;
+}
+
+/* In a dry run, an instance that would be created has no files to look at. */
+static bool exists(const struct step *step)
+{
+	return kernel_has(step->plan->name, ".");
+}
+
+static bool runs_tracer(const struct plan_instance *instance)
+{
+	return instance->tracer && !streq(instance->tracer, "nop");
+}
+
+static int check_tracer_allowed(const struct step *step)
+{
+	AUTO_NAMES allowed = {};
+
+	if (!step->plan->tracer || !exists(step))
+		return 0;
+	TRY(kernel_words(step->plan->name, "available_tracers", " \n", &allowed));
+	if (names_have(&allowed, step->plan->tracer))
+		return 0;
+	return fail(EOPNOTSUPP,
+		    "this kernel runs the tracer %s only at the top level: put -p before any -B",
+		    step->plan->tracer);
+}
+
+static int claim(const struct step *step)
+{
+	if (step->plan->remove)
+		return journal_claim_instance(step->journal, step->plan->name);
+	TRY(journal_need_instance(step->journal, step->plan->name));
+	return check_tracer_allowed(step);
+}
+
+static int prepare_events(const struct step *step)
+{
+	if (step->setup->mode != SETUP_SET) {
+		TRY(journal_save(step->journal, step->plan->name, "tracing_on"));
+		TRY(journal_write(step->journal, step->plan->name, "tracing_on", "0"));
+	}
+	TRY(journal_save(step->journal, step->plan->name, "trace_clock"));
+	return events_prepare(step->journal, &step->setup->events, step->plan, step->exclusive);
+}
+
+static int warn_of_discarded_events(const struct step *step)
+{
+	struct cpu_stats total;
+
+	if (step->setup->mode != SETUP_RECORD || !step->exclusive || !exists(step))
+		return 0;
+	TRY(stats_total(step->plan->name, step->setup->cpu_count, &total));
+	if (total.entries)
+		log_warning("recording discards the %" PRIu64 " events that %s holds",
+			    total.entries, kernel_label(step->plan->name).text);
+	return 0;
+}
+
+static int stop_tracer(const struct step *step)
+{
+	TRY(warn_of_discarded_events(step));
+	return step->exclusive || step->plan->tracer ? set(step, "current_tracer", "nop") : 0;
+}
+
+/* buffer_size_kb shows "X" when the CPUs differ. */
+static int save_sizes(const struct step *step)
+{
+	AUTO_FREE char *size =
+		exists(step) ? setting_read(step->plan->name, "buffer_size_kb") : NULL;
+
+	if (!size || !streq(size, "X"))
+		return journal_save(step->journal, step->plan->name, "buffer_size_kb");
+	for (int cpu = 0; cpu < step->setup->cpu_count; cpu++) {
+		if (lane_buffer_size(step->plan->name, cpu) > 0)
+			TRY(journal_save(step->journal, step->plan->name,
+					 cpu_file(cpu, "buffer_size_kb").text));
+	}
+	return 0;
+}
+
+static int set_sizes(const struct step *step)
+{
+	const struct plan_instance *plan = step->plan;
+	AUTO_FREE char *shown = exists(step) ? kernel_get(plan->name, "buffer_size_kb") : NULL;
+	bool is_stub = step->setup->mode != SETUP_SET && shown && strstr(shown, "expanded");
+	char size[32];
+
+	if (!plan->buffer_kb && !plan->subbuf_kb && !is_stub)
+		return 0;
+	TRY(save_sizes(step));
+	if (plan->subbuf_kb)
+		TRY(set_number(step, "buffer_subbuf_size_kb", plan->subbuf_kb));
+	if (!plan->buffer_kb && !is_stub)
+		return 0;
+	snprintf(size, sizeof(size), "%" PRId64,
+		 plan->buffer_kb ?: setting_number(plan->name, "buffer_size_kb"));
+	return journal_write(step->journal, plan->name, "buffer_size_kb", size);
+}
+
+static int set_function_list(const struct step *step, const char *file, struct buffer *list)
+{
+	if (list->size || (step->exclusive && runs_tracer(step->plan)))
+		return set_if_present(step, file, buffer_text(list));
+	return 0;
+}
+
+static int set_functions(const struct step *step)
+{
+	TRY(set_function_list(step, "set_ftrace_filter", &step->instance->functions));
+	TRY(set_function_list(step, "set_ftrace_notrace", &step->instance->not_functions));
+	array_for_each(pattern, &step->plan->functions.all) {
+		if (function_is_command(*pattern))
+			TRY(journal_add_command(step->journal, step->plan->name,
+						"set_ftrace_filter", *pattern));
+	}
+	return 0;
+}
+
+static int set_tasks(const struct step *step)
+{
+	const char *follow = step->plan->follow_children ? "1" : "0";
+	AUTO_BUFFER pids = {};
+
+	array_for_each(pid, &step->plan->pids)
+		buffer_printf(&pids, "%d ", *pid);
+	if (step->setup->plan->only_command && step->command)
+		buffer_printf(&pids, "%d ", step->command);
+	else if (step->setup->plan->only_command)
+		buffer_add_text(&pids, "PID-OF-THE-COMMAND");
+	TRY(buffer_check(&pids));
+	if (step->plan->follow_children || (pids.size && step->exclusive)) {
+		TRY(set(step, "options/event-fork", follow));
+		TRY(set_if_present(step, "options/function-fork", follow));
+	}
+	if (!pids.size && !step->exclusive)
+		return 0;
+	TRY(set(step, "set_event_pid", buffer_text(&pids)));
+	if (step->exclusive)
+		TRY(set_if_present(step, "set_event_notrace_pid", ""));
+	if (step->setup->mode == SETUP_RECORD && step->exclusive && !runs_tracer(step->plan))
+		return 0;
+	if (step->exclusive)
+		TRY(set_if_present(step, "set_ftrace_notrace_pid", ""));
+	return set_if_present(step, "set_ftrace_pid", buffer_text(&pids));
+}
+
+static int set_options(const struct step *step)
+{
+	struct kernel_path file;
+	const char *value;
+
+	/* Someone else's wish for stacks, without their filter, could lock the machine up. */
+	if (step->plan->function_stacks ||
+	    (step->exclusive && step->plan->tracer && streq(step->plan->tracer, "function")))
+		TRY(set(step, "options/func_stack_trace", step->plan->function_stacks ? "1" : "0"));
+	array_for_each(option, &step->plan->options.all) {
+		TRY(setup_find_option(*option, &file, &value));
+		TRY(set(step, file.text, value));
+	}
+	if (step->plan->cpumask)
+		TRY(set(step, "tracing_cpumask", buffer_text(&step->instance->cpumask)));
+	return 0;
+}
+
+static int start_tracer(const struct step *step)
+{
+	if (!runs_tracer(step->plan))
+		return 0;
+	if (tracer_reports_text(step->plan->tracer)) {
+		TRY(journal_save(step->journal, step->plan->name, "tracing_max_latency"));
+		TRY(journal_write(step->journal, step->plan->name, "tracing_max_latency", "0"));
+	}
+	return set(step, "current_tracer", step->plan->tracer);
+}
+
+static int set_clock(const struct step *step)
+{
+	return step->instance->clock ? set(step, "trace_clock", step->instance->clock) : 0;
+}
+
+static int enable_events(const struct step *step)
+{
+	return events_enable(step->journal, &step->setup->events, step->plan, step->exclusive);
+}
+
+static int empty_buffer(const struct step *step)
+{
+	if (!step->exclusive)
+		return 0;
+	/* A traceon trigger may have fired by now. */
+	if (!journal_is_dry(step->journal))
+		TRY(kernel_write(step->plan->name, "tracing_on", "0"));
+	TRY(journal_write(step->journal, step->plan->name, "trace", ""));
+	if (journal_is_dry(step->journal))
+		return 0;
+	/* That passes over offline CPUs, whose old events may be on another clock. */
+	for (int cpu = 0; cpu < step->setup->cpu_count; cpu++)
+		TRY(lane_discard(step->plan->name, cpu));
+	return 0;
+}
+
+static int set_wakeup_level(const struct step *step)
+{
+	if (step->setup->mode != SETUP_RECORD)
+		return 0;
+	journal_set_temporary(step->journal, true);
+	int result = set_if_present(step, "buffer_percent",
+				    step->setup->plan->sleep_us < 0 ? "1" : "25");
+
+	journal_set_temporary(step->journal, false);
+	return result;
+}
+
+static int remove_if_asked(const struct step *step)
+{
+	return step->plan->remove ? journal_remove_instance(step->journal, step->plan->name) : 0;
+}
+
+static int for_each_instance(struct step step, int (*run)(const struct step *step))
+{
+	array_for_each(instance, &step.setup->instances) {
+		step.instance = instance;
+		step.plan = instance->plan;
+		if (!step.plan->remove || run == claim || run == remove_if_asked)
+			TRY(run(&step));
+	}
+	return 0;
+}
+
+static int set_globals(const struct step *step)
+{
+	const struct plan *plan = step->setup->plan;
+	struct buffer graphed = step->setup->graph_functions;
+	bool graphs = false;
+	char size[32];
+
+	array_for_each(instance, &plan->instances)
+		graphs = graphs || (instance->tracer && streq(instance->tracer, "function_graph"));
+	graphs = graphs && step->exclusive;
+	if (graphed.size || (graphs && kernel_has("", "set_graph_function")))
+		TRY(journal_set_global(step->journal, "set_graph_function",
+				       graphed.size ? buffer_text(&graphed) : ""));
+	if (plan->max_graph_depth || graphs)
+		TRY(journal_set_global(step->journal, "max_graph_depth",
+				       plan->max_graph_depth ?: "0"));
+	snprintf(size, sizeof(size), "%" PRId64, plan->cmdlines_size);
+	if (plan->cmdlines_size)
+		TRY(journal_set_global(step->journal, "saved_cmdlines_size", size));
+	if (plan->disable_ftrace)
+		TRY(journal_set_global(step->journal, "/proc/sys/kernel/ftrace_enabled", "0"));
+	return 0;
+}
+
+int setup_apply(const struct setup *setup, struct journal *journal, pid_t command)
+{
+	static int (*const steps[])(const struct step *) = {
+		set_sizes, set_functions, set_tasks,	    set_options,  start_tracer,
+		set_clock, enable_events, set_wakeup_level, empty_buffer, remove_if_asked,
+	};
+	struct step step = { setup, journal, .command = command,
+			     .exclusive = setup->mode != SETUP_SET && !setup->plan->keep_setup };
+
+	TRY(for_each_instance(step, claim));
+	TRY(journal_warn_of_dead());
+	TRY(for_each_instance(step, prepare_events));
+	TRY(for_each_instance(step, stop_tracer));
+	TRY(set_globals(&step));
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		TRY(for_each_instance(step, steps[i]));
+	return 0;
+}
+
+/* With -K the list may have someone else's tasks, which stay. */
+static int add_hidden(const struct step *step, const char *file, const char *threads)
+{
+	if (!kernel_has("", file))
+		return 0;
+	TRY(journal_save(step->journal, step->plan->name, file));
+	return journal_append(step->journal, step->plan->name, file, threads);
+}
+
+static int hide_threads(const struct step *step, const char *threads)
+{
+	bool may_trace_anything = step->setup->plan->keep_setup;
+
+	if (step->plan->pids.count || step->setup->plan->only_command)
+		return 0;
+	if (step->plan->events.count || may_trace_anything)
+		TRY(add_hidden(step, "set_event_notrace_pid", threads));
+	if (runs_tracer(step->plan) || may_trace_anything)
+		TRY(add_hidden(step, "set_ftrace_notrace_pid", threads));
+	return 0;
+}
+
+int setup_hide_threads(const struct setup *setup, struct journal *journal, const char *threads)
+{
+	int result = 0;
+
+	if (setup->plan->trace_recorder)
+		return 0;
+	if (!sees_kernel_pids() || !kernel_has("", "set_event_notrace_pid")) {
+		log_warning("the recorder's own events will be in the trace: %s",
+			    sees_kernel_pids() ? "the kernel is older than 5.7"
+					       : "it runs in a pid namespace");
+		return 0;
+	}
+	journal_set_temporary(journal, true);
+	array_for_each(instance, &setup->instances) {
+		if (result == 0)
+			result = hide_threads(
+				&(struct step){ setup, journal, instance, instance->plan },
+				threads);
+	}
+	journal_set_temporary(journal, false);
+	return result;
+}
+
+int setup_switch_on(const struct setup *setup, struct journal *journal)
+{
+	array_for_each(instance, &setup->instances)
+		TRY(journal_write(journal, instance->name, "tracing_on", "1"));
+	return 0;
+}
+
+unsigned setup_clocks(const struct setup *setup, bool applied)
+{
+	unsigned clocks = 0;
+
+	array_for_each(instance, &setup->instances) {
+		AUTO_FREE char *now = setting_read(instance->name, "trace_clock");
+		const char *planned = applied ? NULL : instance->clock;
+
+		if (!instance->plan->remove)
+			clocks |= clock_bit_of(planned ?: now ?: clock_name(CLK_LOCAL));
+	}
+	return clocks;
+}
+
+static int rehearse(const struct setup *setup, struct journal *journal)
+{
+	TRY(setup_apply(setup, journal, 0));
+	if (setup->mode == SETUP_SET)
+		return 0;
+	TRY(clock_log_prepare(journal, setup_clocks(setup, false)));
+	if (setup->mode == SETUP_RECORD)
+		TRY(setup_hide_threads(setup, journal, "THREADS-OF-THE-RECORDER"));
+	return setup_switch_on(setup, journal);
+}
+
+int setup_rehearse(const struct setup *setup, struct buffer *script)
+{
+	struct journal *journal = journal_create_dry(script);
+	int result = journal ? rehearse(setup, journal) : -ENOMEM;
+
+	journal_close(journal, false);
+	return result;
+}

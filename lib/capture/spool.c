@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/spool.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "base/log.h"
+
+static int open_directory(struct spool *spool)
+{
+	spool->fd = open(spool->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return spool->fd < 0 ? fail_errno("cannot open %s", spool->path) : 0;
+}
+
+static int identify(int fd, struct spool_name *identity, uid_t *owner)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return fail_errno("cannot examine the temporary directory");
+	snprintf(identity->text, sizeof(identity->text), "%ju %u", (uintmax_t)status.st_ino,
+		 status.st_uid);
+	*owner = status.st_uid;
+	return 0;
+}
+
+/*
+ * Whoever can write to the parent could have put a directory of theirs in the place of ours. Not
+ * every file system shows us as the owner of what we make, so a new file tells who "we" are.
+ */
+static int identify_new(const struct spool *spool, struct spool_name *identity)
+{
+	AUTO_CLOSE int probe = spool_open_file(spool, "owner", O_WRONLY | O_CREAT | O_EXCL);
+	uid_t ours, owner;
+
+	TRY(probe);
+	TRY(identify(probe, identity, &ours));
+	TRY(identify(spool->fd, identity, &owner));
+	return owner == ours ? 0 : fail(EPERM, "someone else has replaced %s", spool->path);
+}
+
+int spool_create(struct spool *spool, struct journal *journal, const char *directory)
+{
+	AUTO_FREE char *path = string_format("%s/ticktrace-%08x.spool",
+					     streq(directory, "/") ? "" : directory, arc4random());
+	struct spool_name identity;
+
+	if (!path)
+		return -ENOMEM;
+	TRY(journal_note(journal, "spool", "", path));
+	if (mkdir(path, 0700))
+		return fail_errno("cannot create temporary files in %s", directory);
+	spool->path = take(path);
+	if (open_directory(spool) < 0 || identify_new(spool, &identity) < 0) {
+		rmdir(spool->path);
+		spool_close(spool, false);
+		return error_code();
+	}
+	return journal_note(journal, "spool identity", "", identity.text);
+}
+
+int spool_reopen(struct spool *spool, const struct journal *journal)
+{
+	const char *path = journal_find_note(journal, "spool", "");
+	const char *noted = journal_find_note(journal, "spool identity", "");
+	struct spool_name identity;
+	uid_t owner;
+
+	if (path && !noted) {
+		unlink(kernel_path("", "%s/owner", path).text);
+		rmdir(path);
+	}
+	if (!path || !path[0] || !noted)
+		return 0;
+	spool->path = string_copy(path);
+	if (!spool->path)
+		return -ENOMEM;
+	if (open_directory(spool) == 0 && identify(spool->fd, &identity, &owner) == 0) {
+		if (streq(identity.text, noted))
+			return 0;
+		error_set(EPERM, "%s is not the directory that the recording made", path);
+	}
+	spool_close(spool, false);
+	return error_code();
+}
+
+static void erase_directory(const struct spool *spool)
+{
+	int fd = openat(spool->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		unlinkat(spool->fd, entry->d_name, 0);
+	if (listing)
+		closedir(listing);
+	if (rmdir(spool->path))
+		log_warning("cannot remove %s: %s", spool->path, strerror(errno));
+}
+
+void spool_close(struct spool *spool, bool erase)
+{
+	if (!spool->path)
+		return;
+	if (erase)
+		erase_directory(spool);
+	close_variable(&spool->fd);
+	free(take(spool->path));
+}
+
+int spool_open_file(const struct spool *spool, const char *name, int flags)
+{
+	int fd = openat(spool->fd, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+	return fd < 0 ? fail_errno("cannot open %s/%s", spool->path, name) : fd;
+}
+
+int spool_read_file(const struct spool *spool, const char *name, struct buffer *into)
+{
+	AUTO_CLOSE int fd = spool_open_file(spool, name, O_RDONLY);
+
+	if (fd < 0)
+		return fd == -ENOENT ? 0 : fd;
+	return read_all(fd, into, spool->path);
+}
+
+struct spool_name spool_data_name(size_t instance, int cpu, bool older)
+{
+	struct spool_name name;
+
+	snprintf(name.text, sizeof(name.text), "data-%zu-%d%s", instance, cpu, older ? ".old" : "");
+	return name;
+}
+
+int spool_reader_open(struct spool_reader *reader, const struct spool *spool, size_t instance,
+		      int cpu, uint32_t unit)
+{
+	*reader = (struct spool_reader){};
+	for (int part = 0; part < 2; part++) {
+		int fd = spool_open_file(spool, spool_data_name(instance, cpu, !part).text,
+					 O_RDONLY);
+
+		if (fd == -ENOENT)
+			continue;
+		TRY(fd);
+		off_t end = lseek(fd, 0, SEEK_END);
+
+		reader->fds[part] = fd;
+		reader->sizes[part] = MAX(end, 0) / unit * unit;
+		if (!reader->sizes[part])
+			close(fd);
+	}
+	return 0;
+}
+
+ssize_t spool_reader_read(struct spool_reader *reader, void *into, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size && reader->position < spool_reader_size(reader)) {
+		int part = reader->position >= reader->sizes[0];
+		uint64_t offset = reader->position - (part ? reader->sizes[0] : 0);
+		size_t wanted = MIN(size - done, reader->sizes[part] - offset);
+		ssize_t got = read_at(reader->fds[part], (char *)into + done, wanted, offset,
+				      "the drained data");
+
+		if (got < 0)
+			return got;
+		if ((size_t)got < wanted)
+			return fail(EIO, "the drained data has been cut short");
+		done += got;
+		reader->position += got;
+	}
+	return (ssize_t)done;
+}
+
+void spool_reader_close(struct spool_reader *reader)
+{
+	for (int part = 0; part < 2; part++) {
+		if (reader->sizes[part])
+			close(reader->fds[part]);
+	}
+	*reader = (struct spool_reader){};
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A private directory that holds what has been drained until the file is whole. It has real names,
+ * so that its contents survive the recorder.
+ */
+#pragma once
+
+#include "capture/journal.h"
+
+struct spool {
+	char *path; /* NULL if there is none */
+	int fd;
+};
+
+/* Makes one in @directory, and notes it in the journal. */
+int spool_create(struct spool *spool, struct journal *journal, const char *directory);
+
+/* Opens the one that the journal notes, if it is still the same directory. */
+int spool_reopen(struct spool *spool, const struct journal *journal);
+
+/* Safe on a zeroed structure. */
+void spool_close(struct spool *spool, bool erase);
+
+/* Private, and never through a link. */
+int spool_open_file(const struct spool *spool, const char *name, int flags);
+
+/* Appends a file to @into. One that is not there is empty. */
+int spool_read_file(const struct spool *spool, const char *name, struct buffer *into);
+
+struct spool_name {
+	char text[48];
+};
+
+/* A CPU's data is in two files when its size is limited, and else only in the newer. */
+struct spool_name spool_data_name(size_t instance, int cpu, bool older);
+
+/* Reads the data of one CPU, in whole units: pages, or bytes for text. */
+struct spool_reader {
+	int fds[2];
+	uint64_t sizes[2], position;
+};
+
+#define AUTO_SPOOL_READER CLEANUP(spool_reader_close) struct spool_reader
+
+int spool_reader_open(struct spool_reader *reader, const struct spool *spool, size_t instance,
+		      int cpu, uint32_t unit);
+ssize_t spool_reader_read(struct spool_reader *reader, void *into, size_t size);
+/* Safe on a zeroed structure. */
+void spool_reader_close(struct spool_reader *reader);
+
+static inline uint64_t spool_reader_size(const struct spool_reader *reader)
+{
+	return reader->sizes[0] + reader->sizes[1];
+}

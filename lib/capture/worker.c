@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/worker.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <time.h>
+
+int64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_SEC + now.tv_nsec;
+}
+
+int crew_init(struct crew *crew)
+{
+	crew->begin_fd = eventfd(0, EFD_CLOEXEC);
+	crew->stop_fd = eventfd(0, EFD_CLOEXEC);
+	crew->failed_fd = eventfd(0, EFD_CLOEXEC);
+	if (crew->begin_fd < 0 || crew->stop_fd < 0 || crew->failed_fd < 0)
+		return fail_errno("cannot create an eventfd");
+	return 0;
+}
+
+void crew_begin(struct crew *crew)
+{
+	eventfd_write(crew->begin_fd, 1);
+}
+
+void crew_await_begin(const struct crew *crew)
+{
+	struct pollfd waits[] = { { crew->begin_fd, POLLIN }, { crew->stop_fd, POLLIN } };
+
+	TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), -1));
+}
+
+void crew_stop(struct crew *crew)
+{
+	crew->stopping = true;
+	eventfd_write(crew->stop_fd, 1);
+}
+
+void crew_free(struct crew *crew)
+{
+	close_variable(&crew->begin_fd);
+	close_variable(&crew->stop_fd);
+	close_variable(&crew->failed_fd);
+	buffer_free(&crew->thread_ids);
+}
+
+void crew_sleep(const struct crew *crew, int64_t ns)
+{
+	struct timespec time = { ns / NS_PER_SEC, ns % NS_PER_SEC };
+
+	if (ns > 0)
+		ppoll(&(struct pollfd){ crew->stop_fd, POLLIN }, 1, &time, NULL);
+}
+
+static void *run_worker(void *argument)
+{
+	struct worker *worker = argument;
+	struct crew *crew = worker->crew;
+
+	buffer_printf(&crew->thread_ids, "%d ", gettid());
+	sem_post(&worker->ready);
+	if (worker->run(worker->context) < 0 && !atomic_exchange(&crew->failed, true)) {
+		crew->failure = error_save();
+		eventfd_write(crew->failed_fd, 1);
+	}
+	return NULL;
+}
+
+int worker_start(struct worker *worker, const char *name, int priority)
+{
+	pthread_attr_t attributes;
+	sigset_t every_signal;
+
+	sigfillset(&every_signal);
+	sem_init(&worker->ready, 0, 0);
+	pthread_attr_init(&attributes);
+	pthread_attr_setsigmask_np(&attributes, &every_signal);
+	errno = pthread_create(&worker->thread, &attributes, run_worker, worker);
+	worker->running = !errno;
+	pthread_attr_destroy(&attributes);
+	if (!worker->running)
+		return fail_errno("cannot start a thread");
+	TEMP_FAILURE_RETRY(sem_wait(&worker->ready));
+	pthread_setname_np(worker->thread, name);
+	if (!priority)
+		return 0;
+	errno = pthread_setschedparam(worker->thread, SCHED_FIFO,
+				      &(struct sched_param){ priority });
+	return errno ? fail_errno("cannot run at real-time priority %d", priority) : 0;
+}
+
+void worker_join(struct worker *worker)
+{
+	if (worker->running)
+		pthread_join(worker->thread, NULL);
+	worker->running = false;
+}

@@ -38,9 +38,11 @@ void *array_grow(void *items, size_t *capacity, size_t item_size);
 	})
 
 /* Declares @item, a pointer to each item in turn. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name to declare
 #define array_for_each(item, array)                                                                \
 	for (typeof(&*(array)->items) item = (array)->items;                                       \
 	     item && item < (array)->items + (array)->count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define array_last(array) (&(array)->items[(array)->count - 1])
 

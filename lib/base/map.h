@@ -45,7 +45,9 @@ void *map_remove(struct map *map, uint64_t key);
 void map_free(struct map *map, void (*release)(void *value));
 
 /* Declares @slot, a pointer to each used slot in turn, in no useful order. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name to declare
 #define map_for_each(slot, map)                                                                    \
 	for (struct map_slot *slot = (map)->slots; slot && slot < (map)->slots + (map)->capacity;  \
 	     slot++)                                                                               \
 		if (slot->value)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -79,14 +79,15 @@ int calibration_add(struct calibration *calibration, const struct clock_traits *
 
 	if (!series)
 		return -ENOMEM;
-	struct clock_sample *last = series->samples.count ? array_last(&series->samples) : NULL;
+	size_t count = series->samples.count;
+	struct clock_sample *last = count ? array_last(&series->samples) : NULL;
 
-	if (last && sample.reference <= last->reference)
+	if (count && sample.reference <= last->reference)
 		return 0;
 	series->taken++;
 	sample.thinned_error_ns = 0;
-	sample.gap_ns = last ? sample.reference - last->reference : 0;
-	if (series->samples.count > 1 && replaces(series, last - 1, last, &sample)) {
+	sample.gap_ns = count ? sample.reference - last->reference : 0;
+	if (count > 1 && replaces(series, last - 1, last, &sample)) {
 		*last = sample;
 		return 0;
 	}

@@ -7,7 +7,7 @@ MARK = re.compile(r"(\d+)\.(\d{9}):.* mark (\d+)\s*$", re.MULTILINE)
 
 def shown_marks(report):
     """(number, time in ns) of each marker in a listing with nine decimals, in its order."""
-    return [(int(number), int(whole + fraction)) for whole, fraction, number in MARK.findall(report)]
+    return [(int(number), int(whole + part)) for whole, part, number in MARK.findall(report)]
 
 
 def errors(marks, truth):

@@ -105,7 +105,7 @@ static void write_sample(struct sample_file *sample, int kind, size_t page_limit
 
 static bool same_bytes(struct span a, struct span b)
 {
-	return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
+	return a.size == b.size && (!a.data || !b.data || !memcmp(a.data, b.data, a.size));
 }
 
 static bool same_instance(struct trace_file *file, const struct sample_file *sample, int index)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/catalog.h"
 
+#include "base/log.h"
+
 static void report_damage(struct catalog *catalog, const char *system)
 {
 	enum section_id id =
@@ -67,6 +69,7 @@ void catalog_close(struct catalog *catalog)
 	free(catalog->by_id);
 	symbols_close(catalog->symbols);
 	task_names_free(&catalog->task_names);
+	printk_strings_free(&catalog->printk);
 	free(catalog);
 }
 
@@ -103,4 +106,16 @@ struct task_names *catalog_task_names(struct catalog *catalog)
 		catalog->has_task_names = true;
 	}
 	return &catalog->task_names;
+}
+
+const struct printk_strings *catalog_printk(struct catalog *catalog)
+{
+	if (!catalog->has_printk &&
+	    printk_strings_load(&catalog->printk, trace_file_text(catalog->file, SECTION_PRINTK)) <
+		    0) {
+		log_warning("no memory for the kernel's strings: their addresses are shown");
+		printk_strings_free(&catalog->printk);
+	}
+	catalog->has_printk = true;
+	return &catalog->printk;
 }

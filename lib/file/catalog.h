@@ -6,6 +6,7 @@
 #pragma once
 
 #include "file/format.h"
+#include "file/printk.h"
 #include "file/reader.h"
 #include "file/symbols.h"
 #include "file/task_names.h"
@@ -19,7 +20,8 @@ struct catalog {
 	size_t id_count;
 	struct symbols *symbols;
 	struct task_names task_names;
-	bool has_task_names;
+	struct printk_strings printk;
+	bool has_task_names, has_printk;
 };
 
 /* A malformed format is reported as damage to @file, which must outlive the catalog. */
@@ -41,6 +43,7 @@ static inline const struct event_type *catalog_type(struct catalog *catalog, uin
 const struct event_type *catalog_find(struct catalog *catalog, const char *system,
 				      const char *name);
 
-/* Neither is ever NULL. */
+/* None of these is ever NULL. */
 struct symbols *catalog_symbols(struct catalog *catalog);
 struct task_names *catalog_task_names(struct catalog *catalog);
+const struct printk_strings *catalog_printk(struct catalog *catalog);

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The flags that shape an event's line. They fill a struct print_options. */
+#pragma once
+
+#include "text/options.h"
+#include "verb.h"
+
+extern const struct flag layout_flags[];
+
+void layout_free(struct print_options *options);

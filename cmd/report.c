@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/io.h"
+#include "base/log.h"
+#include "layout.h"
+#include "selection.h"
+#include "text/listing.h"
+#include "text/printer.h"
+
+struct report {
+	struct selection selection;
+	struct print_options print;
+	bool aligns, tests_filters, checks_formats;
+	bool byte_order, functions, printk, names, formats;
+	const char *format_pattern;
+	bool cpus, first_event, last_event;
+	bool statistics, uname, version;
+};
+
+static int be_quiet(void *settings, const char *value, size_t detail)
+{
+	log_set_level(LOG_ERROR);
+	return 0;
+}
+
+static int be_verbose(void *settings, const char *digit, size_t detail)
+{
+	int64_t level = LOG_INFO;
+
+	if (digit)
+		TRY(parse_integer(digit, LOG_NONE, LOG_ALL, &level));
+	log_set_level(level);
+	return 0;
+}
+
+#define SETS(member) SETS_TRUE(struct report, member)
+
+static const struct flag report_flags[] = {
+	{ 0, "align-ts", NULL, "count time from the first event", SETS(aligns) },
+	{ 'T', "test-filters", NULL, "first show each -F as it applies to each event",
+	  SETS(tests_filters) },
+	{ 'e', "endianness", NULL, "only show the file's byte order", SETS(byte_order) },
+	{ 'f', "functions", NULL, "only list the kernel's symbols", SETS(functions) },
+	{ 'P', "printk", NULL, "only list the trace_printk() formats", SETS(printk) },
+	{ 'E', "event-names", NULL, "only list the event types", SETS(names) },
+	{ 0, "events", NULL, "only list the event formats", SETS(formats) },
+	{ 0, "event", "REGEX", "only list the formats that [SYSTEM:]EVENT matches",
+	  SETS_TEXT(struct report, format_pattern) },
+	{ 0, "check-events", NULL, "only check the event formats", SETS(checks_formats) },
+	{ 0, "cpus", NULL, "only list the CPUs that have data", SETS(cpus) },
+	{ 0, "first-event", NULL, "the same, with the time of each one's first event",
+	  SETS(first_event) },
+	{ 0, "last-event", NULL, "the same, with the time of each one's last event",
+	  SETS(last_event) },
+	{ 0, "stat", NULL, "only show the kernel's buffer statistics", SETS(statistics) },
+	{ 0, "uname", NULL, "only show which system was recorded, and with what", SETS(uname) },
+	{ 0, "version", NULL, "only show the recorder's version", SETS(version) },
+	{ 'q', "quiet", NULL, "give no warnings", be_quiet },
+	{ 'V', NULL, "[LEVEL]", "--verbose, by number", be_verbose },
+	{ 0, "profile", .refusal = "use 'ticktrace profile'" },
+	{}
+};
+
+/* The first event of all, whatever else is selected, so that views of one trace agree. */
+static int find_origin(struct report *report)
+{
+	const struct timeline_options *selected = &report->selection.timeline;
+	struct timeline_options all = *selected;
+
+	if (report->print.raw_times)
+		return fail(EINVAL, "--align-ts and --raw-ts exclude each other");
+	all.cpus = NULL;
+	all.instances.count = all.from = all.to = 0;
+	all.quiet = true;
+	struct timeline *timeline = timeline_open(&all);
+
+	if (!timeline)
+		return error_code();
+	const struct record *first = timeline_next(timeline);
+
+	report->print.time_origin = first ? first->ts : 0;
+	timeline_close(timeline);
+	return 0;
+}
+
+static int list_catalog(const struct report *report, struct catalog *catalog, struct buffer *out)
+{
+	if (report->byte_order)
+		list_byte_order(catalog, out);
+	if (report->functions)
+		list_functions(catalog, out);
+	if (report->printk)
+		list_printk_strings(catalog, out);
+	if (report->names)
+		TRY(list_event_names(catalog, out));
+	return report->formats || report->format_pattern
+		       ? list_formats(catalog, report->format_pattern, out)
+		       : 0;
+}
+
+static void list_source(const struct report *report, struct scan *scan,
+			const struct printer *printer, const struct source *source,
+			struct buffer *out)
+{
+	if (report->cpus || report->first_event || report->last_event)
+		list_cpus(scan->timeline, source, report->first_event, report->last_event,
+			  &report->print, out);
+	if (report->statistics || report->uname || report->version)
+		printer_heading(printer, source, out);
+	if (report->statistics)
+		list_statistics(source->file, out);
+	if (report->uname)
+		list_option(source->file, OPTION_UNAME, out);
+	if (report->uname || report->version)
+		list_option(source->file, OPTION_VERSION, out);
+}
+
+static bool shows_events(const struct report *report)
+{
+	return !(report->checks_formats || report->byte_order || report->functions ||
+		 report->printk || report->names || report->formats || report->format_pattern ||
+		 report->cpus || report->first_event || report->last_event || report->statistics ||
+		 report->uname || report->version);
+}
+
+static int print_listings(const struct report *report, struct scan *scan, struct printer *printer)
+{
+	AUTO_BUFFER text = {};
+
+	if (report->tests_filters && scan->filter)
+		filter_describe(scan->filter, &text);
+	array_for_each(source, &scan->timeline->sources) {
+		TRY(list_catalog(report, scan->catalogs[source->index], &text));
+		list_source(report, scan, printer, source, &text);
+	}
+	TRY(buffer_check(&text));
+	return write_all(STDOUT_FILENO, text.data, text.size, "standard output");
+}
+
+static int print_report(struct report *report, int operand_count, char **operands)
+{
+	report->selection.shows_us = !report->print.nanoseconds;
+	report->selection.timeline.quiet = !shows_events(report);
+	TRY(selection_finish(&report->selection, operand_count, operands));
+	if (report->aligns)
+		TRY(find_origin(report));
+	AUTO_SCAN *scan = scan_open(&report->selection.timeline, &report->selection.filters);
+	AUTO_PRINTER *printer = scan ? printer_open(scan, &report->print) : NULL;
+
+	if (!printer)
+		return error_code();
+	TRY(print_listings(report, scan, printer));
+	if (report->checks_formats)
+		TRY(printer_check_formats(printer));
+	if (shows_events(report))
+		TRY(printer_run(printer, STDOUT_FILENO));
+	return timeline_check(scan->timeline);
+}
+
+static int run_report(const struct verb *verb, int argc, char **argv)
+{
+	struct report report = {};
+	int first = parse_flags(verb, argc, argv, &report);
+	int result = first < 0 ? first : print_report(&report, argc - first, argv + first);
+
+	selection_free(&report.selection);
+	layout_free(&report.print);
+	return result;
+}
+
+VERB(report) = {
+	.name = "report",
+	.topic = TOPIC_READ,
+	.summary = "print a trace as text, every instance on one timeline",
+	.operands = "[FILE...]",
+	.description =
+		"Prints the events of trace.dat, or of the files named, in the order in which they happened and in the layout of trace-cmd 3.3. If instances used different clocks, times are seconds on mono.\n\n"
+		"From a damaged file it prints what is intact, names the damage, and exits with status 1.",
+	.example =
+		"ticktrace report\n"
+		"ticktrace report -t -F 'sched_switch: next_comm == \"sshd\"' --from 12.5 --to 13\n"
+		"ticktrace report -i host.dat -i guest.dat",
+	.groups = { { input_flags, offsetof(struct report, selection) },
+		    { filter_flags, offsetof(struct report, selection) },
+		    { layout_flags, offsetof(struct report, print) },
+		    { shift_flags, offsetof(struct report, selection) },
+		    { report_flags } },
+	.run = run_report,
+};

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Numbers as text, without printf's cost. The put_ forms may scribble on DIGITS_ROOM bytes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/endian.h"
+
+#define DIGITS_ROOM 32
+
+/* The eight decimal digits of a value below 10^8, a byte each, the first in the lowest. */
+static inline uint64_t eight_digits(uint32_t value)
+{
+	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t high = (fours * 10486 >> 20) & UINT64_C(0x7f0000007f); /* each half / 100 */
+	uint64_t pairs = high | (fours - 100 * high) << 16;
+	uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f); /* each quarter / 10 */
+
+	return tens | (pairs - 10 * tens) << 8;
+}
+
+/* The last @count (1 to 8) digits of a value below 10^8, leading zeroes included. */
+static inline uint8_t *put_digits(uint8_t *at, uint32_t value, unsigned count)
+{
+	store_u64(at, (eight_digits(value) | UINT64_C(0x3030303030303030)) >> (64 - 8 * count),
+		  false);
+	return at + count;
+}
+
+static inline uint8_t *put_short_decimal(uint8_t *at, uint32_t value)
+{
+	uint64_t digits = eight_digits(value);
+	unsigned zeroes = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+
+	store_u64(at, (digits | UINT64_C(0x3030303030303030)) >> 8 * zeroes, false);
+	return at + 8 - zeroes;
+}
+
+static inline uint8_t *put_decimal(uint8_t *at, uint64_t value)
+{
+	const uint64_t eight = 100000000;
+
+	if (likely(value < eight))
+		return put_short_decimal(at, value);
+	uint64_t high = value / eight;
+
+	if (high < eight)
+		at = put_short_decimal(at, high);
+	else
+		at = put_digits(put_short_decimal(at, high / eight), high % eight, 8);
+	return put_digits(at, value % eight, 8);
+}
+
+static inline uint8_t *put_signed(uint8_t *at, int64_t value)
+{
+	*at = '-';
+	return put_decimal(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+static inline void put_eight_hex_digits(uint8_t *at, uint32_t value)
+{
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+	uint64_t nibbles = (value | (uint64_t)value << 16) & UINT64_C(0x0000ffff0000ffff);
+
+	nibbles = (nibbles | nibbles << 8) & UINT64_C(0x00ff00ff00ff00ff);
+	nibbles = (nibbles | nibbles << 4) & 15 * ones;
+	uint64_t letters = (nibbles + 6 * ones) >> 4 & ones;
+
+	store_u64(at, nibbles + '0' * ones + letters * ('a' - '0' - 10), true);
+}
+
+static inline uint8_t *put_hex(uint8_t *at, uint64_t value)
+{
+	unsigned zeroes = __builtin_clzll(value | 1) / 4;
+
+	value <<= 4 * zeroes;
+	put_eight_hex_digits(at, value >> 32);
+	put_eight_hex_digits(at + 8, value);
+	return at + 16 - zeroes;
+}
+
+#define DEFINE_ADDER(name, type)                                                                   \
+	static inline void buffer_add_##name(struct buffer *buffer, type value)                    \
+	{                                                                                          \
+		uint8_t *at = buffer_reserve(buffer, DIGITS_ROOM);                                 \
+		if (likely(at))                                                                    \
+			buffer->size = put_##name(at, value) - buffer->data;                       \
+	}
+
+DEFINE_ADDER(decimal, uint64_t)
+DEFINE_ADDER(signed, int64_t)
+DEFINE_ADDER(hex, uint64_t)

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Lines that the ordered pass has prepared. They hold all that they need, so any thread can write
+ * them. */
+#pragma once
+
+#include "text/renderer.h"
+
+struct line {
+	uint64_t time;
+	const struct renderer *renderer;
+	const struct stream_columns *stream;
+	const struct snippet *task;
+	struct note note;
+	uint32_t record_at, record_size; /* in the batch's records */
+	uint32_t extras;		 /* 1 + an index into the batch's, or 0 */
+};
+
+/* What every line of one CPU of one instance shows. */
+struct stream_columns {
+	struct snippet *origin, *cpu;
+	bool in_seconds;
+	const struct field *migrate_disable; /* older PREEMPT_RT kernels have this flag apart */
+};
+
+enum extra {
+	EXTRA_MARKS, /* whole lines, before the task */
+	EXTRA_DIFFERENCE,
+	EXTRA_TEXT, /* of a renderer that works in order */
+	EXTRA_LATENCY,
+	EXTRA_COUNT,
+};
+
+/* Rare parts of a line: where each ends in the batch's texts. They follow one another. */
+struct extras {
+	size_t start, ends[EXTRA_COUNT];
+};
+
+struct batch {
+	ARRAY(struct line) lines;
+	ARRAY(struct extras) extras;
+	struct buffer records, texts;
+};
+
+void batch_clear(struct batch *batch);
+void batch_free(struct batch *batch);
+
+/* Appends whole lines to the canvas, from the one at *@next until it holds @enough bytes. */
+void batch_write(const struct batch *batch, size_t *next, size_t enough,
+		 const struct print_options *options, struct canvas *canvas);
+
+/* Appends only what follows the event's name. */
+void batch_write_text(const struct batch *batch, const struct line *line, struct canvas *canvas);
+
+/* A time as a line shows it, with the blanks before it. */
+uint8_t *put_time(uint8_t *at, uint64_t time, bool in_seconds, bool nanoseconds);
+
+static inline uint64_t rounded_to_us(uint64_t ns)
+{
+	return (ns + NS_PER_US / 2) / NS_PER_US;
+}
+
+static inline uint64_t time_shown(const struct print_options *options, const struct record *record)
+{
+	return options->raw_times ? record->raw_ts
+				  : record->ts - MIN(record->ts, options->time_origin);
+}

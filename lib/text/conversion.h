@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* One conversion of a print format, such as %08lx or %pI4: reading it, and writing a value by it.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+#define WIDTH_LIMIT 4096
+#define NO_PRECISION (-1)
+
+struct conversion {
+	char letter; /* one of "cdopsuxX" */
+	bool left, zero, alternate, plus;
+	bool width_is_argument, precision_is_argument;
+	int8_t longs; /* -2 for hh, up to 2 for ll */
+	int width, precision;
+	char extension[8]; /* the letters after %p */
+};
+
+/*
+ * Appends the text before the next conversion to @literal, with its escapes resolved. Returns 1
+ * with that conversion, 0 at the end of @format, or a failure.
+ */
+int conversion_next(struct span *format, struct buffer *literal, struct conversion *conversion);
+
+/* Whether it has no flag, width or precision. */
+bool conversion_is_plain(const struct conversion *conversion);
+
+/* How many bytes of a value it shows. A long is 8 for any kernel, as in libtraceevent. */
+static inline size_t conversion_size(const struct conversion *conversion)
+{
+	return conversion->longs > 0 ? 8 : 4 >> -conversion->longs;
+}
+
+void conversion_add_number(struct buffer *out, const struct conversion *conversion, uint64_t value);
+void conversion_add_text(struct buffer *out, const struct conversion *conversion, struct span text);
+
+/* %pM, %pI4, %pI6, %pIS, %pU and %ph, with their variants. */
+void conversion_add_bytes(struct buffer *out, const struct conversion *conversion,
+			  struct span bytes, bool big_endian);
+
+/* Two digits a byte, with @separator (unless 0) between them. */
+void add_hex_bytes(struct buffer *out, struct span bytes, char separator);

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Every thread does the same: it takes the next turn at the ordered pass to fill a batch, formats
+ * that batch while others take theirs, and writes it when the one before is out. So the load evens
+ * itself out, and a batch stays in the cache of the core that filled it.
+ */
+#include "text/pipeline.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+
+#include "base/io.h"
+
+/* The ordered pass cannot feed more. */
+#define THREAD_LIMIT 4
+/* A format may make far more text than its record has bytes. Past this, a batch goes out in parts.
+ */
+#define TEXT_LIMIT (4U << 20)
+
+struct pipeline {
+	struct sequence *sequence;
+	int fd;
+	pthread_mutex_t filling;
+	uint64_t filled; /* batches */
+	bool ended;
+	pthread_mutex_t writing;
+	pthread_cond_t written_more;
+	uint64_t written;
+	_Atomic int result;
+	char message[ERROR_MESSAGE_SIZE];
+};
+
+struct worker {
+	struct pipeline *pipeline;
+	struct batch batch;
+	struct canvas *canvas;
+	pthread_t thread;
+	bool has_thread;
+};
+
+/* Keeps the first failure, whose message belongs to the thread that met it. */
+static void note_result(struct pipeline *pipeline, int result)
+{
+	if (result >= 0)
+		return;
+	pthread_mutex_lock(&pipeline->writing);
+	if (!pipeline->result) {
+		snprintf(pipeline->message, sizeof(pipeline->message), "%s", error_message());
+		pipeline->result = result;
+	}
+	pthread_mutex_unlock(&pipeline->writing);
+}
+
+/* False if there is nothing left to fill it with. */
+static bool fill_batch(struct worker *worker, uint64_t *number)
+{
+	struct pipeline *pipeline = worker->pipeline;
+
+	batch_clear(&worker->batch);
+	pthread_mutex_lock(&pipeline->filling);
+	bool has_turn = !pipeline->ended && !pipeline->result;
+
+	if (has_turn) {
+		int result = sequence_fill(pipeline->sequence, &worker->batch, worker->canvas);
+
+		note_result(pipeline, result);
+		pipeline->ended = result <= 0;
+		*number = pipeline->filled++;
+	}
+	pthread_mutex_unlock(&pipeline->filling);
+	return has_turn;
+}
+
+static void wait_for_turn(struct pipeline *pipeline, uint64_t number)
+{
+	pthread_mutex_lock(&pipeline->writing);
+	while (pipeline->written != number)
+		pthread_cond_wait(&pipeline->written_more, &pipeline->writing);
+	pthread_mutex_unlock(&pipeline->writing);
+}
+
+static void end_turn(struct pipeline *pipeline)
+{
+	pthread_mutex_lock(&pipeline->writing);
+	pipeline->written++;
+	pthread_cond_broadcast(&pipeline->written_more);
+	pthread_mutex_unlock(&pipeline->writing);
+}
+
+static void write_batch(struct worker *worker, uint64_t number)
+{
+	struct pipeline *pipeline = worker->pipeline;
+	struct buffer *out = &worker->canvas->out;
+	size_t next = 0;
+
+	do {
+		if (!pipeline->result)
+			batch_write(&worker->batch, &next, TEXT_LIMIT, &pipeline->sequence->options,
+				    worker->canvas);
+		wait_for_turn(pipeline, number);
+		if (!pipeline->result)
+			note_result(pipeline, buffer_check(out)
+						      ?: write_all(pipeline->fd, out->data,
+								   out->size, "standard output"));
+		out->size = 0;
+	} while (next < worker->batch.lines.count && !pipeline->result);
+	end_turn(pipeline);
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+
+	for (uint64_t number; fill_batch(worker, &number);)
+		write_batch(worker, number);
+	return NULL;
+}
+
+static size_t thread_count(void)
+{
+	struct cpu_set allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), allowed.bits) < 0)
+		return 1;
+	return MIN(CPU_COUNT_S(sizeof(allowed), allowed.bits), THREAD_LIMIT);
+}
+
+/* If one cannot be started, the others do its share. */
+static void start_helpers(struct worker *workers)
+{
+	for (size_t i = 1, count = thread_count(); i < count; i++) {
+		workers[i] = (struct worker){ workers[0].pipeline, .canvas = canvas_create() };
+		workers[i].has_thread =
+			workers[i].canvas &&
+			pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0;
+	}
+}
+
+int pipeline_run(struct sequence *sequence, int fd)
+{
+	struct pipeline pipeline = { sequence, fd, .filling = PTHREAD_MUTEX_INITIALIZER,
+				     .writing = PTHREAD_MUTEX_INITIALIZER,
+				     .written_more = PTHREAD_COND_INITIALIZER };
+	struct worker workers[THREAD_LIMIT] = { { &pipeline, .canvas = canvas_create() } };
+	uint64_t first = 0;
+
+	if (!workers[0].canvas)
+		return error_code();
+	fill_batch(&workers[0], &first);
+	if (!pipeline.ended)
+		start_helpers(workers);
+	write_batch(&workers[0], first);
+	work(&workers[0]);
+	for (struct worker *worker = workers; worker < workers + THREAD_LIMIT; worker++) {
+		if (worker->has_thread)
+			pthread_join(worker->thread, NULL);
+		batch_free(&worker->batch);
+		canvas_free(worker->canvas);
+	}
+	if (pipeline.result)
+		error_set(-pipeline.result, "%s", pipeline.message);
+	return pipeline.result;
+}

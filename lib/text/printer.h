@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Events as the lines of trace-cmd's report. For one thread at a time. */
+#pragma once
+
+#include "text/options.h"
+#include "timeline/scan.h"
+
+/* @options may be NULL. The scan, and the lists in @options, must outlive the printer. */
+struct printer *printer_open(struct scan *scan, const struct print_options *options);
+void printer_close(struct printer *printer);
+
+static inline void printer_release(struct printer **printer)
+{
+	printer_close(*printer);
+}
+
+#define AUTO_PRINTER CLEANUP(printer_release) struct printer
+
+/* Appends the line that starts a file's report: "cpus=4". */
+void printer_heading(const struct printer *printer, const struct source *source,
+		     struct buffer *out);
+
+/* Writes the whole report to @fd: headings, any latency tracer's text, and the scan's events. */
+int printer_run(struct printer *printer, int fd);
+
+/*
+ * Appends one event's line. The event need not come from the scan: event_of() makes one of any
+ * record whose stream has one of the scan's tracks and an index of its own. @next is the record
+ * that follows in that instance, or NULL; if this line takes that one in, it gets no line when it
+ * is given later.
+ */
+int printer_line(struct printer *printer, const struct event *event, const struct record *next,
+		 struct buffer *out);
+
+/* Appends only what follows the event's name, without a final newline. */
+int printer_text(struct printer *printer, const struct event *event, struct buffer *out);
+
+/* Warns of each event type that can only be shown field by field. */
+int printer_check_formats(struct printer *printer);

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "text/renderer.h"
+
+#include "base/log.h"
+#include "file/event_pattern.h"
+#include "text/stock.h"
+
+#define NAME_COLUMN_WIDTH 20
+
+struct type_marks {
+	bool raw, plain;
+};
+
+static int mark_types(struct renderer_set *set, const struct name_list *patterns, bool raw)
+{
+	array_for_each(text, &patterns->all) {
+		struct event_pattern pattern;
+
+		TRY(event_pattern_compile(&pattern, span_of_string(*text), false));
+		array_for_each(type, &set->catalog->types) {
+			struct type_marks *marks = &set->marks[type->index];
+
+			if (event_pattern_matches(&pattern, type))
+				*(raw ? &marks->raw : &marks->plain) = true;
+		}
+		event_pattern_free(&pattern);
+	}
+	return 0;
+}
+
+int renderer_set_init(struct renderer_set *set, struct catalog *catalog,
+		      const struct print_options *options, const struct plugin_settings *settings)
+{
+	*set = (struct renderer_set){ catalog, options, settings };
+	set->by_type = allocate(catalog->types.count + 1, sizeof(struct renderer *));
+	set->marks = allocate(catalog->types.count + 1, sizeof(*set->marks));
+	if (!set->by_type || !set->marks)
+		return error_code();
+	TRY(mark_types(set, &options->raw_events, true));
+	return mark_types(set, &options->plain_events, false);
+}
+
+static void release_data(struct renderer *renderer, const struct handler *handler)
+{
+	if (renderer->data)
+		(handler->release ?: free)(take(renderer->data));
+}
+
+static void renderer_free(struct renderer *renderer)
+{
+	if (!renderer)
+		return;
+	if (renderer->handler)
+		release_data(renderer, renderer->handler);
+	render_plan_free(renderer->field_plan);
+	render_plan_free(renderer->format_plan);
+	free((void *)renderer->name_column);
+	free(renderer->obstacle);
+	free(renderer);
+}
+
+void renderer_set_free(struct renderer_set *set)
+{
+	for (size_t i = 0; set->by_type && i <= set->catalog->types.count; i++)
+		renderer_free(set->by_type[i]);
+	free(set->by_type);
+	free(set->marks);
+	stock_close(set->stock);
+}
+
+static void render_by_plan(const struct renderer *renderer, struct span record,
+			   const struct note *note, struct canvas *canvas)
+{
+	render_plan_run(renderer->plan, record, canvas);
+}
+
+static void render_unknown(const struct renderer *renderer, struct span record,
+			   const struct note *note, struct canvas *canvas)
+{
+	buffer_printf(&canvas->out, "[UNKNOWN EVENT] id=%u size=%zu",
+		      load_u16(record.data, renderer->catalog->big_endian), record.size);
+}
+
+static bool fields_fit(const struct event_type *type, struct span record)
+{
+	array_for_each(field, &type->fields) {
+		if (!field_fits(field, record))
+			return false;
+	}
+	return true;
+}
+
+void renderer_describe_by_stock(struct renderer *renderer, struct turn *turn)
+{
+	const struct event *event = turn->event;
+	struct buffer *out = &turn->canvas->out;
+
+	if (renderer->has_stock_handler &&
+	    !stock_run_handler(renderer->stock, renderer->parsed, event, out))
+		return;
+	size_t start = out->size;
+
+	/* The plan goes first, and so shows that libtraceevent will not trap on this record. */
+	if (render_plan_run(renderer->plan, event->data, turn->canvas) &&
+	    renderer->has_stock_format && fields_fit(renderer->type, event->data)) {
+		out->size = start;
+		stock_run_format(renderer->stock, renderer->parsed, event, out);
+	}
+}
+
+void renderer_describe(struct renderer *renderer, struct turn *turn)
+{
+	if (renderer->handler)
+		renderer->handler->describe(renderer, turn);
+	else
+		renderer_describe_by_stock(renderer, turn);
+}
+
+static bool bind_handler(struct renderer *renderer, const struct handler *handler)
+{
+	for (size_t i = 0; i < HANDLER_FIELD_LIMIT && handler->fields[i]; i++) {
+		renderer->fields[i] = event_type_field(renderer->type, handler->fields[i]);
+		if (!renderer->fields[i] && i < handler->required)
+			return false;
+	}
+	if (!handler->bind || handler->bind(renderer))
+		return true;
+	release_data(renderer, handler);
+	return false;
+}
+
+/* Ours give way to a plugin of the user's, but not to the one of libtraceevent's that they replace.
+ */
+static bool plugin_applies(const struct plugin *plugin, const struct print_options *options,
+			   bool plain, const char *rival)
+{
+	if (rival && !(plugin->replaces && streq(rival, plugin->replaces)))
+		return false;
+	if (plugin->is_essential || (plugin->wraps && rival))
+		return true;
+	return !plain && options->plugins == PLUGINS_ALL &&
+	       !(options->by_libtraceevent && plugin->replaces);
+}
+
+static void find_handler(struct renderer *renderer, const struct print_options *options, bool plain)
+{
+	const char *rival = plain ? NULL : stock_handler_file(renderer->parsed);
+	const struct event_type *type = renderer->type;
+
+	renderer->has_stock_handler = rival;
+	for (size_t i = 0; i < PLUGIN_COUNT; i++) {
+		for (const struct handler *handler = all_plugins[i]->handlers; handler->event;
+		     handler++) {
+			if (streq(handler->event, type->name) &&
+			    streq(handler->system, type->system) &&
+			    plugin_applies(all_plugins[i], options, plain, rival) &&
+			    bind_handler(renderer, handler)) {
+				renderer->handler = handler;
+				renderer->plugin_index = i;
+				return;
+			}
+		}
+	}
+}
+
+/* Fails, with the reason, if the print format cannot be followed. */
+static int compile_format(struct renderer *renderer)
+{
+	AUTO_BUFFER format = {};
+
+	TRY(stock_parse(renderer->stock, renderer->type, &renderer->parsed, &format));
+	renderer->format_plan = render_plan_compile(renderer->catalog, renderer->type,
+						    renderer->parsed, buffer_span(&format));
+	if (!renderer->format_plan)
+		return error_code();
+	if (!renderer->format_plan->pool.has_calls || !renderer->format_plan->pool.is_too_odd)
+		return 0;
+	render_plan_free(take(renderer->format_plan));
+	return fail(EINVAL, "it is not safe to give to libtraceevent");
+}
+
+static int choose(struct renderer *renderer, const struct renderer_set *set)
+{
+	const struct type_marks *marks = &set->marks[renderer->type->index];
+	bool raw = set->options->raw || marks->raw;
+
+	if (compile_format(renderer) < 0)
+		renderer->obstacle = string_copy(error_message());
+	const struct render_plan *format = renderer->plan = renderer->format_plan;
+
+	if (raw || !format) {
+		renderer->plan = renderer->field_plan =
+			render_plan_compile_fields(renderer->catalog, renderer->type, format, raw);
+		if (!renderer->plan)
+			return error_code();
+	}
+	renderer->render = render_by_plan;
+	if (raw)
+		return 0;
+	renderer->has_stock_format = format && !format->pool.is_too_odd &&
+				     (format->pool.has_calls || set->options->by_libtraceevent);
+	find_handler(renderer, set->options, marks->plain);
+	if (renderer->handler)
+		renderer->render = renderer->handler->render;
+	renderer->in_order = renderer->handler
+				     ? !renderer->render
+				     : renderer->has_stock_handler || renderer->has_stock_format;
+	return 0;
+}
+
+struct renderer *renderer_create(struct renderer_set *set, const struct event_type *type)
+{
+	const char *name = type ? type->name : "unknown";
+
+	if (!set->stock)
+		set->stock = stock_open(set->catalog, set->options->plugins);
+	struct renderer *renderer = set->stock ? allocate(1, sizeof(*renderer)) : NULL;
+
+	if (!renderer)
+		return NULL;
+	*renderer = (struct renderer){
+		.render = render_unknown,
+		.settings = set->settings,
+		.catalog = set->catalog,
+		.type = type,
+		.name_column = snippet_format(
+			" %s: %*s", name,
+			(int)(NAME_COLUMN_WIDTH - MIN(strlen(name), NAME_COLUMN_WIDTH)), ""),
+		.stock = set->stock,
+	};
+	if (renderer->name_column && (!type || choose(renderer, set) == 0))
+		return renderer;
+	renderer_free(renderer);
+	return NULL;
+}
+
+int renderer_set_check(struct renderer_set *set)
+{
+	for (size_t id = 0; id < set->catalog->id_count; id++) {
+		const struct event_type *type = catalog_type(set->catalog, id);
+		const struct renderer *renderer = type ? renderer_for(set, type) : NULL;
+
+		if (type && !renderer)
+			return error_code();
+		if (type && renderer->obstacle && !renderer->handler &&
+		    !renderer->has_stock_handler)
+			log_warning(
+				"%s:%s is shown field by field, as its print format cannot be followed: %s",
+				type->system, type->name, renderer->obstacle);
+	}
+	return 0;
+}

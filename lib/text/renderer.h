@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Chooses, for each event type of one file, what writes its text. */
+#pragma once
+
+#include "plugin.h"
+#include "text/options.h"
+
+struct renderer_set {
+	struct catalog *catalog;
+	const struct print_options *options;
+	const struct plugin_settings *settings;
+	struct stock *stock;	   /* opened with the first renderer */
+	struct renderer **by_type; /* the last is for records without a format */
+	struct type_marks *marks;  /* what -r and -n say of each type */
+};
+
+int renderer_set_init(struct renderer_set *set, struct catalog *catalog,
+		      const struct print_options *options, const struct plugin_settings *settings);
+void renderer_set_free(struct renderer_set *set);
+
+struct renderer *renderer_create(struct renderer_set *set, const struct event_type *type);
+
+/* Made on first use; NULL on failure. @type may be NULL. */
+static inline struct renderer *renderer_for(struct renderer_set *set, const struct event_type *type)
+{
+	struct renderer **slot = &set->by_type[type ? type->index : set->catalog->types.count];
+
+	if (unlikely(!*slot))
+		*slot = renderer_create(set, type);
+	return *slot;
+}
+
+/* For a renderer that works ->in_order: appends the event's text to the turn's canvas. */
+void renderer_describe(struct renderer *renderer, struct turn *turn);
+
+/* Warns of each type that has neither a plugin nor a print format that can be followed. */
+int renderer_set_check(struct renderer_set *set);

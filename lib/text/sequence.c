@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "text/sequence.h"
+
+#include "base/log.h"
+
+/* Large enough that threads seldom meet, and small enough to stay in a core's cache. */
+#define BATCH_LINES 4096
+#define BATCH_BYTES (512U << 10)
+#define DIFFERENCE_WIDTH 8
+
+/* Lines that wait in a batch keep pointing at a task's column from before it had a name. */
+struct task_columns {
+	struct snippet *named, *unnamed;
+};
+
+struct stream_state {
+	struct stream_columns columns;
+	struct file_state *file;
+	int32_t pid;
+	const struct snippet *task; /* the named column of that pid, or NULL */
+	const uint8_t *folded;	    /* the next record, if it is to be left out */
+	uint64_t folded_time;
+	uint64_t checked_time;
+	void *plugin_states[PLUGIN_COUNT];
+};
+
+/* A turn that can tell what comes next. */
+struct own_turn {
+	struct turn turn;
+	const struct record *next;
+};
+
+const char *source_label(const struct source *source)
+{
+	return basename(source->file->path);
+}
+
+static int origin_width(const struct timeline *timeline)
+{
+	size_t width = 0;
+
+	array_for_each(track, &timeline->tracks) {
+		width = MAX(width, strlen(track->instance->name));
+		if (timeline->sources.count > 1)
+			width = MAX(width, strlen(source_label(track->source)));
+	}
+	return (int)MIN(width, NAME_MAX);
+}
+
+int sequence_init(struct sequence *sequence, struct scan *scan, const struct print_options *options)
+{
+	size_t count = scan->timeline->sources.count;
+
+	*sequence = (struct sequence){
+		.scan = scan,
+		.options = *options,
+		.origin_width = origin_width(scan->timeline),
+		.has_extras = options->time_differences || options->wakeup_latencies,
+		.files = allocate(count, sizeof(*sequence->files)),
+	};
+	if (!sequence->files)
+		return error_code();
+	TRY(plugin_settings_parse(&sequence->settings, options->plugin_settings.all.items,
+				  options->plugin_settings.all.count));
+	for (size_t i = 0; i < count; i++)
+		TRY(renderer_set_init(&sequence->files[i].renderers, scan->catalogs[i],
+				      &sequence->options, &sequence->settings));
+	return 0;
+}
+
+static void task_columns_free(void *value)
+{
+	struct task_columns *task = value;
+
+	free(task->named);
+	free(task->unnamed);
+	free(task);
+}
+
+static void stream_state_free(struct stream_state *state)
+{
+	if (!state)
+		return;
+	for (size_t i = 0; i < PLUGIN_COUNT; i++)
+		free(state->plugin_states[i]);
+	free(state->columns.origin);
+	free(state->columns.cpu);
+	free(state);
+}
+
+void sequence_free(struct sequence *sequence)
+{
+	for (size_t i = 0; sequence->files && i < sequence->scan->timeline->sources.count; i++) {
+		renderer_set_free(&sequence->files[i].renderers);
+		map_free(&sequence->files[i].tasks, task_columns_free);
+	}
+	free(sequence->files);
+	array_for_each(state, &sequence->streams)
+		stream_state_free(*state);
+	array_free(&sequence->streams);
+	wakeups_free(&sequence->wakeups);
+}
+
+static struct snippet *origin_column(const struct sequence *sequence, const struct track *track)
+{
+	const char *name = track->instance->name;
+
+	if (!name[0] && sequence->scan->timeline->sources.count > 1)
+		name = source_label(track->source);
+	if (!sequence->origin_width)
+		return snippet_create((struct span){});
+	return snippet_format("%*s%c ", sequence->origin_width, name, name[0] ? ':' : ' ');
+}
+
+static struct stream_state *stream_state_create(struct sequence *sequence,
+						const struct event *event)
+{
+	const struct print_options *options = &sequence->options;
+	const struct stream *stream = event->record->stream;
+	const char *cpu_format = options->latency_layout	     ? "%3u"
+				 : options->no_flags || options->raw ? "[%03u]"
+								     : "[%03u] ";
+	struct stream_state *state = allocate(1, sizeof(*state));
+
+	if (!state)
+		return NULL;
+	state->file = &sequence->files[stream->track->source->index];
+	state->columns = (struct stream_columns){
+		.origin = origin_column(sequence, stream->track),
+		.cpu = snippet_format(cpu_format, stream->cpu),
+		.in_seconds = stream->track->in_ns && !options->raw_times,
+		.migrate_disable = event_type_field(event->type, "common_migrate_disable"),
+	};
+	while (sequence->streams.count <= stream->index && array_push(&sequence->streams))
+		;
+	if (state->columns.origin && state->columns.cpu && stream->index < sequence->streams.count)
+		return sequence->streams.items[stream->index] = state;
+	stream_state_free(state);
+	return NULL;
+}
+
+static inline struct stream_state *stream_state_of(struct sequence *sequence,
+						   const struct event *event)
+{
+	size_t index = event->record->stream->index;
+
+	if (likely(index < sequence->streams.count && sequence->streams.items[index]))
+		return sequence->streams.items[index];
+	return stream_state_create(sequence, event);
+}
+
+static const struct snippet *find_task_column(const struct sequence *sequence,
+					      struct stream_state *state, const struct event *event)
+{
+	const char *format = sequence->options.latency_layout ? "%8.8s-%-5d " : "%16s-%-5d ";
+	struct task_columns *task =
+		map_get_or_create(&state->file->tasks, (uint32_t)event->pid, sizeof(*task));
+
+	if (!task)
+		return NULL;
+	if (!task->named) {
+		const struct task_names *names = catalog_task_names(event->catalog);
+		struct snippet **column =
+			task_name_known(names, event->pid) ? &task->named : &task->unnamed;
+
+		if (!*column)
+			*column = snippet_format(format, task_name(names, event->pid), event->pid);
+	}
+	state->pid = event->pid;
+	state->task = task->named;
+	return task->named ?: task->unnamed;
+}
+
+/* Converted times are kept from falling, so it is the recorded ones that tell. */
+static void check_time(struct stream_state *state, const struct record *record)
+{
+	if (record->raw_ts < state->checked_time)
+		log_warning("Record on cpu %u went backwards: %" PRIu64 " to %" PRIu64
+			    " delta: -%" PRIu64 " (instance %s)",
+			    record->stream->cpu, state->checked_time, record->raw_ts,
+			    state->checked_time - record->raw_ts,
+			    instance_label(record->stream->track->instance));
+	state->checked_time = record->raw_ts;
+}
+
+static void add_marks(struct buffer *texts, const struct record *record, bool boundaries)
+{
+	unsigned cpu = record->stream->cpu;
+
+	if (record->lost > 0)
+		buffer_printf(texts, "CPU:%u [%" PRId64 " EVENTS DROPPED]\n", cpu, record->lost);
+	else if (record->lost)
+		buffer_printf(texts, "CPU:%u [EVENTS DROPPED]\n", cpu);
+	if (boundaries && record->starts_page)
+		buffer_printf(texts, "CPU:%u [SUBBUFFER START]\n", cpu);
+}
+
+static void add_difference(struct sequence *sequence, uint64_t time, bool in_ns,
+			   struct buffer *texts)
+{
+	size_t end = texts->size + 1 + DIFFERENCE_WIDTH;
+
+	if (in_ns && !sequence->options.nanoseconds)
+		time = rounded_to_us(time);
+	if (sequence->has_last_time) {
+		buffer_add_text(texts, " (+");
+		buffer_add_signed(texts, (int64_t)(time - sequence->last_time));
+		buffer_add_char(texts, ')');
+	}
+	add_spaces(texts, end - MIN(end, texts->size));
+	sequence->has_last_time = true;
+	sequence->last_time = time;
+}
+
+static inline int prepare(struct renderer *renderer, struct stream_state *state, struct turn *turn)
+{
+	if (!renderer->handler || !renderer->handler->prepare)
+		return 0;
+	void **plugin_state = &state->plugin_states[renderer->plugin_index];
+
+	if (unlikely(!*plugin_state))
+		*plugin_state = allocate(1, all_plugins[renderer->plugin_index]->state_size + 1);
+	turn->state = *plugin_state;
+	if (unlikely(!turn->state))
+		return error_code();
+	renderer->handler->prepare(renderer, turn);
+	if (turn->folded) {
+		state->folded = turn->folded->data;
+		state->folded_time = turn->folded->raw_ts;
+	}
+	return 0;
+}
+
+static void describe(struct renderer *renderer, struct turn *turn, struct buffer *texts)
+{
+	struct buffer *out = &turn->canvas->out;
+	size_t start = out->size;
+
+	renderer_describe(renderer, turn);
+	if (out->size > start)
+		buffer_add(texts, out->data + start, out->size - start);
+	out->size = start;
+}
+
+/* prepare(), for a line that has more than the usual columns. */
+static int prepare_with_extras(struct sequence *sequence, struct renderer *renderer,
+			       struct stream_state *state, struct turn *turn, struct batch *batch)
+{
+	const struct print_options *options = &sequence->options;
+	struct line *line = array_last(&batch->lines);
+	struct extras *extras = array_push(&batch->extras);
+	struct buffer *texts = &batch->texts;
+	struct record record = *turn->event->record; /* a peek would end its life */
+	struct event event = *turn->event;
+
+	if (!extras)
+		return fail_no_memory();
+	event.record = &record;
+	turn->event = &event;
+	line->extras = batch->extras.count;
+	extras->start = texts->size;
+	add_marks(texts, &record, options->boundaries);
+	extras->ends[EXTRA_MARKS] = texts->size;
+	if (options->time_differences)
+		add_difference(sequence, line->time, record.stream->track->in_ns, texts);
+	extras->ends[EXTRA_DIFFERENCE] = texts->size;
+	int result = prepare(renderer, state, turn);
+
+	if (result == 0 && renderer->in_order)
+		describe(renderer, turn, texts);
+	extras->ends[EXTRA_TEXT] = texts->size;
+	if (result == 0 && options->wakeup_latencies)
+		result = wakeups_observe(&sequence->wakeups, &event, line->time, texts);
+	extras->ends[EXTRA_LATENCY] = texts->size;
+	turn->event = NULL;
+	return result ?: buffer_check(texts);
+}
+
+static inline bool was_folded(struct stream_state *state, const struct record *record)
+{
+	return state->folded && take(state->folded) == record->data &&
+	       state->folded_time == record->raw_ts;
+}
+
+static inline int add_line(struct sequence *sequence, struct event event, struct turn *turn,
+			   struct batch *batch)
+{
+	const struct print_options *options = &sequence->options;
+	const struct record *record = event.record;
+	struct stream_state *state = stream_state_of(sequence, &event);
+
+	if (unlikely(!state))
+		return error_code();
+	if (unlikely(options->check_times))
+		check_time(state, record);
+	if (was_folded(state, record))
+		return 0;
+	struct renderer *renderer = renderer_for(&state->file->renderers, event.type);
+	const struct snippet *task = state->task && state->pid == event.pid
+					     ? state->task
+					     : find_task_column(sequence, state, &event);
+	uint8_t *copy = buffer_reserve(&batch->records, record->size);
+	struct line *line = array_push(&batch->lines);
+
+	if (unlikely(!renderer || !task || !copy || !line))
+		return renderer ? fail_no_memory() : error_code();
+	*line = (struct line){
+		.time = time_shown(options, record),
+		.renderer = renderer,
+		.stream = &state->columns,
+		.task = task,
+		.record_at = batch->records.size,
+		.record_size = record->size,
+	};
+	event.data.data = memcpy(copy, record->data, record->size);
+	batch->records.size += record->size;
+	turn->event = &event;
+	turn->note = &line->note;
+	turn->folded = NULL;
+	if (unlikely(sequence->has_extras || renderer->in_order || record->lost ||
+		     (options->boundaries && record->starts_page)))
+		return prepare_with_extras(sequence, renderer, state, turn, batch);
+	return prepare(renderer, state, turn);
+}
+
+static const struct record *peek_at_timeline(struct turn *turn)
+{
+	return timeline_peek(turn->scan->timeline, turn->event->record->stream->track);
+}
+
+int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas *canvas)
+{
+	struct turn turn = { .scan = sequence->scan, .canvas = canvas, .peek = peek_at_timeline };
+
+	while (batch->lines.count < BATCH_LINES &&
+	       batch->records.size + batch->texts.size < BATCH_BYTES) {
+		const struct event *event = scan_next(sequence->scan);
+
+		if (unlikely(!event))
+			return 0;
+		TRY(add_line(sequence, *event, &turn, batch));
+	}
+	return 1;
+}
+
+static const struct record *peek_at_given(struct turn *turn)
+{
+	return ((struct own_turn *)turn)->next;
+}
+
+int sequence_add(struct sequence *sequence, const struct event *event, const struct record *next,
+		 struct batch *batch, struct canvas *canvas)
+{
+	struct own_turn own = { { .scan = sequence->scan, .canvas = canvas, .peek = peek_at_given },
+				next };
+
+	return add_line(sequence, *event, &own.turn, batch);
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "text/stock.h"
+
+#include <dlfcn.h>
+#include <event-parse.h>
+#include <pthread.h>
+
+#include "base/log.h"
+#include "base/span.h"
+#include "text/screen.h"
+
+/* libtraceevent trusts offsets. None reaches past this: a field's end, plus a __data_loc's two
+ * halves. */
+#define PADDED_SIZE (4U << 16)
+#define PROBE_ID (UINT16_MAX + 1)
+
+struct stock {
+	struct catalog *catalog;
+	struct tep_handle *tep;
+	struct tep_plugin_list *plugins;
+	struct trace_seq text;
+	uint8_t *padded; /* a record, then zeroes; made on first use */
+	size_t padded_used;
+};
+
+/* Its parser and its plugins keep state for the whole process. */
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static char *resolve_function(void *context, unsigned long long *address, char **module)
+{
+	const struct symbol *symbol = symbols_find(context, *address);
+
+	if (!symbol)
+		return NULL;
+	*address = symbol->address;
+	*module = (char *)symbol_module(symbol);
+	return (char *)symbol->name;
+}
+
+static void choose_plugins(struct tep_handle *tep, enum plugin_choice plugins)
+{
+	const char *home = getenv("HOME");
+	AUTO_FREE char *folder = home ? string_format("%s/.trace-cmd/plugins", home) : NULL;
+
+	if (plugins != PLUGINS_ALL)
+		tep_set_flag(tep, plugins == PLUGINS_NONE ? TEP_DISABLE_PLUGINS
+							  : TEP_DISABLE_SYS_PLUGINS);
+	if (folder)
+		tep_add_plugin_path(tep, folder, TEP_PLUGIN_LAST);
+}
+
+struct stock *stock_open(struct catalog *catalog, enum plugin_choice plugins)
+{
+	struct stock *stock = allocate(1, sizeof(*stock));
+	struct tep_handle *tep = stock ? tep_alloc() : NULL;
+
+	if (!tep) {
+		free(stock);
+		error_set(ENOMEM, "out of memory");
+		return NULL;
+	}
+	*stock = (struct stock){ catalog, tep };
+	trace_seq_init(&stock->text);
+	if (catalog) {
+		tep_set_long_size(tep, catalog->long_size);
+		tep_set_file_bigendian(tep,
+				       catalog->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+		tep_set_cpus(tep, (int)catalog->file->header.cpu_count);
+		tep_set_function_resolver(tep, resolve_function, catalog_symbols(catalog));
+	}
+	choose_plugins(tep, plugins);
+	pthread_mutex_lock(&library_lock);
+	/* It names each plugin as it loads it, and warns of much that is harmless. */
+	tep_set_loglevel(log_get_level() >= LOG_DEBUG ? TEP_LOG_INFO : TEP_LOG_NONE);
+	stock->plugins = tep_load_plugins(tep);
+	pthread_mutex_unlock(&library_lock);
+	return stock;
+}
+
+void stock_close(struct stock *stock)
+{
+	if (!stock)
+		return;
+	pthread_mutex_lock(&library_lock);
+	tep_unload_plugins(stock->plugins, stock->tep);
+	pthread_mutex_unlock(&library_lock);
+	tep_free(stock->tep);
+	trace_seq_destroy(&stock->text);
+	free(stock->padded);
+	free(stock);
+}
+
+static void note_plugin(struct tep_handle *tep, const char *folder, const char *name, void *found)
+{
+	*(bool *)found = true;
+}
+
+bool stock_set_option(const char *name, const char *value)
+{
+	struct tep_handle *tep = tep_alloc();
+	bool has_local_plugins = false;
+
+	if (!tep)
+		return false;
+	choose_plugins(tep, PLUGINS_LOCAL);
+	tep_load_plugins_hook(tep, ".so", note_plugin, &has_local_plugins);
+	tep_free(tep);
+	pthread_mutex_lock(&library_lock);
+	tep_plugin_add_option(name, value);
+	pthread_mutex_unlock(&library_lock);
+	return has_local_plugins;
+}
+
+/* Up to a NUL, as trace-cmd prints it: one of the kvm plugin's handlers ends with one. */
+static void move_text(struct stock *stock, struct buffer *out)
+{
+	if (stock->text.state == TRACE_SEQ__GOOD)
+		buffer_add(out, stock->text.buffer, strnlen(stock->text.buffer, stock->text.len));
+	trace_seq_reset(&stock->text);
+}
+
+void stock_list_plugins(struct stock *stock, struct buffer *out)
+{
+	tep_print_plugins(&stock->text, "", "\n", stock->plugins);
+	move_text(stock, out);
+}
+
+static struct tep_event *parse(struct stock *stock, const char *system, const struct buffer *text)
+{
+	struct tep_event *event = NULL;
+
+	if (text->failed)
+		return NULL;
+	pthread_mutex_lock(&library_lock);
+	int failure =
+		tep_parse_format(stock->tep, &event, (const char *)text->data, text->size, system);
+
+	pthread_mutex_unlock(&library_lock);
+	return failure ? NULL : event;
+}
+
+/* There is no way to ask but to try a call. */
+static bool has_function(void *context, const char *name, size_t argument_count)
+{
+	struct event_type probe = { .name = (char *)"probe" };
+	AUTO_BUFFER text = {};
+
+	screen_declare(&probe, PROBE_ID, &text);
+	buffer_printf(&text, "\"\", %s(0", name);
+	while (--argument_count)
+		buffer_add_text(&text, ",0");
+	buffer_add_char(&text, ')');
+	const struct tep_event *event = parse(context, "probe", &text);
+
+	return event && !(event->flags & TEP_EVENT_FL_FAILED);
+}
+
+int stock_parse(struct stock *stock, const struct event_type *type, struct tep_event **event,
+		struct buffer *format)
+{
+	struct screen screen = { type, tep_get_long_size(stock->tep), has_function, stock };
+	AUTO_BUFFER text = {};
+
+	screen_declare(type, type->id, &text);
+	size_t declared = text.size;
+	int result = screen_print_format(&screen, format, &text);
+
+	if (result < 0) {
+		text.size = declared;
+		buffer_add_text(&text, "\"\"");
+	}
+	*event = parse(stock, type->system, &text);
+	if (result == 0 && (!*event || (*event)->flags & TEP_EVENT_FL_FAILED))
+		return fail(EINVAL, "libtraceevent cannot parse it");
+	return result;
+}
+
+const char *stock_handler_file(const struct tep_event *event)
+{
+	Dl_info info;
+
+	if (!event || !event->handler)
+		return NULL;
+	return dladdr((void *)event->handler, &info) && info.dli_fname ? basename(info.dli_fname)
+								       : "";
+}
+
+/* Most traces never get here, so these tables are copied only when one does. */
+static void share_tables(struct stock *stock)
+{
+	map_for_each(slot, &catalog_task_names(stock->catalog)->by_pid)
+		tep_register_comm(stock->tep, slot->value, (int)slot->key);
+	array_for_each(string, &catalog_printk(stock->catalog)->all) {
+		AUTO_FREE char *listed = string_format("\"%s\\n\"", string->text);
+
+		if (listed)
+			tep_register_print_string(stock->tep, listed, string->address);
+	}
+}
+
+static bool make_record(struct stock *stock, const struct event *event, struct tep_record *record)
+{
+	size_t size = MIN(event->data.size, PADDED_SIZE / 4);
+
+	if (!stock->padded) {
+		stock->padded = allocate(1, PADDED_SIZE);
+		if (!stock->padded)
+			return false;
+		share_tables(stock);
+	}
+	memset(stock->padded, 0, stock->padded_used);
+	stock->padded_used = size;
+	*record = (struct tep_record){ .ts = event->record->ts,
+				       .missed_events = event->record->lost,
+				       .record_size = (int)size,
+				       .size = (int)size,
+				       .data = memcpy(stock->padded, event->data.data, size),
+				       .cpu = (int)event->record->stream->cpu };
+	return true;
+}
+
+bool stock_run_handler(struct stock *stock, struct tep_event *parsed, const struct event *event,
+		       struct buffer *out)
+{
+	struct tep_record record;
+
+	if (!make_record(stock, event, &record))
+		return true;
+	pthread_mutex_lock(&library_lock);
+	bool wants_format = parsed->handler(&stock->text, &record, parsed, parsed->context);
+
+	pthread_mutex_unlock(&library_lock);
+	move_text(stock, out);
+	return wants_format;
+}
+
+void stock_run_format(struct stock *stock, struct tep_event *parsed, const struct event *event,
+		      struct buffer *out)
+{
+	struct tep_record record;
+
+	if (!make_record(stock, event, &record))
+		return;
+	parsed->flags |= TEP_EVENT_FL_NOHANDLE;
+	pthread_mutex_lock(&library_lock);
+	tep_print_event(stock->tep, &stock->text, &record, "%s", TEP_PRINT_INFO);
+	pthread_mutex_unlock(&library_lock);
+	move_text(stock, out);
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The function_graph tracer: calls as nested C, and a call with nothing inside it on one line. */
+#include "plugin.h"
+
+#define DEPTH_LIMIT 1024
+#define ERRNO_LIMIT 4095
+#define DURATION_WIDTH 7
+
+enum {
+	FUNC,
+	DEPTH,
+	CALLTIME,
+	RETTIME,
+	RETVAL
+};
+
+/* In a note: a folded exit's. */
+enum {
+	DURATION,
+	RESULT
+};
+
+/* An entry's view of the exit type. */
+struct exit_fields {
+	uint16_t id;
+	const struct field *func, *calltime, *rettime, *retval;
+};
+
+static bool bind_entry(struct renderer *renderer)
+{
+	const struct event_type *type = catalog_find(renderer->catalog, "ftrace", "funcgraph_exit");
+	struct exit_fields *exit = type ? allocate(1, sizeof(*exit)) : NULL;
+
+	if (exit)
+		*exit = (struct exit_fields){ type->id, event_type_field(type, "func"),
+					      event_type_field(type, "calltime"),
+					      event_type_field(type, "rettime"),
+					      event_type_field(type, "retval") };
+	renderer->data = exit;
+	return exit && exit->func && exit->calltime && exit->rettime;
+}
+
+/* An exit that follows lost events keeps its line, or the loss would go unmarked. */
+static void fold_leaf(struct renderer *renderer, struct turn *turn)
+{
+	const struct exit_fields *exit = renderer->data;
+	const struct event *entry = turn->event;
+	const struct stream *stream = entry->record->stream;
+	const struct record *next = turn->peek(turn);
+	bool big_endian = entry->catalog->big_endian;
+
+	if (!next || next->stream != stream || next->lost ||
+	    load_u16(next->data, big_endian) != exit->id)
+		return;
+	struct span record = { next->data, next->size };
+
+	if (record_pid(record, big_endian) != entry->pid ||
+	    field_unsigned(exit->func, record) !=
+		    field_unsigned(renderer->fields[FUNC], entry->data))
+		return;
+	turn->folded = next;
+	turn->note->flag = true;
+	turn->note->numbers[DURATION] =
+		field_unsigned(exit->rettime, record) - field_unsigned(exit->calltime, record);
+	turn->note->numbers[RESULT] = field_unsigned(exit->retval, record);
+}
+
+static char slowness_mark(uint64_t ns)
+{
+	if (ns <= 100 * NS_PER_US)
+		return ns > 10 * NS_PER_US ? '+' : ' ';
+	return (char)(ns > NS_PER_SEC ? '$' : ns > NS_PER_MS ? '#' : '!');
+}
+
+static void add_duration(struct buffer *out, uint64_t ns)
+{
+	uint8_t *at = buffer_reserve(out, 2 * DIGITS_ROOM);
+
+	if (unlikely(!at))
+		return;
+	*at++ = slowness_mark(ns);
+	*at++ = ' ';
+	uint8_t *end = put_decimal(at, ns / NS_PER_US);
+
+	if (end - at < DURATION_WIDTH) {
+		*end = '.';
+		end = put_digits(end + 1, ns % NS_PER_US, 3);
+	}
+	memcpy(end, " us     ", 8); /* NOLINT(bugprone-not-null-terminated-result) */
+	end = MAX(end, at + DURATION_WIDTH) + 4;
+	*end++ = '|';
+	out->size = end - out->data;
+}
+
+static int32_t depth_of(const struct renderer *renderer, struct span record)
+{
+	return (int32_t)field_unsigned(renderer->fields[DEPTH], record);
+}
+
+static void add_indent(struct buffer *out, int32_t depth)
+{
+	add_spaces(out, 2 + 2 * (size_t)MIN(MAX(depth, 0), DEPTH_LIMIT));
+}
+
+static void add_depth(struct buffer *out, const struct renderer *renderer, int32_t depth)
+{
+	if (unlikely(renderer->settings->depth))
+		buffer_printf(out, " (%d)", depth);
+}
+
+static void add_result(struct buffer *out, const struct plugin_settings *settings, uint64_t result)
+{
+	if (settings->retval_skip)
+		return;
+	buffer_add_text(out, " (ret=");
+	if (settings->retval_decimal || (!settings->retval_hex && result >= (uint64_t)-ERRNO_LIMIT))
+		buffer_add_signed(out, (int64_t)result);
+	else
+		add_0x(out, result);
+	buffer_add_char(out, ')');
+}
+
+static const struct place *place_of(const struct renderer *renderer, struct span record,
+				    struct canvas *canvas)
+{
+	return canvas_place(canvas, renderer->catalog->symbols,
+			    field_unsigned(renderer->fields[FUNC], record));
+}
+
+static void render_entry(const struct renderer *renderer, struct span record,
+			 const struct note *note, struct canvas *canvas)
+{
+	const struct exit_fields *exit = renderer->data;
+	const struct place *place = place_of(renderer, record, canvas);
+	int32_t depth = depth_of(renderer, record);
+	struct buffer *out = &canvas->out;
+
+	if (note->flag)
+		add_duration(out, note->numbers[DURATION]);
+	else
+		buffer_add_text(out, "             |");
+	add_indent(out, depth);
+	if (likely(place->symbol))
+		add_symbol(out, place->symbol);
+	else
+		buffer_add_hex(out, place->address);
+	if (note->flag)
+		buffer_add_text(out, "();");
+	else
+		buffer_add_text(out, "() {");
+	add_depth(out, renderer, depth);
+	if (note->flag && exit->retval)
+		add_result(out, renderer->settings, note->numbers[RESULT]);
+}
+
+static void render_exit(const struct renderer *renderer, struct span record,
+			const struct note *note, struct canvas *canvas)
+{
+	const struct field *const *fields = renderer->fields;
+	int32_t depth = depth_of(renderer, record);
+	struct buffer *out = &canvas->out;
+
+	add_duration(out, field_unsigned(fields[RETTIME], record) -
+				  field_unsigned(fields[CALLTIME], record));
+	add_indent(out, depth);
+	buffer_add_char(out, '}');
+	if (renderer->settings->tailprint && place_of(renderer, record, canvas)->symbol)
+		buffer_printf(out, " /* %s */", place_of(renderer, record, canvas)->symbol->name);
+	add_depth(out, renderer, depth);
+	if (fields[RETVAL])
+		add_result(out, renderer->settings, field_unsigned(fields[RETVAL], record));
+}
+
+const struct plugin function_graph_plugin = {
+	.name = "function_graph",
+	.handlers =
+		(const struct handler[]){ { "ftrace",
+					    "funcgraph_entry",
+					    { "func", "depth" },
+					    2,
+					    .bind = bind_entry,
+					    .prepare = fold_leaf,
+					    .render = render_entry },
+					  { "ftrace",
+					    "funcgraph_exit",
+					    { "func", "depth", "calltime", "rettime", "retval" },
+					    4,
+					    .render = render_exit },
+					  {} },
+};

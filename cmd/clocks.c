@@ -1,15 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "analyze/clock_summary.h"
-#include "verb.h"
+#include "analyze/clock_output.h"
+#include "answer.h"
+#include "scratch_trace.h"
+
+#define LIVE_DURATION_NS NS_PER_SEC
 
 struct settings {
-	struct timeline_options timeline;
-	bool json;
+	struct timeline_options options;
+	bool json, live;
+	const char *html;
+	struct recorder recorder;
+	struct scratch_trace scratch;
+	struct clock_survey survey;
+	struct timeline *timeline;
+	struct clock_summaries summaries;
 };
 
 static int add_input(void *settings, const char *path, size_t detail)
 {
-	return array_append(&((struct settings *)settings)->timeline.inputs,
+	return array_append(&((struct settings *)settings)->options.inputs,
 			    (struct timeline_input){ path });
 }
 
@@ -18,54 +27,104 @@ static const struct flag flags[] = {
 	  add_input },
 	{ 0, "timeline", "CLOCK",
 	  "give the bounds onto this clock, as report --timeline would use it",
-	  SETS_TEXT(struct settings, timeline.clock) },
+	  SETS_TEXT(struct settings, options.clock) },
 	{ 0, "json", NULL, "print JSON", SETS_TRUE(struct settings, json) },
+	{ 0, "html", "OUT", "also write a page that plots offset, drift and skew",
+	  SETS_TEXT(struct settings, html) },
+	{ 0, "live", NULL, "try every clock of this machine, and recommend one",
+	  SETS_TRUE(struct settings, live) },
+	{ 0, "duration", "SECONDS",
+	  "with --live: watch for this long (default 1, or while COMMAND runs)", flag_set_duration,
+	  offsetof(struct settings, recorder.duration_ns) },
+	{ 'o', "output", "FILE", "with --live: keep the trace",
+	  SETS_TEXT(struct settings, recorder.plan.output) },
 	{},
 };
 
-static int print_clocks(const struct timeline *timeline, bool json)
+static int record_survey(struct settings *settings, char **command)
 {
-	CLEANUP(clock_summaries_free) struct clock_summaries summaries = {};
-	AUTO_BUFFER out = {};
+	struct recorder *recorder = &settings->recorder;
 
-	TRY(clock_summaries_make(&summaries, timeline));
-	(json ? clock_summaries_print_json : clock_summaries_print)(&summaries, &out);
-	TRY(buffer_check(&out));
-	fwrite(out.data, 1, out.size, stdout);
-	return timeline_check(timeline);
+	if (settings->options.inputs.count)
+		return fail(EINVAL, "either read a file with -i or measure with --live, not both");
+	recorder->plan.command = command[0] ? command : NULL;
+	if (!command[0] && !recorder->duration_ns)
+		recorder->duration_ns = LIVE_DURATION_NS;
+	settings->options.quiet = true; /* the table shows the wide bounds */
+	TRY(clock_survey_plan(&settings->survey, &recorder->plan));
+	int status = scratch_trace_record(&settings->scratch, recorder, settings->json);
+
+	return status ?: add_input(settings, recorder->plan.output, 0);
+}
+
+static int choose_files(struct settings *settings, char **paths)
+{
+	if (settings->recorder.plan.output || settings->recorder.duration_ns)
+		return fail(EINVAL, "%s needs --live",
+			    settings->recorder.plan.output ? "-o" : "--duration");
+	while (*paths || !settings->options.inputs.count)
+		TRY(add_input(settings, *paths ? *paths++ : "trace.dat", 0));
+	return 0;
+}
+
+static int answer(struct settings *settings)
+{
+	struct clock_survey *survey = settings->live ? &settings->survey : NULL;
+	AUTO_BUFFER out = {};
+	AUTO_BUFFER page = {};
+
+	TRY(clock_summaries_make(&settings->summaries, settings->timeline));
+	if (survey)
+		TRY(clock_survey_read(survey, settings->timeline, &settings->summaries));
+	(settings->json ? clocks_print_json : clocks_print)(&settings->summaries, survey, &out);
+	TRY(write_answer(&out, NULL));
+	if (settings->html) {
+		clocks_print_html(&settings->summaries, survey, &page);
+		TRY(write_answer(&page, settings->html));
+	}
+	return timeline_check(settings->timeline);
 }
 
 static void settings_free(struct settings *settings)
 {
-	array_free(&settings->timeline.inputs);
+	clock_survey_free(&settings->survey);
+	clock_summaries_free(&settings->summaries);
+	timeline_close(settings->timeline);
+	scratch_trace_remove(&settings->scratch);
+	recorder_free(&settings->recorder);
+	array_free(&settings->options.inputs);
 }
 
 static int run(const struct verb *verb, int argc, char **argv)
 {
 	CLEANUP(settings_free) struct settings settings = {};
-	int first = parse_flags(verb, argc, argv, &settings);
+	struct verb as_typed = *verb;
+
+	/* Flags may follow the names of files, but those after a command are its own. */
+	for (int i = 1; i < argc; i++)
+		as_typed.takes_command |= streq(argv[i], "--live");
+	int first = parse_flags(&as_typed, argc, argv, &settings);
 
 	TRY(first);
-	while (first < argc || !settings.timeline.inputs.count)
-		TRY(add_input(&settings, first < argc ? argv[first++] : "trace.dat", 0));
-	struct timeline *timeline = timeline_open(&settings.timeline);
+	int status = (settings.live ? record_survey : choose_files)(&settings, argv + first);
 
-	if (!timeline)
-		return error_code();
-	int status = print_clocks(timeline, settings.json);
-
-	timeline_close(timeline);
-	return status;
+	if (status)
+		return status;
+	settings.timeline = timeline_open(&settings.options);
+	scratch_trace_remove(&settings.scratch);
+	return settings.timeline ? answer(&settings) : error_code();
 }
 
 VERB(clocks) = {
 	.name = "clocks",
 	.topic = TOPIC_READ,
-	.summary = "show each instance's clock, its calibration and its error bound",
-	.operands = "[FILE...]",
+	.summary = "show each instance's clock and error bound, or try all of this machine's",
+	.operands = "[FILE... | --live [COMMAND...]]",
 	.description =
-		"Shows, for each instance of a trace: its clock, how that was sampled and how often, its frequency, its offset and drift against mono_raw, the skew between CPUs, any steps, and how far a time on the report's timeline may be from the truth.",
-	.example = "ticktrace clocks -i trace.dat\nticktrace clocks --json --timeline tai",
+		"Shows, for each instance of a trace: its clock, how that was sampled and how often, its frequency, its offset and drift against mono_raw, the skew between CPUs, any steps, and how far a time on the report's timeline may be from the truth.\n\n"
+		"With --live it runs an instance on every clock that the kernel offers, adds each one's resolution, cost per event and backward steps, and recommends one.",
+	.example =
+		"ticktrace clocks -i trace.dat\nticktrace clocks --json --timeline tai\nticktrace clocks --live --html clocks.html",
 	.groups = { { flags } },
 	.run = run,
 };

@@ -53,6 +53,34 @@ static void compare_with_raw(struct clock_summary *summary, const struct clock_m
 		summary->has_drift ? (double)((ticks * tick_ns / raw_ns - 1) * 1e6L) : 0;
 }
 
+static int trace_history(struct clock_summary *summary, const struct clock_map *map)
+{
+	const struct clock_model *model = summary->track->source->model;
+	const struct clock_map *reference = clock_model_map(model, map->traits.reference);
+	long double tick_ns = nominal_tick_ns(summary, map),
+		    first_value = map->knots.items[0].on[AXIS_VALUE];
+	bool known = true;
+	long double first_raw = raw_time_of(model, map, 0, &known);
+
+	summary->history_error_ns =
+		map->sample_error_ns + (reference ? reference->sample_error_ns : 0);
+	summary->history_bound_ns = bound_add(map->bound_ns[AXIS_VALUE],
+					      reference ? reference->bound_ns[AXIS_VALUE] : 0);
+	array_for_each(segment, &map->segments) {
+		for (size_t knot = segment->first; knot <= segment->last; knot++) {
+			long double elapsed = raw_time_of(model, map, knot, &known) - first_raw;
+			long double gained =
+				(map->knots.items[knot].on[AXIS_VALUE] - first_value) * tick_ns -
+				elapsed;
+
+			TRY(array_append(&summary->history,
+					 ((struct clock_point){ (double)elapsed, (double)gained,
+								knot == segment->first })));
+		}
+	}
+	return 0;
+}
+
 static int describe_map(struct clock_summary *summary, const struct clock_map *map)
 {
 	const struct source *source = summary->track->source;
@@ -67,6 +95,8 @@ static int describe_map(struct clock_summary *summary, const struct clock_map *m
 	summary->has_skew = true;
 	summary->skew_ns = clock_model_worst_skew(source->model, map->traits.clock);
 	compare_with_raw(summary, map);
+	if (summary->has_offset)
+		TRY(trace_history(summary, map));
 	for (size_t i = 1; i < map->segments.count; i++) {
 		const struct map_segment *segment = &map->segments.items[i];
 
@@ -132,7 +162,9 @@ int clock_summaries_make(struct clock_summaries *summaries, const struct timelin
 
 void clock_summaries_free(struct clock_summaries *summaries)
 {
-	array_for_each(summary, &summaries->instances)
+	array_for_each(summary, &summaries->instances) {
 		array_free(&summary->steps);
+		array_free(&summary->history);
+	}
 	array_free(&summaries->instances);
 }

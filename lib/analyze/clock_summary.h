@@ -9,6 +9,13 @@ struct clock_step {
 	int64_t size_ns;
 };
 
+/* One sample, for plots. Both times count from the first. */
+struct clock_point {
+	double elapsed_ns; /* on mono_raw */
+	double gained_ns;  /* by the clock, on mono_raw */
+	bool follows_step;
+};
+
 struct clock_summary {
 	const struct track *track;
 	const char *clock;
@@ -25,6 +32,8 @@ struct clock_summary {
 	bool has_skew;
 	uint64_t skew_ns;
 	ARRAY(struct clock_step) steps;
+	ARRAY(struct clock_point) history;
+	uint64_t history_error_ns, history_bound_ns; /* at a point, and between two */
 };
 
 struct clock_summaries {
@@ -35,6 +44,3 @@ struct clock_summaries {
 
 int clock_summaries_make(struct clock_summaries *summaries, const struct timeline *timeline);
 void clock_summaries_free(struct clock_summaries *summaries);
-
-void clock_summaries_print(const struct clock_summaries *summaries, struct buffer *out);
-void clock_summaries_print_json(const struct clock_summaries *summaries, struct buffer *out);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Clock summaries as a table, and as JSON. */
-#include "analyze/clock_summary.h"
-#include "analyze/table.h"
+#include "analyze/clock_output.h"
 #include "base/json.h"
 
 #define STEPS_SHOWN 10
@@ -41,7 +40,29 @@ static void add_measures(struct table *table, const struct clock_summary *summar
 		table_duration(table, summary->track->bound_ns);
 }
 
-static void add_row(struct table *table, const struct clock_summary *summary)
+static const struct clock_trial *trial_of(const struct clock_survey *survey,
+					  const struct clock_summary *summary)
+{
+	for (size_t i = 0; survey && i < survey->trials.count; i++)
+		if (survey->trials.items[i].summary == summary)
+			return &survey->trials.items[i];
+	return NULL;
+}
+
+static void add_trial(struct table *table, const struct clock_trial *trial)
+{
+	if (trial->resolution_ns >= 1)
+		table_duration(table, (uint64_t)(trial->resolution_ns + 0.5));
+	else if (trial->resolution_ns > 0)
+		table_format(table, "%.2f ns", trial->resolution_ns);
+	else
+		table_text(table, "-");
+	table_duration(table, trial->cost_ns);
+	table_count(table, trial->backward_steps);
+}
+
+static void add_row(struct table *table, const struct clock_summary *summary,
+		    const struct clock_trial *trial)
 {
 	table_text(table, summary->track->source->file->path);
 	table_text(table, instance_label(summary->track->instance));
@@ -51,6 +72,7 @@ static void add_row(struct table *table, const struct clock_summary *summary)
 	else
 		table_text(table, summary->method ? summary->method : "none");
 	add_rate(table, summary);
+	add_trial(table, trial ?: &(struct clock_trial){});
 	add_measures(table, summary);
 }
 
@@ -88,16 +110,40 @@ static void add_notes(struct buffer *out, const struct clock_summary *summary)
 	}
 }
 
-void clock_summaries_print(const struct clock_summaries *summaries, struct buffer *out)
+void clocks_fill_table(const struct clock_summaries *summaries, const struct clock_survey *survey,
+		       struct table *table)
 {
-	AUTO_TABLE table = { .alignment = summaries->timeline->sources.count > 1 ? "llllrrrrrr"
-										 : "-lllrrrrrr" };
-
+	table->alignment = survey				    ? "--l--rrrrrrrr"
+			   : summaries->timeline->sources.count > 1 ? "llllr---rrrrr"
+								    : "-lllr---rrrrr";
 	table_headings(
-		&table,
-		"file|instance|clock|calibration|frequency|offset|drift|CPU skew|steps|bound");
+		table,
+		"file|instance|clock|calibration|frequency|resolution|cost|backward|offset|drift|CPU skew|steps|bound");
 	array_for_each(summary, &summaries->instances)
-		add_row(&table, summary);
+		add_row(table, summary, trial_of(survey, summary));
+}
+
+static void print_survey(const struct table *table, const struct clock_survey *survey,
+			 struct buffer *out)
+{
+	table_print(table, out);
+	buffer_add_text(
+		out,
+		"\nCost is that of one event. Backward counts events that were stamped earlier than the one before.\n"
+		"Offset and drift are against mono_raw. The bound is how far a time may be off in a merged report.\n\n");
+	buffer_add(out, survey->advice.data, survey->advice.size);
+}
+
+void clocks_print(const struct clock_summaries *summaries, const struct clock_survey *survey,
+		  struct buffer *out)
+{
+	AUTO_TABLE table = {};
+
+	clocks_fill_table(summaries, survey, &table);
+	if (survey) {
+		print_survey(&table, survey, out);
+		return;
+	}
 	buffer_add_text(out, "timeline: ");
 	add_printable(out, summaries->timeline_name ? summaries->timeline_name
 						    : "none, as nothing relates the clocks");
@@ -127,7 +173,18 @@ static bool add_key(struct buffer *out, const char *key, bool has_value)
 	return has_value;
 }
 
-static void add_json_instance(struct buffer *out, const struct clock_summary *summary)
+static void add_json_trial(struct buffer *out, const struct clock_trial *trial)
+{
+	if (add_key(out, "resolution_ns", trial->resolution_ns > 0))
+		buffer_printf(out, "%.10g", trial->resolution_ns);
+	buffer_printf(out,
+		      ", \"cost_ns\": %" PRIu64 ", \"events\": %" PRIu64
+		      ", \"backward_steps\": %" PRIu64,
+		      trial->cost_ns, trial->event_count, trial->backward_steps);
+}
+
+static void add_json_instance(struct buffer *out, const struct clock_summary *summary,
+			      const struct clock_trial *trial)
 {
 	add_text_or_null(out, "{\"name\": ", summary->track->instance->name);
 	add_text_or_null(out, ", \"clock\": ", summary->clock);
@@ -148,6 +205,8 @@ static void add_json_instance(struct buffer *out, const struct clock_summary *su
 		buffer_printf(out, "%.3f", summary->drift_ppm);
 	if (add_key(out, "skew_ns", summary->has_skew))
 		buffer_printf(out, "%" PRIu64, summary->skew_ns);
+	if (trial)
+		add_json_trial(out, trial);
 	buffer_add_text(out, ", \"steps\": [");
 	array_for_each(step, &summary->steps)
 		buffer_printf(out, "%s{\"after\": %" PRIu64 ", \"size_ns\": %" PRId64 "}",
@@ -155,13 +214,20 @@ static void add_json_instance(struct buffer *out, const struct clock_summary *su
 	buffer_add_text(out, "]}");
 }
 
-void clock_summaries_print_json(const struct clock_summaries *summaries, struct buffer *out)
+void clocks_print_json(const struct clock_summaries *summaries, const struct clock_survey *survey,
+		       struct buffer *out)
 {
 	add_text_or_null(out, "{\"timeline\": ", summaries->timeline_name);
+	if (survey) {
+		add_text_or_null(out, ", \"recommended\": ",
+				 survey->recommended ? survey->recommended->summary->clock : NULL);
+		buffer_add_text(out, ", \"advice\": ");
+		json_add_string(out, buffer_span(&survey->advice));
+	}
 	buffer_add_text(out, ", \"instances\": [");
 	array_for_each(summary, &summaries->instances) {
 		buffer_add_text(out, summary == summaries->instances.items ? "\n  " : ",\n  ");
-		add_json_instance(out, summary);
+		add_json_instance(out, summary, trial_of(survey, summary));
 	}
 	buffer_add_text(out, "\n]}\n");
 }

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* clocks --html: each clock's offset and drift over time, and its skew on each CPU. */
+#include <math.h>
+#include <stdio.h>
+
+#include "analyze/clock_output.h"
+#include "analyze/page.h"
+#include "base/span.h"
+
+#define TIME_TITLE "time since the first sample"
+#define POINT_LIMIT 400
+/* A shorter interval would show only the samples' own error as drift. */
+#define LEAST_INTERVAL_NS (20 * NS_PER_MS)
+
+struct plot {
+	struct chart_point points[2 * (POINT_LIMIT + 2)];
+	size_t count;
+};
+
+static void add_point(struct plot *plot, double x, double y, double error)
+{
+	if (plot->count < ARRAY_SIZE(plot->points))
+		plot->points[plot->count++] = (struct chart_point){ x, y, error };
+}
+
+static void draw_plot(const struct plot *plot, const char *title, struct axis y, unsigned colour,
+		      struct buffer *out)
+{
+	struct chart chart = { out, { TIME_TITLE, UNIT_NS }, y };
+
+	axis_include(&chart.y, 0);
+	for (size_t i = 0; i < plot->count; i++) {
+		axis_include(&chart.x, plot->points[i].x);
+		axis_include(&chart.y, plot->points[i].y - plot->points[i].error);
+		axis_include(&chart.y, plot->points[i].y + plot->points[i].error);
+	}
+	chart_begin(&chart, title);
+	chart_line(&chart, plot->points, plot->count, colour);
+	chart_end(&chart);
+}
+
+static double length_of(const struct clock_summary *summary)
+{
+	return array_last(&summary->history)->elapsed_ns;
+}
+
+static void draw_offset(const struct clock_summary *summary, unsigned colour, struct buffer *out)
+{
+	struct plot plot = {};
+	double next = 0;
+
+	array_for_each(point, &summary->history) {
+		if (point->elapsed_ns < next && point != array_last(&summary->history))
+			continue;
+		add_point(&plot, point->elapsed_ns, point->gained_ns,
+			  (double)summary->history_bound_ns);
+		next = point->elapsed_ns + length_of(summary) / POINT_LIMIT;
+	}
+	draw_plot(&plot, "Offset from mono_raw, with its error band",
+		  (struct axis){ "change since the first sample", UNIT_NS }, colour, out);
+}
+
+static void draw_drift(const struct clock_summary *summary, unsigned colour, struct buffer *out)
+{
+	double interval =
+		fmax(length_of(summary) / POINT_LIMIT, fmin(LEAST_INTERVAL_NS, length_of(summary)));
+	const struct clock_point *from = summary->history.items;
+	struct plot plot = {};
+
+	array_for_each(to, &summary->history) {
+		double elapsed = to->elapsed_ns - from->elapsed_ns;
+
+		if (!to->follows_step && (elapsed < interval || elapsed <= 0))
+			continue;
+		if (!to->follows_step) {
+			double ppm = 1e6 * (to->gained_ns - from->gained_ns) / elapsed;
+			double error = 2e6 * (double)summary->history_error_ns / elapsed;
+
+			add_point(&plot, from->elapsed_ns, ppm, error);
+			add_point(&plot, to->elapsed_ns, ppm, error);
+		}
+		from = to;
+	}
+	draw_plot(&plot, "Drift against mono_raw, with its error band",
+		  (struct axis){ "parts per million", UNIT_PPM }, colour, out);
+}
+
+/* The same clock on every CPU has no skew to draw, as it is sampled on one only. */
+static void draw_skew(const struct track *track, struct buffer *out)
+{
+	struct chart chart = { out,
+			       { "CPU", UNIT_COUNT },
+			       { "furthest ahead or behind", UNIT_NS } };
+	const struct source *source = track->source;
+	struct plot plot = {};
+	int64_t skew;
+
+	axis_include(&chart.y, 0);
+	array_for_each(series, &source->calibration->series) {
+		if (series->traits.clock != track->clock || !series->traits.per_cpu ||
+		    !clock_model_skew(source->model, track->clock, series->cpu, &skew))
+			continue;
+		add_point(&plot, series->cpu, (double)skew, 0);
+		axis_include(&chart.x, series->cpu - 0.4);
+		axis_include(&chart.x, series->cpu + 0.4);
+		axis_include(&chart.y, (double)skew);
+	}
+	if (!plot.count)
+		return;
+	chart_begin(&chart, "Skew of each CPU");
+	for (const struct chart_point *cpu = plot.points; cpu < plot.points + plot.count; cpu++) {
+		char tip[64];
+
+		snprintf(tip, sizeof(tip), "CPU %.0f: %s", cpu->x,
+			 human_duration(llround(cpu->y)).text);
+		chart_box(&chart, (struct chart_point){ cpu->x - 0.3, fmin(cpu->y, 0) },
+			  (struct chart_point){ cpu->x + 0.3, fmax(cpu->y, 0) }, tip);
+	}
+	chart_end(&chart);
+}
+
+static void add_clock_section(const struct clock_summary *summary, struct buffer *out)
+{
+	const struct track *track = summary->track;
+	const struct clock_map *map = clock_model_map(track->source->model, track->clock);
+
+	page_element(out, "h2", "%s", summary->clock);
+	if (summary->history.count < 2) {
+		page_element(
+			out, "p", "%s",
+			track->clock == CLK_MONO_RAW
+				? "It is the reference, against which the others are drawn."
+			: track->clock == CLK_COUNTER
+				? "It counts events, so it has no offset or drift."
+				: "The file has no samples of it to draw; 'ticktrace record' takes them.");
+		return;
+	}
+	page_element(out, "p", "%" PRIu64 " samples by %s.%s", summary->samples, summary->method,
+		     map->traits.per_cpu ? "" : " All CPUs share it, so it has no skew.");
+	draw_offset(summary, track->clock, out);
+	if (summary->has_drift)
+		draw_drift(summary, track->clock, out);
+	draw_skew(track, out);
+}
+
+static bool is_first_on_its_clock(const struct clock_summaries *summaries,
+				  const struct clock_summary *summary)
+{
+	for (const struct clock_summary *other = summaries->instances.items; other < summary;
+	     other++)
+		if (other->track->source == summary->track->source &&
+		    streq(other->clock, summary->clock))
+			return false;
+	return true;
+}
+
+void clocks_print_html(const struct clock_summaries *summaries, const struct clock_survey *survey,
+		       struct buffer *out)
+{
+	AUTO_TABLE table = {};
+
+	page_begin(out, "ticktrace clocks");
+	page_element(
+		out, "p",
+		"Offset and drift are against mono_raw, which nothing adjusts. The bound is how far a time on the timeline (%s) may be off.",
+		summaries->timeline_name ?: "none");
+	clocks_fill_table(summaries, survey, &table);
+	table_print_html(&table, out);
+	for (struct span advice = survey ? buffer_span(&survey->advice) : (struct span){};
+	     advice.size;) {
+		struct span line = span_split(&advice, '\n');
+
+		page_element(out, "p class=\"note\"", "%.*s", (int)line.size, line.data);
+	}
+	array_for_each(summary, &summaries->instances)
+		if (is_first_on_its_clock(summaries, summary))
+			add_clock_section(summary, out);
+	page_end(out);
+}

@@ -147,8 +147,7 @@ static void say_how_to_stop(const struct recorder *recorder, int daemon_fd)
 
 	if (recorder->daemonize) {
 		daemon_ready(daemon_fd, recorder->quiet ? NULL : to);
-	} else if (!recorder->quiet && !recorder->plan.command && !recorder->duration_ns &&
-		   !recorder->plan.observer.started) {
+	} else if (!recorder->quiet && !recorder->plan.command && !recorder->duration_ns) {
 		fputs("Hit Ctrl^C to stop recording\n", to);
 		fflush(to);
 	}

@@ -200,16 +200,26 @@ static double percent(const struct call_node *part, const struct call_node *whol
 	return 100.0 * (double)part->tally.count / (double)whole->tally.count;
 }
 
-/* As in trace-cmd, an only caller goes on the next line unless it differs in count and a fork
- * follows. */
-static const struct call_node *only_caller(const struct call_node *node)
+static bool forks(const struct call_node *node)
 {
-	const struct call_node *end = node;
+	while (node->children.count == 1)
+		node = node->children.items[0];
+	return node->children.count;
+}
 
-	while (end->children.count == 1)
-		end = end->children.items[0];
-	return end != node && !end->children.count ? node->children.items[0]
-						   : call_node_sequel(node);
+/* Lists callers a line each, with no figures, while there is no choice. Returns the last. */
+static const struct call_node *print_only_callers(struct hist *hist, const struct call_node *node,
+						  size_t indent)
+{
+	bool to_the_end = !forks(node);
+
+	while (to_the_end ? node->children.count > 0 : call_node_sequel(node) != NULL) {
+		node = node->children.items[0];
+		buffer_add(hist->out, hist->prefix.data, MIN(indent, hist->prefix.size));
+		add_printable(hist->out, name_of(node));
+		buffer_add_char(hist->out, '\n');
+	}
+	return node;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than STACK_DEPTH_LIMIT */
@@ -228,12 +238,7 @@ static void print_callers(struct hist *hist, const struct call_node *parent)
 		buffer_add_text(&hist->prefix, child == array_last(&parent->children)
 						       ? "           "
 						       : "|          ");
-		while (only_caller(node)) {
-			node = only_caller(node);
-			buffer_add(hist->out, hist->prefix.data, hist->prefix.size);
-			add_printable(hist->out, name_of(node));
-			buffer_add_char(hist->out, '\n');
-		}
+		node = print_only_callers(hist, node, hist->prefix.size);
 		buffer_add_text(&hist->prefix, "  ");
 		print_callers(hist, node);
 		hist->prefix.size = indent;
@@ -256,7 +261,10 @@ static void print_entry(struct hist *hist, const struct call_node *node)
 		      star);
 	add_printable(hist->out, name);
 	buffer_printf(hist->out, "%s\n", star);
-	print_callers(hist, node);
+	if (forks(node))
+		print_callers(hist, node);
+	else
+		print_only_callers(hist, node, strlen(TREE_INDENT) - 2);
 }
 
 static int by_count(const void *left, const void *right)

@@ -170,6 +170,8 @@ static void print_histogram(const struct latency_row *row, size_t line_limit, st
 
 		add_bar(&bar, bars[i].count, largest);
 		table_duration(&table, bars[i].least);
+		while (!bars[i].count && !bars[i + 1].count) /* the last is never empty */
+			i++;
 		table_text(&table, "to");
 		table_duration(&table, bars[i].most);
 		table_count(&table, bars[i].count);

@@ -107,20 +107,32 @@ static void add_name_in(const struct mapping *mapping, uint64_t address, struct 
 		buffer_printf(out, "%s+0x%" PRIx64, basename(interned_text(mapping->file)), offset);
 }
 
-void user_symbols_name(struct user_symbols *symbols, int32_t pid, uint64_t address,
-		       struct buffer *out)
+static const struct mapping *mapping_at(const struct process *process, uint64_t address)
+{
+	for (size_t i = 0; process && i < process->mappings.count; i++)
+		if (address >= process->mappings.items[i].start &&
+		    address < process->mappings.items[i].end)
+			return &process->mappings.items[i];
+	return NULL;
+}
+
+bool user_symbols_may_hold(const struct user_symbols *symbols, int32_t pid, uint64_t address)
 {
 	const struct process *process = map_get(&symbols->processes, (uint32_t)pid);
 
-	for (size_t i = 0; process && i < process->mappings.count; i++) {
-		const struct mapping *mapping = &process->mappings.items[i];
+	return !process || mapping_at(process, address);
+}
 
-		if (address >= mapping->start && address < mapping->end) {
-			add_name_in(mapping, address, out);
-			return;
-		}
-	}
-	buffer_printf(out, "0x%" PRIx64, address);
+void user_symbols_name(struct user_symbols *symbols, int32_t pid, uint64_t address,
+		       struct buffer *out)
+{
+	const struct mapping *mapping =
+		mapping_at(map_get(&symbols->processes, (uint32_t)pid), address);
+
+	if (mapping)
+		add_name_in(mapping, address, out);
+	else
+		buffer_printf(out, "0x%" PRIx64, address);
 }
 
 static void free_process(void *value)

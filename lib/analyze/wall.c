@@ -65,6 +65,18 @@ static int add_kernel_frames(struct analysis *analysis, const struct interned *s
 	return count;
 }
 
+/* The kernel follows frame pointers, which in code without them lead to mere numbers. */
+static void add_user_frames(struct user_symbols *symbols, int32_t pid, const struct interned *stack,
+			    struct buffer *text)
+{
+	for (size_t i = 0; i < stack_depth(stack); i++) {
+		if (i && !user_symbols_may_hold(symbols, pid, stack->words[i]))
+			break;
+		user_symbols_name(symbols, pid, stack->words[i], text);
+		buffer_add_char(text, '\0');
+	}
+}
+
 static int fill_wait(struct wall *wall, struct wall_wait *wait, const struct interned *text)
 {
 	const char *end = interned_text(text) + text->size;
@@ -85,11 +97,7 @@ static struct wall_wait *named_wait(struct wall *wall, const struct raw_wait *ra
 	buffer_add_string(&text, analysis_task_comm(wall->analysis, raw->task));
 	int kernel_depth = add_kernel_frames(wall->analysis, raw->kernel_stack, &text);
 
-	for (size_t i = 0; i < stack_depth(raw->user_stack); i++) {
-		user_symbols_name(&wall->user_symbols, raw->task->tgid, raw->user_stack->words[i],
-				  &text);
-		buffer_add_char(&text, '\0');
-	}
+	add_user_frames(&wall->user_symbols, raw->task->tgid, raw->user_stack, &text);
 	if (kernel_depth < 0 || buffer_check(&text) < 0)
 		return NULL;
 	struct wall_wait *wait =

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analyze/cpus.h"
+#include "question.h"
+
+struct settings {
+	struct question question;
+	bool log;
+	struct cpus cpus;
+};
+
+static const struct flag flags[] = {
+	{ 0, "log", NULL, "list every span: start, length, CPU and activity",
+	  SETS_TRUE(struct settings, log) },
+	{},
+};
+
+static void settings_free(struct settings *settings)
+{
+	cpus_free(&settings->cpus);
+	question_free(&settings->question);
+}
+
+static int run(const struct verb *verb, int argc, char **argv)
+{
+	CLEANUP(settings_free) struct settings settings = {};
+	struct question *question = &settings.question;
+	int records = question_parse(question, verb, argc, argv);
+
+	TRY(records);
+	if (records)
+		TRY(question_plan_cpus(&question->plan));
+	int status = question_open(question);
+
+	if (status)
+		return status;
+	TRY(cpus_measure(&settings.cpus, &question->analysis, settings.log));
+	(question->json ? cpus_print_json : cpus_print)(&settings.cpus, &question->out);
+	return question_answer(question);
+}
+
+VERB(cpus) = {
+	.name = "cpus",
+	.topic = TOPIC_ANALYZE,
+	.summary = "what was each CPU doing? tasks, interrupts and idle, to the nanosecond",
+	.operands = "[COMMAND...]",
+	.description =
+		"Splits each CPU's time into tasks, hard interrupts, soft interrupts and idle. With -F or -P, other tasks get a column of their own, and --log lists only the spans in which the chosen tasks had the CPU.",
+	.example = "ticktrace cpus --duration 1\nticktrace cpus --log --cpu 0 -i trace.dat",
+	.groups = { { flags }, QUESTION_FLAG_GROUPS },
+	.takes_command = true,
+	.run = run,
+};

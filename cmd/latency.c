@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <ctype.h>
+
+#include "analyze/latency_output.h"
+#include "answer.h"
+#include "question.h"
+
+#define ROWS_ON_SCREEN 10
+#define ROWS_ON_PAGE 20
+
+struct settings {
+	struct question question;
+	struct latency_options options;
+	const char *html;
+	struct latency latency;
+};
+
+#define OPTION(member) offsetof(struct settings, options.member)
+
+static int add_globs(void *given, const char *list, size_t offset)
+{
+	struct settings *settings = given;
+	struct globs *globs = (struct globs *)((char *)given + offset);
+	AUTO_NAMES names = {};
+
+	TRY(names_split(&names, list, ", "));
+	array_for_each(name, &names.all) {
+		const char *kept = plan_keep(&settings->question.recorder.plan, *name);
+
+		TRY(kept ? array_append(&globs->all, kept) : error_code());
+	}
+	return names.all.count ? 0 : fail(EINVAL, "needs a name");
+}
+
+static int add_syscalls(void *settings, const char *list, size_t offset)
+{
+	((struct settings *)settings)->options.kinds[LATENCY_SYSCALL] = true;
+	return list ? add_globs(settings, list, offset) : 0;
+}
+
+/* Names of rows may hold commas and blanks, so this takes no list. */
+static int add_only(void *settings, const char *glob, size_t detail)
+{
+	return array_append(&((struct settings *)settings)->options.only.all, glob);
+}
+
+static int add_match(void *given, const char *fields, size_t detail)
+{
+	struct settings *settings = given;
+	struct latency_options *options = &settings->options;
+	struct names *kept = &settings->question.recorder.plan.kept;
+	size_t first = kept->all.count;
+
+	TRY(names_split(kept, fields, "= "));
+	if (kept->all.count == first || kept->all.count > first + 2)
+		return fail(EINVAL, "'%s' is neither FIELD nor START_FIELD=END_FIELD", fields);
+	if (options->match_count == MATCH_LIMIT)
+		return fail(E2BIG, "may be given %d times at most", MATCH_LIMIT);
+	options->start.fields[options->match_count] = kept->all.items[first];
+	options->end.fields[options->match_count++] = *array_last(&kept->all);
+	return 0;
+}
+
+static const struct flag flags[] = {
+	{ 'l', "function", "GLOB", "time these kernel functions: vfs_write, 'ext4_*', :mod:ext4",
+	  add_globs, OPTION(functions) },
+	{ 0, "syscalls", "[NAMES]", "time system calls: all, or as in --syscalls=read,write",
+	  add_syscalls, OPTION(syscalls) },
+	{ 0, "irq", NULL, "time the handlers of hard and soft interrupts", flag_set_true,
+	  OPTION(kinds[LATENCY_IRQ]) },
+	{ 0, "wakeup", NULL, "time each task from its wakeup until it runs", flag_set_true,
+	  OPTION(kinds[LATENCY_WAKEUP]) },
+	{ 0, "block", NULL, "time each device's requests, from issue to completion", flag_set_true,
+	  OPTION(kinds[LATENCY_BLOCK]) },
+	{ 0, "start", "EVENT", "time from this event, written [INSTANCE/][SYSTEM:]EVENT",
+	  flag_set_text, OPTION(start.event) },
+	{ 0, "end", "EVENT", "to this one", flag_set_text, OPTION(end.event) },
+	{ 0, "match", "FIELD[=FIELD]",
+	  "pair events that agree in this field (default: the same task)", add_match },
+	{ 0, "start-if", "CONDITION", "only starts that meet this, as in 'bytes_req > 4096'",
+	  flag_set_text, OPTION(start.condition) },
+	{ 0, "end-if", "CONDITION", "only ends that meet this", flag_set_text,
+	  OPTION(end.condition) },
+	{ 0, "by", "FIELD", "a row for each value of this field of the start", flag_set_text,
+	  OPTION(group_field) },
+	{ 0, "only", "GLOB", "only the rows with such a name; may be repeated", add_only },
+	{ 0, "html", "OUT", "also write a page with histograms and latency over time",
+	  SETS_TEXT(struct settings, html) },
+	{},
+};
+
+static int settle_kinds(struct latency_options *options, bool records)
+{
+	bool *kinds = options->kinds, any = false;
+
+	kinds[LATENCY_FUNCTION] = options->functions.all.count;
+	kinds[LATENCY_PAIR] = options->start.event && options->end.event;
+	if (!kinds[LATENCY_PAIR] &&
+	    (options->start.event || options->end.event || options->match_count ||
+	     options->start.condition || options->end.condition || options->group_field))
+		return fail(EINVAL, "a pair of events needs both --start and --end");
+	for (int kind = 0; kind < LATENCY_KINDS; kind++)
+		any |= kinds[kind];
+	for (int kind = 0; !any && kind < LATENCY_PAIR; kind++)
+		kinds[kind] = !records || kind == LATENCY_SYSCALL;
+	return 0;
+}
+
+static void add_shell_word(struct buffer *out, const char *word)
+{
+	bool plain = true;
+
+	for (const char *at = word; *at; at++)
+		plain &= isalnum((unsigned char)*at) || strchr("./_-+:,", *at);
+	buffer_add_text(out, plain ? "" : "'");
+	for (; *word; word++)
+		buffer_printf(out, *word == '\'' ? "'\\''" : "%c", *word);
+	buffer_add_text(out, plain ? "" : "'");
+}
+
+/* The report that has the same times, or NULL if the trace is gone. */
+static const char *report_command(const struct question *question, struct buffer *command)
+{
+	const struct timeline_options *timeline = &question->selection.timeline;
+
+	if (question->recorder.scratch_output)
+		return NULL;
+	buffer_add_text(command, "ticktrace report");
+	array_for_each(input, &timeline->inputs) {
+		buffer_add_text(command, " -i ");
+		add_shell_word(command, input->path);
+		if (input->ts_offset)
+			buffer_printf(command, " --ts-offset %" PRId64, input->ts_offset);
+		if (input->ts2secs_hz)
+			buffer_printf(command, " --ts2secs %" PRIu64, input->ts2secs_hz);
+	}
+	if (timeline->clock)
+		buffer_printf(command, " --timeline %s", timeline->clock);
+	buffer_add_text(command, timeline->no_date ? " --nodate" : "");
+	return buffer_text(command);
+}
+
+static int answer(struct settings *settings)
+{
+	struct question *question = &settings->question;
+	const struct latency *latency = &settings->latency;
+	size_t limit = question_row_limit(question, ROWS_ON_SCREEN);
+	AUTO_BUFFER command = {};
+	AUTO_BUFFER page = {};
+
+	if (question->json)
+		latency_print_json(latency, limit, &question->out);
+	else
+		latency_print(latency, limit, report_command(question, &command), &question->out);
+	int status = question_answer(question);
+
+	if (settings->html) {
+		latency_print_html(latency, question->has_top ? limit : ROWS_ON_PAGE, &page);
+		TRY(write_answer(&page, settings->html));
+	}
+	return status ?: !latency->rows.count && !question->analysis.recorded_for_it;
+}
+
+static void settings_free(struct settings *settings)
+{
+	latency_free(&settings->latency);
+	array_free(&settings->options.functions.all);
+	array_free(&settings->options.syscalls.all);
+	array_free(&settings->options.only.all);
+	question_free(&settings->question);
+}
+
+static int run(const struct verb *verb, int argc, char **argv)
+{
+	CLEANUP(settings_free) struct settings settings = {};
+	int records = question_parse(&settings.question, verb, argc, argv);
+
+	TRY(records);
+	TRY(settle_kinds(&settings.options, records));
+	settings.options.keep_trend = settings.html;
+	if (records)
+		TRY(question_plan_latency(&settings.question.plan, &settings.options));
+	int status = question_open(&settings.question);
+
+	if (status)
+		return status;
+	TRY(latency_measure(&settings.latency, &settings.question.analysis, &settings.options));
+	return answer(&settings);
+}
+
+VERB(latency) = {
+	.name = "latency",
+	.topic = TOPIC_ANALYZE,
+	.summary = "how long does this take? percentiles, a histogram and the slowest calls",
+	.operands = "[COMMAND...]",
+	.description =
+		"Times kernel functions, system calls, interrupts, wakeups, block requests or any pair of events. It records the whole machine while COMMAND runs (-F: the command alone), or reads a file.\n\n"
+		"If nothing is chosen, it records system calls, or times all that the file has.",
+	.example =
+		"ticktrace latency -l vfs_write -F dd if=/dev/zero of=/dev/null count=1000\n"
+		"ticktrace latency --wakeup --duration 5\n"
+		"ticktrace latency -i trace.dat --start sched_waking --end sched_switch --match pid=next_pid",
+	.groups = { { flags }, { top_flags }, QUESTION_FLAG_GROUPS },
+	.takes_command = true,
+	.run = run,
+};

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "question.h"
+
+#include "analyze/annotations.h"
+#include "answer.h"
+
+static int add_pids(void *settings, const char *list, size_t detail)
+{
+	struct question *question = settings;
+	AUTO_NAMES pids = {};
+	int64_t pid;
+
+	TRY(names_split(&pids, list, ", \n"));
+	array_for_each(text, &pids.all) {
+		TRY(parse_integer(*text, 1, INT32_MAX, &pid));
+		TRY(array_append(&question->plan.pids, (pid_t)pid));
+	}
+	return pids.all.count ? 0 : fail(EINVAL, "needs a pid");
+}
+
+static int set_buffer(void *settings, const char *value, size_t detail)
+{
+	return parse_integer(value, 1, INT32_MAX, &((struct question *)settings)->plan.buffer_kb);
+}
+
+static int set_top(void *settings, const char *value, size_t detail)
+{
+	struct question *question = settings;
+
+	question->has_top = true;
+	return parse_integer(value, 0, INT32_MAX, &question->top);
+}
+
+const struct flag question_flags[] = {
+	{ 0, "json", NULL, "print JSON; the command's own output goes to stderr",
+	  SETS_TRUE(struct question, json) },
+	{ 'F', NULL, NULL, "only the command and its children",
+	  SETS_TRUE(struct question, plan.only_command) },
+	{ 'P', "pid", "PID", "only this process and its children; without -i, record until Ctrl-C",
+	  add_pids },
+	{ 0, "duration", "SECONDS", "record for this long", flag_set_duration,
+	  offsetof(struct question, recorder.duration_ns) },
+	{ 'o', "output", "FILE", "keep the trace that is recorded",
+	  SETS_TEXT(struct question, recorder.plan.output) },
+	{ 'C', "clock", "CLOCK", "record on this clock (default mono)",
+	  SETS_TEXT(struct question, plan.clock) },
+	{ 'b', NULL, "KIB", "record with a buffer of this size for each CPU", set_buffer },
+	{},
+};
+
+const struct flag top_flags[] = {
+	{ 0, "top", "N", "show N rows, or all of them for 0", set_top },
+	{},
+};
+
+static int check_reading(const struct question *question)
+{
+	const struct plan *plan = &question->recorder.plan;
+	const char *flag = plan->output			    ? "-o"
+			   : question->plan.only_command    ? "-F"
+			   : question->plan.clock	    ? "-C"
+			   : question->plan.buffer_kb	    ? "-b"
+			   : question->recorder.duration_ns ? "--duration"
+							    : NULL;
+
+	if (plan->command)
+		return fail(EINVAL, "either read a file with -i or run '%s', not both",
+			    plan->command[0]);
+	return flag ? fail(EINVAL,
+			   "%s is for recording, which needs a command, -P or --duration, and no -i",
+			   flag)
+		    : 0;
+}
+
+static int check_recording(const struct question *question)
+{
+	const struct selection *selection = &question->selection;
+	char *const *command = question->recorder.plan.command;
+	const char *flag = selection->timeline.instances.count ? "-B"
+			   : selection->from		       ? "--from"
+			   : selection->to		       ? "--to"
+							       : NULL;
+
+	if (flag)
+		return fail(EINVAL, "%s is for a file that is given with -i", flag);
+	if (question->plan.only_command && !command)
+		return fail(EINVAL, "-F needs a command");
+	const char *suffix = command ? strrchr(command[0], '.') : NULL;
+
+	if (suffix && streq(suffix, ".dat") && access(command[0], X_OK))
+		return fail(EINVAL, "'%s' would be run as a command; read a file with -i %s",
+			    command[0], command[0]);
+	return 0;
+}
+
+int question_parse(struct question *question, const struct verb *verb, int argc, char **argv)
+{
+	int first = parse_flags(verb, argc, argv, question);
+	struct plan *plan = &question->recorder.plan;
+
+	TRY(first);
+	plan->command = first < argc ? argv + first : NULL;
+	question->stdout_is_data = question->json;
+	if (question->selection.timeline.inputs.count ||
+	    !(plan->command || question->plan.pids.count || question->recorder.duration_ns))
+		return check_reading(question);
+	TRY(check_recording(question));
+	TRY(question_plan_begin(&question->plan, plan, verb->name));
+	return 1;
+}
+
+static int record(struct question *question)
+{
+	int status = scratch_trace_record(&question->scratch, &question->recorder,
+					  question->stdout_is_data);
+
+	/* Before Linux 6.10 only the top level can run the function_graph tracer. */
+	if (status != -EOPNOTSUPP || !question->plan.instance->tracer)
+		return status;
+	question->plan.instance->name = "";
+	return scratch_trace_record(&question->scratch, &question->recorder,
+				    question->stdout_is_data);
+}
+
+static int choose_tasks(struct question *question)
+{
+	struct analysis *analysis = &question->analysis;
+
+	analysis->chose_tasks = question->plan.pids.count;
+	array_for_each(pid, &question->plan.pids)
+		TRY(tasks_follow(&analysis->tasks, *pid));
+	array_for_each(pid, &question->plan.followed)
+		TRY(tasks_follow(&analysis->tasks, *pid));
+	return annotations_subscribe(analysis);
+}
+
+int question_open(struct question *question)
+{
+	struct selection *selection = &question->selection;
+	bool records = question->plan.instance;
+	int status = records ? record(question) : 0;
+
+	if (status)
+		return status;
+	if (!records && !selection->timeline.inputs.count && access("trace.dat", F_OK))
+		return fail(
+			ENOENT,
+			"there is no trace.dat here; give a command to run, -P PID, --duration SECONDS or -i FILE");
+	char *recorded = (char *)question->recorder.plan.output;
+
+	TRY(selection_finish(selection, records, &recorded));
+	question->scan = question->analysis.scan = analysis_open_scan(&selection->timeline);
+	if (!question->scan)
+		return error_code();
+	scratch_trace_remove(&question->scratch);
+	question->analysis.recorded_for_it = records;
+	return choose_tasks(question);
+}
+
+size_t question_row_limit(const struct question *question, size_t on_screen)
+{
+	if (question->has_top)
+		return (size_t)question->top ?: SIZE_MAX;
+	return question->json ? SIZE_MAX : on_screen;
+}
+
+int question_answer(struct question *question)
+{
+	TRY(write_answer(&question->out, NULL));
+	analysis_log_notes(&question->analysis);
+	return timeline_check(question->scan->timeline);
+}
+
+void question_free(struct question *question)
+{
+	buffer_free(&question->out);
+	analysis_free(&question->analysis);
+	scan_close(question->scan);
+	scratch_trace_remove(&question->scratch);
+	question_plan_free(&question->plan);
+	recorder_free(&question->recorder);
+	selection_free(&question->selection);
+}

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analyze/hooks.h"
+#include "analyze/profile.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "layout.h"
@@ -9,7 +11,8 @@
 struct report {
 	struct selection selection;
 	struct print_options print;
-	bool aligns, tests_filters, checks_formats;
+	struct profile_options profile;
+	bool profiles, aligns, tests_filters, checks_formats;
 	bool byte_order, functions, printk, names, formats;
 	const char *format_pattern;
 	bool cpus, first_event, last_event;
@@ -30,6 +33,15 @@ static int be_verbose(void *settings, const char *digit, size_t detail)
 		TRY(parse_integer(digit, LOG_NONE, LOG_ALL, &level));
 	log_set_level(level);
 	return 0;
+}
+
+static int add_hook(void *settings, const char *text, size_t detail)
+{
+	struct report *report = settings;
+	struct hook hook;
+
+	TRY(hook_parse(&hook, text));
+	return array_append(&report->profile.hooks, text);
 }
 
 #define SETS(member) SETS_TRUE(struct report, member)
@@ -56,7 +68,14 @@ static const struct flag report_flags[] = {
 	{ 0, "version", NULL, "only show the recorder's version", SETS(version) },
 	{ 'q', "quiet", NULL, "give no warnings", be_quiet },
 	{ 'V', NULL, "[LEVEL]", "--verbose, by number", be_verbose },
-	{ 0, "profile", .refusal = "use 'ticktrace profile'" },
+	{ 0, "profile", NULL, "instead of the events, show where each task spent its time",
+	  SETS(profiles) },
+	{ 'H', "hook", "HOOK", "with --profile, also time a pair: START,FIELD/END,FIELD",
+	  add_hook },
+	{ 'G', "global-irqs", NULL, "with --profile, count interrupts by CPU instead of by task",
+	  SETS(profile.global_interrupts) },
+	{ 0, "by-comm", NULL, "with --profile, add up the tasks of one name",
+	  SETS(profile.by_comm) },
 	{}
 };
 
@@ -66,8 +85,6 @@ static int find_origin(struct report *report)
 	const struct timeline_options *selected = &report->selection.timeline;
 	struct timeline_options all = *selected;
 
-	if (report->print.raw_times)
-		return fail(EINVAL, "--align-ts and --raw-ts exclude each other");
 	all.cpus = NULL;
 	all.instances.count = all.from = all.to = 0;
 	all.quiet = true;
@@ -122,6 +139,12 @@ static bool shows_events(const struct report *report)
 		 report->uname || report->version);
 }
 
+static int print_text(const struct buffer *text)
+{
+	TRY(buffer_check(text));
+	return write_all(STDOUT_FILENO, text->data, text->size, "standard output");
+}
+
 static int print_listings(const struct report *report, struct scan *scan, struct printer *printer)
 {
 	AUTO_BUFFER text = {};
@@ -132,12 +155,38 @@ static int print_listings(const struct report *report, struct scan *scan, struct
 		TRY(list_catalog(report, scan->catalogs[source->index], &text));
 		list_source(report, scan, printer, source, &text);
 	}
-	TRY(buffer_check(&text));
-	return write_all(STDOUT_FILENO, text.data, text.size, "standard output");
+	return print_text(&text);
+}
+
+static int print_profile(const struct report *report, struct scan *scan,
+			 const struct printer *printer)
+{
+	AUTO_BUFFER text = {};
+
+	array_for_each(source, &scan->timeline->sources)
+		printer_heading(printer, source, &text);
+	TRY(profile_scan(scan, &report->profile, &text));
+	return print_text(&text);
+}
+
+static int check_flags(const struct report *report)
+{
+	const struct profile_options *profile = &report->profile;
+
+	if (!report->profiles &&
+	    (profile->hooks.count || profile->global_interrupts || profile->by_comm))
+		return fail(EINVAL, "-H, -G and --by-comm need --profile");
+	if (report->profiles && (report->print.wakeup_latencies || !shows_events(report)))
+		return fail(EINVAL,
+			    "--profile cannot be combined with -w or a flag that only lists");
+	if (report->aligns && report->print.raw_times)
+		return fail(EINVAL, "--align-ts and --raw-ts exclude each other");
+	return 0;
 }
 
 static int print_report(struct report *report, int operand_count, char **operands)
 {
+	TRY(check_flags(report));
 	report->selection.shows_us = !report->print.nanoseconds;
 	report->selection.timeline.quiet = !shows_events(report);
 	TRY(selection_finish(&report->selection, operand_count, operands));
@@ -151,7 +200,9 @@ static int print_report(struct report *report, int operand_count, char **operand
 	TRY(print_listings(report, scan, printer));
 	if (report->checks_formats)
 		TRY(printer_check_formats(printer));
-	if (shows_events(report))
+	if (report->profiles)
+		TRY(print_profile(report, scan, printer));
+	else if (shows_events(report))
 		TRY(printer_run(printer, STDOUT_FILENO));
 	return timeline_check(scan->timeline);
 }
@@ -163,6 +214,7 @@ static int run_report(const struct verb *verb, int argc, char **argv)
 	int result = first < 0 ? first : print_report(&report, argc - first, argv + first);
 
 	selection_free(&report.selection);
+	array_free(&report.profile.hooks);
 	layout_free(&report.print);
 	return result;
 }

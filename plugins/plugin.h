@@ -51,7 +51,7 @@ struct renderer {
 /* One event's turn in the ordered pass. */
 struct turn {
 	const struct event *event;
-	const struct scan *scan;
+	struct scan *scan;
 	struct canvas *canvas;
 	struct note *note;
 	void *state; /* the plugin's, for this CPU of this instance */

@@ -103,7 +103,8 @@ static int parse_declaration(struct field *field, struct span text)
 	field->is_relative = span_skip(&text, "__rel_loc ");
 	field->is_dynamic = field->is_relative || span_skip(&text, "__data_loc ");
 	span_split(&brackets, '[');
-	field->is_array = field->is_dynamic || !field->size || brackets.size;
+	field->has_brackets = brackets.size;
+	field->is_array = field->is_dynamic || !field->size || field->has_brackets;
 	if (field->is_dynamic) {
 		name = take_name(&text);
 		text = span_split(&text, '[');

@@ -22,7 +22,7 @@ struct field {
 	uint32_t length; /* the number in an array's brackets, or 0 */
 	uint8_t element_size;
 	enum field_kind kind;
-	bool is_array, is_signed, is_pointer, big_endian;
+	bool is_array, has_brackets, is_signed, is_pointer, big_endian;
 	bool is_dynamic, is_relative; /* __data_loc or __rel_loc; the latter */
 };
 

@@ -25,11 +25,13 @@ struct step {
 	const struct value *value, *width, *precision;
 	const struct field *field; /* also the one that is the whole argument, if any */
 	struct conversion conversion;
+	bool *seen_binary; /* for a STEP_FIELD of bytes, which are text until they once are not */
 };
 
 struct render_plan {
 	ARRAY(struct step) steps;
 	struct value_pool pool;
+	bool remembers; /* it has a ->seen_binary, so it must see its records in order */
 };
 
 /* @event is libtraceevent's parse of @type. Each of these returns NULL on failure. */
@@ -48,5 +50,6 @@ struct render_plan *render_plan_compile_fields(struct catalog *catalog,
 					       const struct render_plan *usual, bool raw);
 void render_plan_free(struct render_plan *plan);
 
-/* Any thread may run a plan. False if the record lacked something that it needed. */
+/* Any thread may run a plan that does not remember. False if the record lacked something that it
+ * needed. */
 bool render_plan_run(const struct render_plan *plan, struct span record, struct canvas *canvas);

@@ -227,6 +227,10 @@ static int compile_fields(struct compiler *compiler, const struct render_plan *u
 			buffer_add_text(&compiler->before, "0x");
 		if (raw && step.kind == STEP_FUNCTION)
 			step.kind = STEP_RAW_FUNCTION;
+		if (raw && field->kind == FIELD_ARRAY && size_of_c_type(field->type, 8) == 1) {
+			step.seen_binary = value_pool_allocate(&compiler->plan->pool, sizeof(bool));
+			compiler->plan->remembers = true;
+		}
 		TRY(add_step(compiler, step));
 	}
 	return 0;

@@ -11,12 +11,17 @@ static bool is_printable(struct span text)
 	return true;
 }
 
-static void add_array_field(struct buffer *out, const struct field *field, struct span record)
+static void add_array_field(struct buffer *out, const struct step *step, struct span record)
 {
+	const struct field *field = step->field;
 	struct span bytes = field_bytes(field, record), text = span_until_nul(bytes);
-	bool has_no_size = !field->size && field->kind == FIELD_STRING;
+	bool is_text = field->kind == FIELD_STRING && (!field->size || is_printable(text));
 
-	if (has_no_size || (size_of_c_type(field->type, 8) == 1 && is_printable(text))) {
+	if (step->seen_binary) {
+		*step->seen_binary |= !is_printable(text);
+		is_text = !*step->seen_binary;
+	}
+	if (is_text) {
 		add_span(out, text);
 		return;
 	}
@@ -28,12 +33,14 @@ static void add_array_field(struct buffer *out, const struct field *field, struc
 	buffer_add_char(out, ']');
 }
 
-static void add_field(struct buffer *out, const struct field *field, struct span record)
+static void add_field(struct buffer *out, const struct step *step, struct span record)
 {
+	const struct field *field = step->field;
 	bool is_long = strstr(field->type, "long");
 
-	if (field->kind != FIELD_INTEGER)
-		add_array_field(out, field, record);
+	if (field->kind == FIELD_STRING ||
+	    (field->kind == FIELD_ARRAY && (field->size || field->has_brackets)))
+		add_array_field(out, step, record);
 	else if (field->is_pointer || (is_long && (!field->is_signed || field->size == 4)))
 		add_0x(out, field_unsigned(field, record));
 	else if (field->is_signed && field->size == 2)
@@ -108,7 +115,7 @@ static void run_step(const struct step *step, struct evaluation *evaluation)
 					    field_bytes(step->field, evaluation->record),
 					    evaluation->big_endian);
 	case STEP_FIELD:
-		return add_field(out, step->field, evaluation->record);
+		return add_field(out, step, evaluation->record);
 	default:
 		return;
 	}

@@ -189,12 +189,15 @@ static int choose(struct renderer *renderer, const struct renderer_set *set)
 	const struct render_plan *format = renderer->plan = renderer->format_plan;
 
 	if (raw || !format) {
-		renderer->plan = renderer->field_plan =
-			render_plan_compile_fields(renderer->catalog, renderer->type, format, raw);
+		/* bprint's own format says nothing about its fields. */
+		renderer->plan = renderer->field_plan = render_plan_compile_fields(
+			renderer->catalog, renderer->type,
+			streq(renderer->type->name, "bprint") ? NULL : format, raw);
 		if (!renderer->plan)
 			return error_code();
 	}
 	renderer->render = render_by_plan;
+	renderer->in_order = renderer->plan->remembers;
 	if (raw)
 		return 0;
 	renderer->has_stock_format = format && !format->pool.is_too_odd &&

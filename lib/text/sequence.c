@@ -325,7 +325,7 @@ static inline int add_line(struct sequence *sequence, struct event event, struct
 
 static const struct record *peek_at_timeline(struct turn *turn)
 {
-	return timeline_peek(turn->scan->timeline, turn->event->record->stream->track);
+	return scan_peek(turn->scan, turn->event->record);
 }
 
 int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas *canvas)

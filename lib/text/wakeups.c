@@ -7,7 +7,7 @@
 struct sched_fields {
 	bool looked_up;
 	const struct field *pid, *success;
-	const struct field *prev_pid, *prev_state, *next_pid, *next_prio;
+	const struct field *next_pid, *next_prio;
 };
 
 static const struct sched_fields *fields_of(struct wakeups *wakeups, const struct event_type *type)
@@ -22,8 +22,6 @@ static const struct sched_fields *fields_of(struct wakeups *wakeups, const struc
 		fields->pid = event_type_field(type, "pid");
 		fields->success = event_type_field(type, "success");
 	} else if (streq(type->name, "sched_switch")) {
-		fields->prev_pid = event_type_field(type, "prev_pid");
-		fields->prev_state = event_type_field(type, "prev_state");
 		fields->next_pid = event_type_field(type, "next_pid");
 		fields->next_prio = event_type_field(type, "next_prio");
 	}
@@ -77,10 +75,6 @@ int wakeups_observe(struct wakeups *wakeups, const struct event *event, uint64_t
 		return start_wait(wakeups, task_key(event, fields->pid), time);
 	if (!fields->next_pid)
 		return 0;
-	/* A task that is switched out while it could run waits too. The idle task does not. */
-	if (!field_unsigned(fields->prev_state, event->data) &&
-	    field_unsigned(fields->prev_pid, event->data))
-		TRY(start_wait(wakeups, task_key(event, fields->prev_pid), time));
 	AUTO_FREE uint64_t *woken_at =
 		map_remove(&wakeups->woken_at, task_key(event, fields->next_pid));
 

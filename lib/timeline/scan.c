@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "timeline/scan.h"
 
+#include "timeline/bystanders.h"
+
 /* Where one file's sched events name tasks. */
 struct name_fields {
 	struct {
@@ -57,6 +59,11 @@ static int open_parts(struct scan *scan, const struct timeline_options *options,
 		find_name_fields(&scan->name_fields[i], scan->catalogs[i]);
 	}
 	scan->learns_names = true;
+	if (options->cpus) {
+		scan->bystanders = bystanders_create(options);
+		if (!scan->bystanders)
+			return error_code();
+	}
 	if (!filters || !(filters->rules.count || filters->no_hardirq || filters->no_softirq))
 		return 0;
 	scan->filter = filter_create(filters, scan->catalogs, count);
@@ -77,6 +84,7 @@ void scan_close(struct scan *scan)
 {
 	if (!scan)
 		return;
+	bystanders_free(scan->bystanders);
 	filter_free(scan->filter);
 	for (size_t i = 0; scan->catalogs && i < scan->timeline->sources.count; i++)
 		catalog_close(scan->catalogs[i]);
@@ -99,4 +107,15 @@ const struct event *scan_next(struct scan *scan)
 			return &scan->current;
 	}
 	return NULL;
+}
+
+const struct record *scan_peek(struct scan *scan, const struct record *record)
+{
+	const struct stream *stream = record->stream;
+	uint64_t time = record->ts;
+	const struct record *next = timeline_peek(scan->timeline, stream->track);
+
+	if (likely(!scan->bystanders) || !next)
+		return next;
+	return bystanders_between(scan->bystanders, stream, time, next) ?: next;
 }

@@ -13,6 +13,7 @@ struct scan {
 	bool learns_names;
 	struct name_fields *name_fields;
 	struct event current;
+	struct bystanders *bystanders; /* the CPUs that are not selected, if there are any */
 };
 
 /* @filters may be NULL. */
@@ -29,3 +30,9 @@ static inline void scan_release(struct scan **scan)
 
 /* The next event, valid until the next call; NULL at the end. End with timeline_check(). */
 const struct event *scan_next(struct scan *scan);
+
+/*
+ * The record that follows @record, which is the current one, in its instance: filtered or not, and
+ * on any CPU, selected or not. NULL if there is none. It ends the life of @record.
+ */
+const struct record *scan_peek(struct scan *scan, const struct record *record);

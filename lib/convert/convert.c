@@ -44,6 +44,7 @@ static int prepare_rewrite(struct conversion *job, const char *path, const char 
 					    .clock = clock,
 					    .no_date = true };
 
+	TRY(retime_check(path));
 	job->timeline = timeline_open(&options);
 	if (!job->timeline)
 		return error_code();

@@ -43,16 +43,23 @@ static int stamp_in_cycles(struct trace_header *header, struct repager *repager)
 	return extension_add_tsc2nsec(header, &header->options, repager->scale);
 }
 
+int retime_check(const char *path)
+{
+	AUTO_TRACE_FILE *file = trace_file_open(path);
+
+	if (!file)
+		return error_code();
+	if (file_is_mislabelled(file))
+		return fail(ENOLINK, "%s does not say which clocks its instances were really on",
+			    path);
+	return derived_refuse_text(file, "change the clock of");
+}
+
 int retime(struct trace_header *header, struct repager *repager)
 {
 	const struct timeline *timeline = repager->timeline;
-	const struct trace_file *file = timeline->sources.items->file;
 	const char *clock = timeline_clock_name(timeline->clock);
 
-	TRY(derived_refuse_text(file, "change the clock of"));
-	if (file_is_mislabelled(file))
-		return fail(ENOLINK, "%s does not say which clocks its instances were really on",
-			    file->path);
 	remove_time_options(&header->options);
 	array_for_each(track, &timeline->tracks)
 		TRY(move_instance(header, track, clock));

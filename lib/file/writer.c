@@ -64,6 +64,9 @@ static int label_clocks(struct trace_header *header)
 			TRY(add_trace_clock(&header->options, instance->clock));
 		TRY(add_trace_clock(&instance->options, instance->clock));
 	}
+	/* In version 6 they would take the first 8 bytes of a latency text for the clock's size. */
+	if (header->version == 6 && header->instances.items[0].is_text)
+		options_remove(&header->options, OPTION_TRACECLOCK);
 	return 0;
 }
 

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What stock readers make of a trace."""
+import re
+import subprocess
+
+from support.project import make
+
+LINE = re.compile(r"^(?:(\w+): )? *\S.*?-\d+ +\[(\d+)\] *(\d+)\.?(\d*): (\w+): +(.*)$")
+LOSS = re.compile(r"CPU:(\d+) \[(\d*) ?EVENTS DROPPED\]")
+
+
+def output_of(*command):
+    """A peer must take the file without a word of complaint."""
+    done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
+    assert done.stderr == ""
+    return done.stdout
+
+
+def stock_report(path, *flags):
+    return output_of("trace-cmd", "report", "-t", *flags, "-i", str(path))
+
+
+def stock_events(path):
+    """(instance, cpu, time, text) of each event, and ("lost", cpu, count) of each loss."""
+    rows = []
+    for line in stock_report(path).splitlines()[1:]:
+        if loss := LOSS.search(line):
+            rows.append(("lost", int(loss[1]), int(loss[2]) if loss[2] else None))
+        elif event := LINE.match(line):
+            rows.append((event[1] or "", int(event[2]), int(event[3] + event[4]), event[6]))
+    return rows
+
+
+def kernelshark_rows(path):
+    return output_of(str(make("build/kshark-rows")), str(path))

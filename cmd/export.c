@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "export/export.h"
+#include "base/log.h"
+#include "convert/derived.h"
+#include "selection.h"
+
+struct export_settings {
+	struct selection selection;
+	const struct export_format *format;
+	const char *output;
+};
+
+static void export_settings_free(struct export_settings *settings)
+{
+	selection_free(&settings->selection);
+}
+
+static int set_format(void *context, const char *value, size_t detail)
+{
+	struct export_settings *settings = context;
+
+	settings->format = export_format_named(value);
+	return settings->format ? 0 : error_code();
+}
+
+static const struct flag flags[] = {
+	{ 0, "format", "jsonl|csv|perfetto",
+	  "what to write (default: csv for -o NAME.csv, perfetto for NAME.pftrace, else jsonl)",
+	  set_format },
+	{ 'o', NULL, "FILE", "the file to write (default: standard output)",
+	  SETS_TEXT(struct export_settings, output) },
+	{}
+};
+
+static int export_to_file(struct rows *rows, const struct export_format *format, const char *path)
+{
+	AUTO_OUTPUT_FILE output = {};
+
+	array_for_each(source, &rows->scan->timeline->sources)
+		TRY(derived_spare_input(path, source->file));
+	TRY(output_file_open(&output, path));
+	TRY(export_rows(rows, format, output.fd, path));
+	return output_file_commit(&output);
+}
+
+static int run_export(const struct verb *verb, int argc, char **argv)
+{
+	CLEANUP(export_settings_free) struct export_settings settings = { .output = "-" };
+	int first = parse_flags(verb, argc, argv, &settings);
+
+	TRY(first);
+	const struct export_format *format = settings.format ?: export_format_for(settings.output);
+	bool to_stdout = streq(settings.output, "-");
+
+	if (format->is_binary && to_stdout && isatty(STDOUT_FILENO))
+		return fail(EINVAL, "a %s trace is binary: name a file with -o trace%s",
+			    format->name, format->suffix);
+	TRY(selection_finish(&settings.selection, argc - first, argv + first));
+	AUTO_ROWS *rows = rows_open(&settings.selection.timeline, &settings.selection.filters);
+
+	if (!rows)
+		return error_code();
+	if (!rows_in_ns(rows) && !format->is_binary)
+		log_warning(
+			"these times are ticks, so only raw_ts has them; --timeline or --ts2secs gives ts_ns");
+	TRY(to_stdout ? export_rows(rows, format, STDOUT_FILENO, "standard output")
+		      : export_to_file(rows, format, settings.output));
+	return timeline_check(rows->scan->timeline);
+}
+
+VERB(export) = {
+	.name = "export",
+	.topic = TOPIC_READ,
+	.summary = "write a trace as JSON lines, as CSV or for Perfetto",
+	.operands = "[FILE...]",
+	.description =
+		"Writes every record and every loss, in the order of one timeline and with typed fields. It picks events with the same flags as report.\n\n"
+		"jsonl has one object a line, with ts_ns, raw_ts, instance, cpu, pid, comm, system, event and fields. csv has the same as columns. perfetto is the native format of Perfetto's viewer and trace processor.",
+	.example = "ticktrace export -F sched_switch | jq .fields.next_comm\n"
+		   "ticktrace export --format perfetto -o trace.pftrace",
+	.groups = { { flags }, { input_flags }, { filter_flags }, { shift_flags } },
+	.run = run_export,
+};

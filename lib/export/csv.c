@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* RFC 4180, with text in UTF-8. */
+#include "base/digits.h"
+#include "export/export.h"
+#include "export/json_values.h"
+#include "export/utf8.h"
+
+struct csv {
+	struct map labels;
+	struct buffer cell;
+	bool several_files;
+};
+
+static int csv_begin(void *state, const struct rows *rows, struct buffer *out)
+{
+	struct csv *csv = state;
+
+	csv->several_files = rows->scan->timeline->sources.count > 1;
+	buffer_printf(out, "ts_ns,raw_ts,instance,cpu,pid,comm,system,event,fields,symbols%s\r\n",
+		      csv->several_files ? ",file" : "");
+	return 0;
+}
+
+/* Appends a comma and ->cell, which it empties. */
+static void finish_cell(struct csv *csv, struct buffer *out)
+{
+	const char *text = buffer_text(&csv->cell);
+	bool quoted = strpbrk(text, "\",;\t\r\n");
+	uint8_t *to = buffer_reserve(out, 2 * csv->cell.size + 3);
+
+	csv->cell.size = 0;
+	if (!to)
+		return;
+	*to++ = ',';
+	if (quoted)
+		*to++ = '"';
+	for (; *text; text++) {
+		if (*text == '"')
+			*to++ = '"';
+		*to++ = *text;
+	}
+	if (quoted)
+		*to++ = '"';
+	out->size = to - out->data;
+}
+
+/* An apostrophe keeps a spreadsheet from running text as a formula. Some strip blanks first. */
+static void add_text(struct csv *csv, struct buffer *out, const char *text)
+{
+	if (strspn(text + strspn(text, " "), "=+-@\t\r\n"))
+		buffer_add_char(&csv->cell, '\'');
+	utf8_add_text(&csv->cell, span_of_string(text));
+	finish_cell(csv, out);
+}
+
+static void add_place(struct csv *csv, struct buffer *out, const struct row *row)
+{
+	const struct record *record = row->event->record;
+
+	if (record->stream->track->in_ns)
+		buffer_add_decimal(out, record->ts);
+	buffer_add_char(out, ',');
+	buffer_add_decimal(out, record->raw_ts);
+	add_text(csv, out, record->stream->track->instance->name);
+	buffer_add_char(out, ',');
+	buffer_add_decimal(out, record->stream->cpu);
+	buffer_add_char(out, ',');
+	if (!row->is_loss)
+		buffer_add_signed(out, row->event->pid);
+	add_text(csv, out, row->is_loss ? "" : row_comm(row));
+}
+
+static int csv_add(void *state, const struct row *row, struct buffer *out)
+{
+	struct csv *csv = state;
+	const struct json_labels *labels = json_labels_of(&csv->labels, row->shape);
+
+	if (!labels)
+		return error_code();
+	add_place(csv, out, row);
+	add_text(csv, out, row->shape->system);
+	add_text(csv, out, row->shape->name);
+	json_add_fields(&csv->cell, row, labels);
+	finish_cell(csv, out);
+	if (row->shape->has_code)
+		json_add_symbols(&csv->cell, row, labels);
+	finish_cell(csv, out);
+	if (csv->several_files)
+		add_text(csv, out, row->event->catalog->file->path);
+	buffer_add_text(out, "\r\n");
+	return buffer_check(&csv->cell);
+}
+
+static void csv_release(void *state)
+{
+	struct csv *csv = state;
+
+	json_labels_free(&csv->labels);
+	buffer_free(&csv->cell);
+}
+
+const struct export_format csv_format = {
+	.name = "csv",
+	.suffix = ".csv",
+	.begin = csv_begin,
+	.add = csv_add,
+	.release = csv_release,
+	.state_size = sizeof(struct csv),
+};

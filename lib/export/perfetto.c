@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Perfetto's native trace: the packets that its own ftrace recorder would have written, so that its
+ * importer builds the scheduling, interrupt and function tracks itself.
+ */
+#include <stdio.h>
+
+#include "export/export.h"
+#include "export/perfetto_events.h"
+#include "export/perfetto_numbers.h"
+#include "export/perfetto_threads.h"
+#include "export/protobuf.h"
+
+#define BUNDLE_SIZE (16U << 10)
+#define SEQUENCE_ID 1
+
+/* What is known of one shape. */
+struct kind {
+	bool known, is_clone;
+	struct event_encoding encoding;
+	const struct column *note; /* the text that is also shown as an instant, or NULL */
+};
+
+struct perfetto {
+	struct buffer *out;
+	struct map kinds;     /* by shape */
+	struct map bundles;   /* by CPU: the events that are not in a packet yet */
+	struct map owners;    /* by CPU and native event: the track that supplies it */
+	struct map functions; /* by symbol: the number that it was interned as */
+	struct map notes;     /* by index: the tracks whose instants have been given a name */
+	struct map threads;
+	uint64_t last_time;
+};
+
+struct packet {
+	size_t start, body;
+};
+
+/* @time may be 0 for none. */
+static struct packet packet_begin(struct buffer *out, unsigned number, uint64_t time)
+{
+	size_t start = proto_begin(out, TRACE_PACKET);
+
+	if (time)
+		proto_add_integer(out, PACKET_TIMESTAMP, time);
+	proto_add_integer(out, PACKET_SEQUENCE_ID, SEQUENCE_ID);
+	return (struct packet){ start, proto_begin(out, number) };
+}
+
+static void packet_end(struct buffer *out, struct packet packet)
+{
+	proto_end(out, packet.body);
+	proto_end(out, packet.start);
+}
+
+/* Perfetto needs the kernel's release to read the task states in sched_switch. */
+static void add_system_info(struct buffer *out, const struct trace_header *header)
+{
+	const struct trace_option *uname = options_find(&header->options, OPTION_UNAME);
+	char system[65], release[65], machine[65];
+
+	if (!uname ||
+	    sscanf((const char *)uname->data, "%64s %*s %64s %64s", system, release, machine) != 3)
+		return;
+	struct packet packet = packet_begin(out, PACKET_SYSTEM_INFO, 0);
+	size_t start = proto_begin(out, SYSTEM_INFO_UTSNAME);
+
+	proto_add_string(out, UTSNAME_SYSNAME, span_of_string(system));
+	proto_add_string(out, UTSNAME_RELEASE, span_of_string(release));
+	proto_add_string(out, UTSNAME_MACHINE, span_of_string(machine));
+	proto_end(out, start);
+	packet_end(out, packet);
+}
+
+static int perfetto_begin(void *state, const struct rows *rows, struct buffer *out)
+{
+	if (!rows_in_ns(rows))
+		return fail(
+			EINVAL,
+			"Perfetto needs nanoseconds, and these times are ticks: use --timeline, or give their rate with --ts2secs");
+	size_t start = proto_begin(out, TRACE_PACKET);
+
+	proto_add_integer(out, PACKET_SEQUENCE_ID, SEQUENCE_ID);
+	proto_add_integer(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+	proto_end(out, start);
+	add_system_info(out, &rows->scan->timeline->sources.items->file->header);
+	((struct perfetto *)state)->out = out;
+	return 0;
+}
+
+static int flush_bundle(struct buffer *out, uint32_t cpu, struct buffer *events)
+{
+	if (events->size) {
+		struct packet packet = packet_begin(out, PACKET_FTRACE_EVENTS, 0);
+
+		proto_add_integer(out, BUNDLE_CPU, cpu);
+		buffer_add(out, events->data, events->size);
+		packet_end(out, packet);
+	}
+	events->size = 0;
+	return buffer_check(events);
+}
+
+/* An address without a symbol stands for itself, and Perfetto shows it in hexadecimal. */
+static uint64_t intern_function(void *context, const struct row *row, uint64_t address)
+{
+	struct perfetto *perfetto = context;
+	const struct symbol *symbol = row_symbol(row, address);
+	uint64_t *id =
+		symbol ? map_get_or_create(&perfetto->functions, (uintptr_t)symbol, sizeof(*id))
+		       : NULL;
+
+	if (!id || *id)
+		return id ? *id : address;
+	struct packet packet = packet_begin(perfetto->out, PACKET_INTERNED_DATA, 0);
+	size_t start = proto_begin(perfetto->out, INTERNED_KERNEL_SYMBOLS);
+
+	*id = perfetto->functions.count;
+	proto_add_integer(perfetto->out, INTERNED_STRING_ID, *id);
+	proto_add_string(perfetto->out, INTERNED_STRING_TEXT, span_of_string(symbol->name));
+	proto_end(perfetto->out, start);
+	packet_end(perfetto->out, packet);
+	return *id;
+}
+
+static int describe_note_track(struct perfetto *perfetto, const struct track *track)
+{
+	AUTO_FREE char *name = string_format("Markers (%s)", instance_label(track->instance));
+
+	if (!name)
+		return -ENOMEM;
+	struct packet packet = packet_begin(perfetto->out, PACKET_TRACK_DESCRIPTOR, 0);
+
+	proto_add_integer(perfetto->out, DESCRIPTOR_UUID, track->index + 1);
+	proto_add_string(perfetto->out, DESCRIPTOR_NAME, span_of_string(name));
+	packet_end(perfetto->out, packet);
+	return map_put(&perfetto->notes, track->index, (void *)track);
+}
+
+/* Perfetto draws no plain marker by itself, so each instance gets a track of instants. */
+static int add_note(struct perfetto *perfetto, const struct record *record, struct span text)
+{
+	const struct track *track = record->stream->track;
+
+	if (!map_get(&perfetto->notes, track->index))
+		TRY(describe_note_track(perfetto, track));
+	struct packet packet = packet_begin(perfetto->out, PACKET_TRACK_EVENT, MAX(record->ts, 1));
+
+	proto_add_integer(perfetto->out, TRACK_EVENT_TYPE, TRACK_EVENT_INSTANT);
+	proto_add_integer(perfetto->out, TRACK_EVENT_TRACK, track->index + 1);
+	proto_add_string(perfetto->out, TRACK_EVENT_NAME, text);
+	packet_end(perfetto->out, packet);
+	return 0;
+}
+
+static int add_marker(struct perfetto *perfetto, const struct row *row, const struct column *column)
+{
+	struct span text = field_text(&column->field, row_data(row, column));
+
+	if (text.size && text.data[text.size - 1] == '\n')
+		text.size--;
+	if (!column->is_message && perfetto_note_marker(&perfetto->threads, row, text))
+		return 0;
+	return add_note(perfetto, row->event->record, text);
+}
+
+static int add_loss(struct perfetto *perfetto, const struct record *record, struct buffer *bundle)
+{
+	char text[64];
+
+	TRY(flush_bundle(perfetto->out, record->stream->cpu, bundle));
+	proto_add_integer(bundle, BUNDLE_LOST_EVENTS, true);
+	if (record->lost > 0)
+		sprintf(text, "CPU %u lost %" PRId64 " events", record->stream->cpu, record->lost);
+	else
+		sprintf(text, "CPU %u lost events", record->stream->cpu);
+	return add_note(perfetto, record, span_of_string(text));
+}
+
+static const struct kind *kind_of(struct perfetto *perfetto, const struct shape *shape)
+{
+	struct kind *kind = map_get_or_create(&perfetto->kinds, (uintptr_t)shape, sizeof(*kind));
+
+	if (!kind || kind->known)
+		return kind;
+	kind->known = true;
+	kind->is_clone = shape_is(shape, "task", "task_newtask");
+	event_encoding_init(&kind->encoding, shape);
+	if (shape->has_message || shape_is(shape, "ftrace", "print"))
+		kind->note = shape_column(shape, shape->has_message ? "message" : "buf");
+	return kind;
+}
+
+/*
+ * Two instances may record the same switch or interrupt, and Perfetto would draw it twice. The
+ * first to show a kind of event on a CPU supplies the track, and the others' stay generic.
+ */
+static bool is_drawn(struct perfetto *perfetto, const struct native_event *native,
+		     const struct stream *stream)
+{
+	if (!native || native->is_marker)
+		return native;
+	uint64_t key = (uint64_t)native->number << 32 | stream->cpu;
+	const struct track *owner = map_get(&perfetto->owners, key);
+
+	return owner ? owner == stream->track : map_put(&perfetto->owners, key, stream->track) == 0;
+}
+
+static void add_event(struct perfetto *perfetto, const struct row *row, const struct kind *kind,
+		      struct buffer *bundle)
+{
+	const struct record *record = row->event->record;
+	size_t start = proto_begin(bundle, BUNDLE_EVENT);
+
+	proto_add_integer(bundle, FTRACE_TIMESTAMP, record->ts);
+	proto_add_integer(bundle, FTRACE_PID, MAX(row->event->pid, 0));
+	if (is_drawn(perfetto, kind->encoding.native, record->stream))
+		perfetto_add_native(bundle, row, &kind->encoding, intern_function, perfetto);
+	else
+		perfetto_add_generic(bundle, row);
+	proto_end(bundle, start);
+}
+
+static int perfetto_add(void *state, const struct row *row, struct buffer *out)
+{
+	struct perfetto *perfetto = state;
+	const struct record *record = row->event->record;
+	uint32_t cpu = record->stream->cpu;
+	struct buffer *bundle = map_get_or_create(&perfetto->bundles, cpu, sizeof(*bundle));
+	const struct kind *kind = kind_of(perfetto, row->shape);
+
+	if (!bundle || !kind)
+		return error_code();
+	perfetto->last_time = record->ts;
+	if (row->is_loss)
+		return add_loss(perfetto, record, bundle);
+	add_event(perfetto, row, kind, bundle);
+	TRY(kind->is_clone ? perfetto_note_clone(&perfetto->threads, row)
+			   : perfetto_note_thread(&perfetto->threads, row));
+	if (kind->note)
+		TRY(add_marker(perfetto, row, kind->note));
+	return bundle->size >= BUNDLE_SIZE ? flush_bundle(out, cpu, bundle) : 0;
+}
+
+static int perfetto_end(void *state, struct buffer *out)
+{
+	struct perfetto *perfetto = state;
+
+	map_for_each(slot, &perfetto->bundles)
+		TRY(flush_bundle(out, (uint32_t)slot->key, slot->value));
+	struct packet packet = packet_begin(out, PACKET_PROCESS_TREE, perfetto->last_time);
+
+	perfetto_add_threads(out, &perfetto->threads);
+	packet_end(out, packet);
+	return 0;
+}
+
+static void release_bundle(void *bundle)
+{
+	buffer_free(bundle);
+	free(bundle);
+}
+
+static void perfetto_release(void *state)
+{
+	struct perfetto *perfetto = state;
+
+	map_free(&perfetto->kinds, free);
+	map_free(&perfetto->bundles, release_bundle);
+	map_free(&perfetto->owners, NULL);
+	map_free(&perfetto->functions, free);
+	map_free(&perfetto->notes, NULL);
+	map_free(&perfetto->threads, free);
+}
+
+const struct export_format perfetto_format = {
+	.name = "perfetto",
+	.suffix = ".pftrace",
+	.is_binary = true,
+	.begin = perfetto_begin,
+	.add = perfetto_add,
+	.end = perfetto_end,
+	.release = perfetto_release,
+	.state_size = sizeof(struct perfetto),
+};

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "export/perfetto_events.h"
+
+#include "export/json_values.h"
+#include "export/perfetto_numbers.h"
+#include "export/protobuf.h"
+#include "export/utf8.h"
+
+#define WAKEUP_FIELDS { "comm", "pid", "prio", "success", "target_cpu" }, "siiii"
+
+static const struct native_event native_events[] = {
+	{ "sched",
+	  "sched_switch",
+	  4,
+	  { "prev_comm", "prev_pid", "prev_prio", "prev_state", "next_comm", "next_pid",
+	    "next_prio" },
+	  "siiisii" },
+	{ "sched", "sched_wakeup", 17, WAKEUP_FIELDS },
+	{ "sched", "sched_waking", 20, WAKEUP_FIELDS },
+	{ "sched", "sched_wakeup_new", 114, WAKEUP_FIELDS },
+	{ "task", "task_newtask", 235, { "pid", "comm", "clone_flags", "oom_score_adj" }, "isii" },
+	{ "task", "task_rename", 236, { "pid", "oldcomm", "newcomm", "oom_score_adj" }, "issi" },
+	{ "power", "cpu_frequency", 11, { "state", "cpu_id" }, "ii" },
+	{ "power", "cpu_idle", 13, { "state", "cpu_id" }, "ii" },
+	{ "irq", "softirq_entry", 24, { "vec" }, "i" },
+	{ "irq", "softirq_exit", 25, { "vec" }, "i" },
+	{ "irq", "irq_handler_entry", 36, { "irq", "name" }, "is" },
+	{ "irq", "irq_handler_exit", 37, { "irq", "ret" }, "ii" },
+	{ "ftrace", "funcgraph_entry", 437, { "depth", "func" }, "if" },
+	{ "ftrace",
+	  "funcgraph_exit",
+	  438,
+	  { "calltime", "depth", "func", "overrun", "rettime" },
+	  "iifii" },
+	{ "ftrace", "print", 3, { "ip", "buf" }, "is", .is_marker = true },
+};
+
+void event_encoding_init(struct event_encoding *encoding, const struct shape *shape)
+{
+	*encoding = (struct event_encoding){};
+	for (size_t i = 0; i < ARRAY_SIZE(native_events); i++) {
+		if (shape_is(shape, native_events[i].system, native_events[i].name))
+			encoding->native = &native_events[i];
+	}
+	for (size_t i = 0; encoding->native && encoding->native->types[i]; i++)
+		encoding->columns[i] = shape_column(shape, encoding->native->fields[i]);
+}
+
+void perfetto_add_native(struct buffer *out, const struct row *row,
+			 const struct event_encoding *encoding, function_interner intern,
+			 void *context)
+{
+	const char *types = encoding->native->types;
+	size_t start = proto_begin(out, encoding->native->number);
+
+	for (unsigned i = 0; types[i]; i++) {
+		if (!encoding->columns[i])
+			continue;
+		const struct field *field = &encoding->columns[i]->field;
+
+		if (types[i] == 's')
+			proto_add_string(out, i + 1, field_text(field, row->data));
+		else if (types[i] == 'f')
+			proto_add_integer(out, i + 1,
+					  intern(context, row, field_unsigned(field, row->data)));
+		else
+			proto_add_integer(out, i + 1, field_integer(field, row->data));
+	}
+	proto_end(out, start);
+}
+
+/* A generic field has no array type, so a stack becomes one string. */
+static void add_stack(struct buffer *out, const struct row *row, const struct field *field)
+{
+	struct span bytes = field_bytes(field, row->data);
+
+	for (size_t i = 0; i < bytes.size / field->element_size; i++) {
+		uint64_t address = field_element(field, bytes, i);
+		const struct symbol *symbol = row_symbol(row, address);
+
+		buffer_add_text(out, i ? " " : "");
+		if (symbol)
+			utf8_add_text(out, span_of_string(symbol->name));
+		else
+			buffer_printf(out, "0x%" PRIx64, address);
+	}
+}
+
+static void add_array(struct buffer *out, const struct row *row, const struct column *column)
+{
+	size_t start = proto_begin(out, GENERIC_FIELD_STRING);
+
+	if (column->is_code)
+		add_stack(out, row, &column->field);
+	else
+		json_add_array(out, &column->field, row->data);
+	proto_end(out, start);
+}
+
+static void add_value(struct buffer *out, const struct row *row, const struct column *column)
+{
+	const struct field *field = &column->field;
+	struct span data = row_data(row, column);
+	const struct symbol *symbol;
+
+	if (field->kind == FIELD_STRING)
+		proto_add_string(out, GENERIC_FIELD_STRING, field_text(field, data));
+	else if (field->kind == FIELD_ARRAY)
+		add_array(out, row, column);
+	else if (column->is_code && (symbol = row_symbol(row, field_unsigned(field, data))))
+		proto_add_string(out, GENERIC_FIELD_STRING, span_of_string(symbol->name));
+	else if (field_fits(field, data))
+		proto_add_integer(out,
+				  field->is_signed ? GENERIC_FIELD_SIGNED : GENERIC_FIELD_UNSIGNED,
+				  field_integer(field, data));
+}
+
+void perfetto_add_generic(struct buffer *out, const struct row *row)
+{
+	size_t event = proto_begin(out, FTRACE_GENERIC);
+
+	proto_add_string(out, GENERIC_EVENT_NAME, span_of_string(row->shape->name));
+	array_for_each(column, &row->shape->columns) {
+		size_t start = proto_begin(out, GENERIC_FIELD);
+
+		proto_add_string(out, GENERIC_FIELD_NAME, span_of_string(column->field.name));
+		add_value(out, row, column);
+		proto_end(out, start);
+	}
+	proto_end(out, event);
+}

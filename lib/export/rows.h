@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A timeline as rows of typed values: one for every record, with nothing folded, and for every
+ * loss. */
+#pragma once
+
+#include "export/shape.h"
+#include "timeline/scan.h"
+
+struct row {
+	const struct event *event; /* of a loss, the event that follows it */
+	const struct shape *shape;
+	struct span data, message;
+	bool is_loss;
+};
+
+struct rows {
+	struct scan *scan;
+	struct filter *filter;
+	struct map shapes;
+	struct shape *loss_shape;
+	struct printer *printer;
+	struct buffer message;
+	const struct event *held; /* it comes after the loss that is the current row */
+	struct row current;
+};
+
+/* Unless a clock or a window is asked for, a trace in ticks is put on mono if it can be. */
+struct rows *rows_open(const struct timeline_options *options,
+		       const struct filter_options *filters);
+void rows_close(struct rows *rows);
+
+static inline void rows_release(struct rows **rows)
+{
+	rows_close(*rows);
+}
+
+#define AUTO_ROWS CLEANUP(rows_release) struct rows
+
+/* Returns 1 with ->current set, or 0 at the end. End with timeline_check(). */
+int rows_next(struct rows *rows);
+
+/* The shape of the rows of one file's @type, which may be NULL. It lasts as long as @rows. */
+const struct shape *rows_shape(struct rows *rows, size_t source, const struct event_type *type);
+
+/* Whether every selected instance has its times in nanoseconds. */
+bool rows_in_ns(const struct rows *rows);
+
+/* Appends what report prints after the event's name. */
+int rows_text(struct rows *rows, const struct event *event, struct buffer *out);
+
+/* What to give the field_ accessors for @column. */
+static inline struct span row_data(const struct row *row, const struct column *column)
+{
+	return column->is_message ? row->message : row->data;
+}
+
+static inline const char *row_comm(const struct row *row)
+{
+	return task_name(catalog_task_names(row->event->catalog), row->event->pid);
+}
+
+/* NULL if the file has no symbol there. */
+static inline const struct symbol *row_symbol(const struct row *row, uint64_t address)
+{
+	return symbols_find(catalog_symbols(row->event->catalog), address);
+}

@@ -82,6 +82,6 @@ VERB(extract) = {
 	.description =
 		"Takes the events out of the buffers, and changes no setting: instances stay, and tracing goes on if it was on. After 'ticktrace start', instances with different clocks come out on one timeline.",
 	.example = "ticktrace extract\nticktrace extract -a -t -o all.dat",
-	.groups = { { extract_flags }, { recorder_file_flags } },
+	.groups = { { extract_flags }, { recorder_file_flags }, { recorder_time_flags } },
 	.run = run_extract,
 };

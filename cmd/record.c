@@ -1,12 +1,58 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include <sys/stat.h>
+
+#include "analyze/profile_plan.h"
+#include "clock/clocks.h"
+#include "convert/convert.h"
+#include "progress.h"
 #include "recorder.h"
+
+#define FOR_PROFILER "it changes how a profile is shown: give it to 'report --profile' or 'profile'"
+
+struct settings {
+	struct recorder recorder; /* first, so that the flags can take one for the other */
+	const char *timeline;
+	const char *profiled; /* the instance that --profile was given for */
+	bool only_named;      /* -S */
+};
+
+static void settings_free(struct settings *settings)
+{
+	recorder_free(&settings->recorder);
+}
 
 static int set_size_limit(void *recorder, const char *value, size_t detail)
 {
 	return recorder_parse_kb(value, &((struct recorder *)recorder)->plan.max_kb);
 }
 
+static int set_timeline(void *settings, const char *value, size_t detail)
+{
+	enum clock_id clock;
+
+	((struct settings *)settings)->timeline = value;
+	return timeline_clock_parse(value, &clock);
+}
+
+static int set_profile(void *context, const char *value, size_t detail)
+{
+	struct settings *settings = context;
+
+	settings->profiled = settings->recorder.instance ?: "";
+	return recorder_instance(&settings->recorder) ? 0 : -ENOMEM;
+}
+
+static int add_hook(void *context, const char *hook, size_t detail)
+{
+	struct recorder *recorder = context;
+	struct plan_instance *instance = recorder_instance(recorder);
+
+	return instance ? profile_plan_add_hook(&recorder->plan, instance, hook) : -ENOMEM;
+}
+
 static const struct flag record_flags[] = {
+	{ 0, "timeline", "CLOCK", "rewrite all times onto this clock, for tools that know only one",
+	  set_timeline },
 	{ 'a', NULL, NULL, "save the format of every event, not only of those that are on",
 	  SETS_TRUE(struct recorder, plan.all_formats) },
 	{ 'm', NULL, "KIB", "keep at most this much of each CPU: the newest", set_size_limit },
@@ -14,17 +60,57 @@ static const struct flag record_flags[] = {
 	  SETS_TRUE(struct recorder, plan.proc_map) },
 	{ 0, "daemonize", NULL, "go into the background once tracing is on",
 	  SETS_TRUE(struct recorder, daemonize) },
+	{ 0, "profile", NULL, "trace what 'report --profile' needs", set_profile },
+	{ 'S', NULL, NULL, "with --profile, trace only what other flags name",
+	  SETS_TRUE(struct settings, only_named) },
+	{ 'H', NULL, "HOOK", "trace a pair of events, and have a profile time them", add_hook },
+	{ 'G', NULL, NULL, .refusal = FOR_PROFILER },
+	{ 0, "by-comm", NULL, .refusal = FOR_PROFILER },
 	{},
 };
 
+static int add_profile(struct settings *settings)
+{
+	struct plan *plan = &settings->recorder.plan;
+
+	if (settings->only_named && !settings->profiled)
+		return fail(EINVAL, "-S needs --profile");
+	if (!settings->profiled || settings->only_named)
+		return 0;
+	return profile_plan_add_standard(plan, plan_instance(plan, settings->profiled));
+}
+
+static int rewrite_times(struct recorder *recorder)
+{
+	const char *timeline = ((struct settings *)recorder)->timeline;
+	struct stat status;
+
+	if (convert_in_place(recorder->result.path, timeline,
+			     recorder->quiet ? NULL : show_progress) < 0)
+		return fail_within("%s has the trace, but with each instance on its own clock",
+				   recorder->result.path);
+	if (stat(recorder->result.path, &status) == 0)
+		recorder->result.file_size = status.st_size;
+	return 0;
+}
+
 static int run_record(const struct verb *verb, int argc, char **argv)
 {
-	AUTO_RECORDER recorder = {};
-	int first = parse_flags(verb, argc, argv, &recorder);
+	CLEANUP(settings_free) struct settings settings = {};
+	struct recorder *recorder = &settings.recorder;
+	int first = parse_flags(verb, argc, argv, &settings);
 
 	TRY(first);
-	TRY(recorder_complete(&recorder, argv + first));
-	return recorder_run(&recorder);
+	TRY(add_profile(&settings));
+	TRY(recorder_complete(recorder, argv + first));
+	if (settings.timeline && recorder->plan.date)
+		return fail(EINVAL,
+			    "--date and --timeline both choose the clock; use --timeline realtime");
+	if (settings.timeline) {
+		recorder->plan.extra_clock = settings.timeline;
+		recorder->finish_file = rewrite_times;
+	}
+	return recorder_run(recorder);
 }
 
 VERB(record) = {
@@ -41,6 +127,7 @@ VERB(record) = {
 		"ticktrace record -p function_graph -g vfs_read -F cat /etc/hostname",
 	.groups = { { recorder_setup_flags },
 		    { recorder_file_flags },
+		    { recorder_time_flags },
 		    { record_flags },
 		    { recorder_drain_flags },
 		    { recorder_run_flags },

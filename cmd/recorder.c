@@ -124,7 +124,7 @@ static int rehearse(const struct recorder *recorder)
 static void wait_for_end(const struct recorder *recorder, struct recording *recording, int signals)
 {
 	int64_t end = recorder->duration_ns ? monotonic_ns() + recorder->duration_ns : INT64_MAX;
-	bool on_terminal = !recorder->quiet && isatty(STDERR_FILENO);
+	bool on_terminal = !recorder->quiet && !recorder->plan.reader.read && isatty(STDERR_FILENO);
 
 	for (int64_t left; (left = end - monotonic_ns()) > 0;) {
 		int64_t most_ms = on_terminal ? STATUS_INTERVAL_MS : INT32_MAX;
@@ -143,7 +143,9 @@ static void wait_for_end(const struct recorder *recorder, struct recording *reco
 /* The words are trace-cmd's, since scripts wait for them. */
 static void say_how_to_stop(const struct recorder *recorder, int daemon_fd)
 {
-	FILE *to = recorder->scratch_output ? stderr : recorder_output(recorder);
+	FILE *to = recorder->scratch_output || recorder->plan.reader.read
+			   ? stderr
+			   : recorder_output(recorder);
 
 	if (recorder->daemonize) {
 		daemon_ready(daemon_fd, recorder->quiet ? NULL : to);
@@ -172,6 +174,8 @@ int recorder_run(struct recorder *recorder)
 	int outcome = recording_finish(recording, recorder_progress(recorder));
 
 	status_line_erase();
+	if (outcome == 0 && recorder->finish_file)
+		outcome = recorder->finish_file(recorder);
 	if (outcome == 0)
 		recorder_announce(recorder, &recorder->result);
 	if (recorder->daemonize)

@@ -12,6 +12,7 @@ struct recorder {
 	int64_t duration_ns; /* stop after this long; 0 for no limit */
 	bool quiet, dry_run, exit_status, daemonize, to_stderr;
 	bool scratch_output; /* the file is only a step on the way, so it is not announced */
+	int (*finish_file)(struct recorder *recorder); /* optional: more work on the written file */
 	/* While flags are read: */
 	const char *instance;  /* the last -B; NULL for the top level */
 	bool negated;	       /* after -v */
@@ -26,7 +27,9 @@ extern const struct flag recorder_setup_flags[];
 extern const struct flag recorder_run_flags[];
 /* How to drain: -s, -r, --poll, --sync-interval, --no-filter, -k, -K. */
 extern const struct flag recorder_drain_flags[];
-/* What file to make: -o, --date, --file-version, --compression, --ts-offset, --tsc2nsec. */
+/* How times are to be shown: --date, --ts-offset, --tsc2nsec. */
+extern const struct flag recorder_time_flags[];
+/* What file to make: -o, --file-version, --compression, --temp. */
 extern const struct flag recorder_file_flags[];
 
 /* The refusals of trace-cmd's flags for networks and guests. */

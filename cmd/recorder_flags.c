@@ -324,6 +324,10 @@ const struct flag recorder_file_flags[] = {
 	{ 0, "compression", "NAME", "none, zlib, zstd or any (zstd)", PLAN_TEXT(compression) },
 	{ 0, "temp", "DIRECTORY", "keep the drained data here, instead of beside the file",
 	  PLAN_TEXT(temp_directory) },
+	{},
+};
+
+const struct flag recorder_time_flags[] = {
 	{ 0, "date", NULL, "have reports show the time of day", PLAN_TRUE(date) },
 	{ 0, "ts-offset", "OFFSET", "have reports add this to every time", PLAN_TEXT(ts_offset) },
 	{ 0, "tsc2nsec", NULL, "have reports show the TSC in nanoseconds", PLAN_TRUE(tsc2nsec) },

@@ -104,6 +104,12 @@ int clock_log_round(struct clock_log *log, enum sampler_round round)
 	return error_code();
 }
 
+void clock_log_drop_file(struct clock_log *log)
+{
+	close_variable(&log->fd);
+	log->fd = -1;
+}
+
 void clock_log_close(struct clock_log *log)
 {
 	if (!log->sampler)

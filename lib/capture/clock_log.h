@@ -20,10 +20,13 @@ unsigned clock_bit_of(const char *name);
 /* Prepares the scratch instances for @clocks. In a dry run, that is all. */
 int clock_log_prepare(struct journal *journal, unsigned clocks);
 
-/* Does that too. It takes @fd over, whatever happens; -1 keeps the samples in ->round only. */
+/* Does that too. It takes @fd over, whatever happens. */
 int clock_log_open(struct clock_log *log, struct journal *journal, unsigned clocks, int fd);
 
 int clock_log_round(struct clock_log *log, enum sampler_round round);
+
+/* From now on, keeps the samples in ->round only. */
+void clock_log_drop_file(struct clock_log *log);
 
 /* Before the journal is undone. Safe on a zeroed structure. */
 void clock_log_close(struct clock_log *log);

@@ -171,7 +171,7 @@ static int undo_value(const struct journal_entry *entry)
 	AUTO_FREE char *now = setting_read(entry->instance, entry->file);
 
 	/* Some writes empty the buffer even when they change nothing. */
-	if (now && streq(now, entry->value))
+	if (now && streq(now, entry->value) && !streq(entry->file, "trace"))
 		return 0;
 	return setting_write(entry->instance, entry->file, entry->value);
 }

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "capture/lane.h"
 
-/* For a CPU of which no event was kept, so that their size is not known. */
+/* For a CPU of which no page was kept, so that their size is not known. */
 #define USUAL_EVENT_SIZE 128
 #define CPUS_NAMED_LIMIT 16
 
@@ -71,8 +71,9 @@ int tally_add(struct tally *tally, const struct cpu_outcome *outcome)
 	uint64_t missing = stats->read - MIN(stats->read, outcome->events);
 	uint64_t cut = outcome->size_limited ? missing : 0;
 	uint64_t unsaved = missing - cut + stats->entries;
-	uint64_t event_size =
-		outcome->events ? howmany(outcome->bytes, outcome->events) : USUAL_EVENT_SIZE;
+	uint64_t event_size = outcome->events && outcome->bytes
+				      ? howmany(outcome->bytes, outcome->events)
+				      : USUAL_EVENT_SIZE;
 
 	tally->events += outcome->events;
 	tally->bytes += outcome->bytes;

@@ -44,8 +44,20 @@ struct plan_observer {
 	void *context;
 };
 
+/* Takes the events straight from the kernel, in place of the file. live/live.h has one. */
+struct plan_reader {
+	/* Before tracing starts. @head is the path of a trace file that has all but the events. */
+	int (*open)(const char *head, void *context);
+	/* After each round of clock samples, and a last time when tracing is off. */
+	int (*read)(struct span samples, bool is_last, void *context);
+	/* Lets go of the instances. */
+	void (*close)(void *context);
+	void *context;
+};
+
 struct plan {
 	ARRAY(struct plan_instance) instances;
+	const char *extra_clock;   /* to be sampled too, although no instance is on it */
 	const char *default_clock; /* for instances without their own */
 
 	/* The kernel has one of each of these. */
@@ -80,6 +92,7 @@ struct plan {
 	bool busy_poll;
 
 	struct plan_observer observer;
+	struct plan_reader reader;
 	struct names kept;
 };
 

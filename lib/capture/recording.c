@@ -15,6 +15,7 @@
 
 /* How often the disk's room and the table of task names are looked at. */
 #define HOUSEKEEPING_NS (100 * NS_PER_MS)
+#define RATE_BASELINE_US 10000
 
 struct recording {
 	const struct plan *plan;
@@ -39,19 +40,39 @@ static int keep_house(struct recording *recording)
 						: 0;
 }
 
+static int take_round(struct recording *recording, enum sampler_round round)
+{
+	const struct plan_reader *reader = &recording->plan->reader;
+	struct clock_log *clocks = &recording->session.clocks;
+
+	TRY(clock_log_round(clocks, round));
+	if (!reader->read)
+		return 0;
+	return reader->read(buffer_span(&clocks->round), round == ROUND_EVERY_CPU, reader->context);
+}
+
+/* Negative for never. A reader gets its events once a round, so -s may hasten the rounds. */
+static int64_t round_interval_ns(const struct plan *plan)
+{
+	int64_t interval = (plan->sync_interval_ms ?: DEFAULT_SYNC_INTERVAL_MS) * NS_PER_MS;
+
+	if (plan->reader.read && (plan->sleep_us || plan->busy_poll))
+		return MIN(interval, plan->busy_poll ? 0 : MAX(plan->sleep_us, 1) * NS_PER_US);
+	return interval;
+}
+
 /* The thread that does all that is periodic. */
 static int run_monitor(void *context)
 {
 	struct recording *recording = context;
-	int64_t interval =
-		(recording->plan->sync_interval_ms ?: DEFAULT_SYNC_INTERVAL_MS) * NS_PER_MS;
-	int64_t now = monotonic_ns(), next_chores = now;
-	int64_t next_round = interval > 0 ? now + interval : INT64_MAX;
+	int64_t interval = round_interval_ns(recording->plan);
+	int64_t now = monotonic_ns(), next_chores = recording->drain ? now : INT64_MAX;
+	int64_t next_round = interval >= 0 ? now + interval : INT64_MAX;
 
 	crew_await_begin(&recording->crew);
 	for (; !recording->crew.stopping; now = monotonic_ns()) {
 		if (now >= next_round) {
-			TRY(clock_log_round(&recording->session.clocks, ROUND_PERIODIC));
+			TRY(take_round(recording, ROUND_PERIODIC));
 			next_round = now + interval;
 		}
 		if (now >= next_chores) {
@@ -118,14 +139,32 @@ static int add_instances(struct recording *recording)
 	return trace_check_writable(&outline);
 }
 
+static int open_reader(struct recording *recording)
+{
+	const struct plan_reader *reader = &recording->plan->reader;
+	struct session *session = &recording->session;
+	struct kernel_path head = kernel_path("", "%s/head.dat", session->spool.path);
+
+	/* It takes two samples, some way apart, to know the rate of a clock. */
+	usleep(RATE_BASELINE_US);
+	TRY(clock_log_round(&session->clocks, ROUND_PERIODIC));
+	clock_log_drop_file(&session->clocks);
+	TRY(session_write_head(session, head.text));
+	return reader->open(head.text, reader->context);
+}
+
+static int open_drain(struct recording *recording)
+{
+	recording->drain = drain_open(&recording->session, recording->plan, &recording->crew);
+	return recording->drain ? 0 : error_code();
+}
+
 static int start_threads(struct recording *recording)
 {
 	struct crew *crew = &recording->crew;
 
 	raise_file_limit();
-	recording->drain = drain_open(&recording->session, recording->plan, crew);
-	if (!recording->drain)
-		return error_code();
+	TRY(recording->plan->reader.open ? open_reader(recording) : open_drain(recording));
 	recording->monitor = (struct worker){ crew, run_monitor, recording };
 	TRY(worker_start(&recording->monitor, "ticktrace/clock", (int)recording->plan->priority));
 	if (!recording->plan->trace_caller)
@@ -140,7 +179,8 @@ static int switch_on(struct recording *recording)
 {
 	const struct plan_observer *observer = &recording->plan->observer;
 
-	TRY(session_set_phase(&recording->session, PHASE_TRACING));
+	if (recording->drain)
+		TRY(session_set_phase(&recording->session, PHASE_TRACING));
 	TRY(setup_switch_on(&recording->setup, recording->session.journal));
 	recording->start_time = monotonic_ns();
 	crew_begin(&recording->crew);
@@ -185,6 +225,12 @@ static void stop_threads(struct recording *recording)
 	drain_close(take(recording->drain));
 }
 
+static void close_reader(const struct recording *recording)
+{
+	if (recording->plan->reader.close)
+		recording->plan->reader.close(recording->plan->reader.context);
+}
+
 static void recording_free(struct recording *recording)
 {
 	close_variable(&recording->maps_fd);
@@ -207,6 +253,7 @@ struct recording *recording_start(const struct plan *plan, struct recording_resu
 
 	session_stop(&recording->session);
 	stop_threads(recording);
+	close_reader(recording);
 	command_close(recording->command, false);
 	session_conclude(&recording->session, UNDO_ALL, error_restore(&cause), NULL, result);
 	recording_free(recording);
@@ -226,7 +273,7 @@ int recording_wait(struct recording *recording, int stop_fd, int timeout_ms)
 struct recording_status recording_status(struct recording *recording)
 {
 	struct recording_status status = { monotonic_ns() - recording->start_time,
-					   drain_bytes(recording->drain) };
+					   recording->drain ? drain_bytes(recording->drain) : 0 };
 	struct cpu_stats total;
 
 	array_for_each(instance, &recording->session.instances) {
@@ -234,6 +281,19 @@ struct recording_status recording_status(struct recording *recording)
 			status.lost += total.overwritten + total.dropped;
 	}
 	return status;
+}
+
+static int stop_and_read_rest(struct recording *recording)
+{
+	struct saved_error first = {};
+
+	error_keep_first(&first, session_stop(&recording->session));
+	stop_threads(recording);
+	if (recording->crew.failed)
+		return error_restore(&recording->crew.failure);
+	TRY(error_restore(&first));
+	TRY(take_round(recording, ROUND_EVERY_CPU));
+	return session_report_losses(&recording->session, recording->result);
 }
 
 /* Each step is taken whatever became of those before: each saves something. */
@@ -264,7 +324,9 @@ int recording_finish(struct recording *recording, const struct progress *progres
 		plan->observer.stopping(plan->observer.context);
 	if (recording->command)
 		result->command_status = command_status(recording->command);
-	error_keep_first(&failure, stop_and_seal(recording));
+	error_keep_first(&failure, recording->drain ? stop_and_seal(recording)
+						    : stop_and_read_rest(recording));
+	close_reader(recording);
 	command_close(recording->command, command_ran_its_course(result->command_status));
 	int outcome = session_conclude(&recording->session, plan->keep ? UNDO_TEMPORARY : UNDO_ALL,
 				       error_restore(&failure), progress, result);

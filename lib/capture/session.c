@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * The notes of a session: phase, output, version, codec, cpus, max_kb, all_formats, date,
- * ts_offset, hooks, extracted, uncounted. Those of an instance: instance (its kind), page_size,
- * header_page, clock, tsc2nsec, setup, events, buffer_kb, stats_before, stats.
+ * ts_offset, extra_clock, hooks, extracted, uncounted. Those of an instance: instance (its kind),
+ * page_size, header_page, clock, tsc2nsec, setup, events, buffer_kb, stats_before, stats.
  */
 #include "capture/session.h"
 
@@ -114,7 +114,7 @@ int session_check(const struct plan *plan)
 		return fail(EINVAL, "--date and --ts-offset both shift the times; use one");
 	if (plan->temp_directory && access(plan->temp_directory, W_OK | X_OK))
 		return fail_errno("--temp: cannot use %s", plan->temp_directory);
-	return check_output(plan->output ?: DEFAULT_OUTPUT);
+	return plan->reader.open ? 0 : check_output(plan->output ?: DEFAULT_OUTPUT);
 }
 
 int session_set_output(struct session *session, const char *path)
@@ -140,6 +140,7 @@ static int note_plan(struct session *session, const struct plan *plan)
 	TRY(journal_note(session->journal, "codec", "", codec_name(codec)));
 	TRY(journal_note(session->journal, "hooks", "", buffer_text(&hooks)));
 	TRY(journal_note(session->journal, "ts_offset", "", plan->ts_offset ?: ""));
+	TRY(journal_note(session->journal, "extra_clock", "", plan->extra_clock ?: ""));
 	TRY(note_number(session, "version", "", plan->file_version ?: 7));
 	TRY(note_number(session, "cpus", "", session->cpu_count));
 	TRY(note_number(session, "max_kb", "", plan->max_kb));
@@ -167,8 +168,10 @@ int session_begin(struct session *session, const struct plan *plan)
 	session->journal = journal_create();
 	if (!session->journal)
 		return error_code();
-	TRY(session_set_output(session, plan->output ?: DEFAULT_OUTPUT));
 	TRY(note_plan(session, plan));
+	if (plan->reader.open)
+		return spool_create(&session->spool, session->journal, STATE_DIRECTORY);
+	TRY(session_set_output(session, plan->output ?: DEFAULT_OUTPUT));
 	TRY(create_spool(session, plan));
 	return session_room(session, 0) > 0 ? 0 : session_fail_full(session);
 }
@@ -278,7 +281,7 @@ struct spool_name session_clocks_name(unsigned index)
 
 int session_sample_clocks(struct session *session)
 {
-	unsigned clocks = 0;
+	unsigned clocks = clock_bit_of(session_note(session, "extra_clock", ""));
 	int fd = -EEXIST;
 
 	array_for_each(instance, &session->instances)

@@ -91,6 +91,13 @@ int session_stop(const struct session *session);
 /* Moves what the kernel still has to the spool. It saves all that it can, and then fails. */
 int session_seal(struct session *session);
 
+/* For a plan with a reader: a file with no events, and the losses once tracing is off. */
+int session_write_head(const struct session *session, const char *path);
+int session_report_losses(struct session *session, struct recording_result *result);
+
+/* Notes the counters that an instance ends with. */
+int session_note_stats(struct session *session, const char *name);
+
 /*
  * Undoes the journal, writes the file if the session was sealed, and closes it. If the file cannot
  * be written, the data stays for `recover`. @failure, unless it is 0, is the calling thread's last

@@ -117,12 +117,12 @@ static int check_clock(struct session *session, const struct session_instance *i
 	return journal_note(session->journal, "clock", instance->name, now);
 }
 
-static int note_stats(struct session *session, const struct session_instance *instance)
+int session_note_stats(struct session *session, const char *name)
 {
 	AUTO_BUFFER stats = {};
 
-	TRY(stats_read(instance->name, session->cpu_count, &stats));
-	return journal_note(session->journal, "stats", instance->name, buffer_text(&stats));
+	TRY(stats_read(name, session->cpu_count, &stats));
+	return journal_note(session->journal, "stats", name, buffer_text(&stats));
 }
 
 static void seal_instance(struct sealing *sealing, const struct session_instance *instance)
@@ -134,7 +134,7 @@ static void seal_instance(struct sealing *sealing, const struct session_instance
 		error_keep_first(&sealing->failure, save_text(session, instance));
 	for (int cpu = 0; cpu < session->cpu_count && instance->kind != KIND_TEXT; cpu++)
 		error_keep_first(&sealing->failure, save_pages(sealing, instance, cpu));
-	error_keep_first(&sealing->failure, note_stats(session, instance));
+	error_keep_first(&sealing->failure, session_note_stats(session, instance->name));
 	error_keep_first(&sealing->failure, session_note_events(session, instance->name));
 }
 

@@ -131,17 +131,23 @@ static int tally_instance(struct writing *writing, size_t index)
 	return extension_add_losses(&writing->header, described, &writing->tallies[index].losses);
 }
 
-static int prepare(struct writing *writing)
+static int tally_instances(struct writing *writing)
 {
-	const struct session *session = writing->session;
-
-	TRY(session_outline(session, &writing->header));
-	TRY(session_add_options(session, &writing->header));
+	TRY(session_outline(writing->session, &writing->header));
 	writing->tallies = allocate(writing->header.instances.count, sizeof(struct tally));
 	if (!writing->tallies)
 		return -ENOMEM;
 	for (size_t i = 0; i < writing->header.instances.count; i++)
 		TRY(tally_instance(writing, i));
+	return 0;
+}
+
+static int prepare(struct writing *writing)
+{
+	const struct session *session = writing->session;
+
+	TRY(tally_instances(writing));
+	TRY(session_add_options(session, &writing->header));
 	array_for_each(instance, &session->instances)
 		TRY(names_split(&writing->events, session_note(session, "events", instance->name),
 				"\n"));
@@ -209,6 +215,22 @@ static int write_file(const struct session *session, const char *path,
 	TRY(output_file_commit(&file));
 	snprintf(result->path, sizeof(result->path), "%s", path);
 	result->file_size = MAX(lseek(file.fd, 0, SEEK_END), 0);
+	report(&writing, result);
+	return 0;
+}
+
+int session_write_head(const struct session *session, const char *path)
+{
+	return write_file(session, path, NULL, &(struct recording_result){});
+}
+
+int session_report_losses(struct session *session, struct recording_result *result)
+{
+	CLEANUP(writing_free) struct writing writing = { session };
+
+	array_for_each(instance, &session->instances)
+		TRY(session_note_stats(session, instance->name));
+	TRY(tally_instances(&writing));
 	report(&writing, result);
 	return 0;
 }

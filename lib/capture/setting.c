@@ -66,6 +66,9 @@ static char *plain_value(const char *name, const char *shown)
 
 char *setting_read(const char *instance, const char *file)
 {
+	/* Events cannot be put back. The nearest to it is a buffer with none of ours. */
+	if (streq(file, "trace"))
+		return string_copy("");
 	if (streq(file, "set_event"))
 		return read_lines(instance, file, keep_enabled_event);
 	if (is_function_filter(file))

@@ -233,6 +233,7 @@ static int empty_buffer(const struct step *step)
 	/* A traceon trigger may have fired by now. */
 	if (!journal_is_dry(step->journal))
 		TRY(kernel_write(step->plan->name, "tracing_on", "0"));
+	TRY(journal_save(step->journal, step->plan->name, "trace"));
 	TRY(journal_write(step->journal, step->plan->name, "trace", ""));
 	if (journal_is_dry(step->journal))
 		return 0;
@@ -367,7 +368,7 @@ int setup_switch_on(const struct setup *setup, struct journal *journal)
 
 unsigned setup_clocks(const struct setup *setup, bool applied)
 {
-	unsigned clocks = 0;
+	unsigned clocks = clock_bit_of(setup->plan->extra_clock ?: "");
 
 	array_for_each(instance, &setup->instances) {
 		AUTO_FREE char *now = setting_read(instance->name, "trace_clock");

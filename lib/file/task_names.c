@@ -14,6 +14,17 @@ void task_names_learn(struct task_names *names, int32_t pid, struct span name)
 		free(copy);
 }
 
+bool task_names_replace(struct task_names *names, int32_t pid, const char *name)
+{
+	const char *old = task_name_known(names, pid);
+	bool differs = old && !streq(old, name);
+
+	if (differs)
+		free(map_remove(&names->by_pid, (uint32_t)pid));
+	task_names_learn(names, pid, span_of_string(name));
+	return differs;
+}
+
 void task_names_load(struct task_names *names, struct span text)
 {
 	while (text.size) {

@@ -17,7 +17,10 @@ void task_names_free(struct task_names *names);
 /* Names a pid that has no name yet. */
 void task_names_learn(struct task_names *names, int32_t pid, struct span name);
 
-/* "<idle>" for pid 0; NULL if unknown. Valid until task_names_free(). */
+/* For a live trace, where names change. Returns whether the pid had another one. */
+bool task_names_replace(struct task_names *names, int32_t pid, const char *name);
+
+/* "<idle>" for pid 0; NULL if unknown. Valid until it is replaced or freed. */
 static inline const char *task_name_known(const struct task_names *names, int32_t pid)
 {
 	return pid ? map_get(&names->by_pid, (uint32_t)pid) : "<idle>";

@@ -112,6 +112,12 @@ int printer_line(struct printer *printer, const struct event *event, const struc
 	return hand_over(printer, out);
 }
 
+void printer_forget_task(struct printer *printer, const struct event *event)
+{
+	sequence_forget_task(&printer->sequence, event->record->stream->track->source->index,
+			     event->pid);
+}
+
 int printer_text(struct printer *printer, const struct event *event, struct buffer *out)
 {
 	TRY(add_one(printer, event, NULL));

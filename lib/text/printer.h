@@ -32,6 +32,9 @@ int printer_run(struct printer *printer, int fd);
 int printer_line(struct printer *printer, const struct event *event, const struct record *next,
 		 struct buffer *out);
 
+/* Between two such lines: the task of @event has a new name. */
+void printer_forget_task(struct printer *printer, const struct event *event);
+
 /* Appends only what follows the event's name, without a final newline. */
 int printer_text(struct printer *printer, const struct event *event, struct buffer *out);
 

@@ -77,6 +77,18 @@ static void task_columns_free(void *value)
 	free(task);
 }
 
+void sequence_forget_task(struct sequence *sequence, size_t source, int32_t pid)
+{
+	struct task_columns *task = map_remove(&sequence->files[source].tasks, (uint32_t)pid);
+
+	array_for_each(state, &sequence->streams) {
+		if (*state && (*state)->pid == pid)
+			(*state)->task = NULL;
+	}
+	if (task)
+		task_columns_free(task);
+}
+
 static void stream_state_free(struct stream_state *state)
 {
 	if (!state)

@@ -34,5 +34,8 @@ int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas 
 int sequence_add(struct sequence *sequence, const struct event *event, const struct record *next,
 		 struct batch *batch, struct canvas *canvas);
 
+/* Drops the column of a task that has been renamed. No batch may have a line of it. */
+void sequence_forget_task(struct sequence *sequence, size_t source, int32_t pid);
+
 /* What the origin column calls a file. */
 const char *source_label(const struct source *source);

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "live/task_namer.h"
+
+#include "capture/setup.h"
+
+static const char *saved_name(struct task_namer *namer, int32_t pid)
+{
+	AUTO_BUFFER text = {};
+
+	if (!namer->has_saved && kernel_read("", "saved_cmdlines", &text) == 0)
+		task_names_load(&namer->saved, buffer_span(&text));
+	namer->has_saved = true;
+	return task_name_known(&namer->saved, pid);
+}
+
+bool task_namer_update(struct task_namer *namer, struct task_names *names, int32_t pid)
+{
+	if (!pid || map_get(&namer->checked, (uint32_t)pid) ||
+	    map_put(&namer->checked, (uint32_t)pid, namer) < 0)
+		return false;
+	/* Far cheaper than the kernel's table, which is left for tasks that have gone. */
+	AUTO_FREE char *running =
+		sees_kernel_pids() ? kernel_get("", kernel_path("", "/proc/%d/comm", pid).text)
+				   : NULL;
+	const char *name = running ?: saved_name(namer, pid);
+
+	return name && task_names_replace(names, pid, name);
+}
+
+void task_namer_reset(struct task_namer *namer)
+{
+	map_free(&namer->checked, NULL);
+	task_names_free(&namer->saved);
+	*namer = (struct task_namer){};
+}

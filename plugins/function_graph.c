@@ -46,6 +46,7 @@ static void fold_leaf(struct renderer *renderer, struct turn *turn)
 	const struct exit_fields *exit = renderer->data;
 	const struct event *entry = turn->event;
 	const struct stream *stream = entry->record->stream;
+	uint64_t function = field_unsigned(renderer->fields[FUNC], entry->data);
 	const struct record *next = turn->peek(turn);
 	bool big_endian = entry->catalog->big_endian;
 
@@ -55,8 +56,7 @@ static void fold_leaf(struct renderer *renderer, struct turn *turn)
 	struct span record = { next->data, next->size };
 
 	if (record_pid(record, big_endian) != entry->pid ||
-	    field_unsigned(exit->func, record) !=
-		    field_unsigned(renderer->fields[FUNC], entry->data))
+	    field_unsigned(exit->func, record) != function)
 		return;
 	turn->folded = next;
 	turn->note->flag = true;

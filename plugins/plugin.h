@@ -55,7 +55,7 @@ struct turn {
 	struct canvas *canvas;
 	struct note *note;
 	void *state; /* the plugin's, for this CPU of this instance */
-	/* The instance's next record, or NULL. It ends the life of ->event->record. */
+	/* The instance's next record, or NULL. It ends the life of the event's record and data. */
 	const struct record *(*peek)(struct turn *turn);
 	const struct record *folded; /* set to that record to leave it out */
 };

@@ -35,6 +35,7 @@ struct worker {
 	struct pipeline *pipeline;
 	struct batch batch;
 	struct canvas *canvas;
+	struct codec_state codec;
 	pthread_t thread;
 	bool has_thread;
 };
@@ -52,13 +53,26 @@ static void note_result(struct pipeline *pipeline, int result)
 	pthread_mutex_unlock(&pipeline->writing);
 }
 
+/* A thread that has to wait decompresses meanwhile, which shortens the turns to come. */
+static void take_turn(struct worker *worker)
+{
+	struct pipeline *pipeline = worker->pipeline;
+
+	while (pthread_mutex_trylock(&pipeline->filling)) {
+		if (!timeline_read_ahead(pipeline->sequence->scan->timeline, &worker->codec)) {
+			pthread_mutex_lock(&pipeline->filling);
+			return;
+		}
+	}
+}
+
 /* False if there is nothing left to fill it with. */
 static bool fill_batch(struct worker *worker, uint64_t *number)
 {
 	struct pipeline *pipeline = worker->pipeline;
 
 	batch_clear(&worker->batch);
-	pthread_mutex_lock(&pipeline->filling);
+	take_turn(worker);
 	bool has_turn = !pipeline->ended && !pipeline->result;
 
 	if (has_turn) {
@@ -156,6 +170,7 @@ int pipeline_run(struct sequence *sequence, int fd)
 		if (worker->has_thread)
 			pthread_join(worker->thread, NULL);
 		batch_free(&worker->batch);
+		codec_state_free(&worker->codec);
 		canvas_free(worker->canvas);
 	}
 	if (pipeline.result)

@@ -268,6 +268,7 @@ static int prepare_with_extras(struct sequence *sequence, struct renderer *rende
 	if (!extras)
 		return fail_no_memory();
 	event.record = &record;
+	event.data.data = batch->records.data + line->record_at;
 	turn->event = &event;
 	line->extras = batch->extras.count;
 	extras->start = texts->size;
@@ -294,12 +295,12 @@ static inline bool was_folded(struct stream_state *state, const struct record *r
 	       state->folded_time == record->raw_ts;
 }
 
-static inline int add_line(struct sequence *sequence, struct event event, struct turn *turn,
+static inline int add_line(struct sequence *sequence, const struct event *event, struct turn *turn,
 			   struct batch *batch)
 {
 	const struct print_options *options = &sequence->options;
-	const struct record *record = event.record;
-	struct stream_state *state = stream_state_of(sequence, &event);
+	const struct record *record = event->record;
+	struct stream_state *state = stream_state_of(sequence, event);
 
 	if (unlikely(!state))
 		return error_code();
@@ -307,10 +308,10 @@ static inline int add_line(struct sequence *sequence, struct event event, struct
 		check_time(state, record);
 	if (was_folded(state, record))
 		return 0;
-	struct renderer *renderer = renderer_for(&state->file->renderers, event.type);
-	const struct snippet *task = state->task && state->pid == event.pid
+	struct renderer *renderer = renderer_for(&state->file->renderers, event->type);
+	const struct snippet *task = state->task && state->pid == event->pid
 					     ? state->task
-					     : find_task_column(sequence, state, &event);
+					     : find_task_column(sequence, state, event);
 	uint8_t *copy = buffer_reserve(&batch->records, record->size);
 	struct line *line = array_push(&batch->lines);
 
@@ -324,9 +325,9 @@ static inline int add_line(struct sequence *sequence, struct event event, struct
 		.record_at = batch->records.size,
 		.record_size = record->size,
 	};
-	event.data.data = memcpy(copy, record->data, record->size);
+	memcpy(copy, record->data, record->size);
 	batch->records.size += record->size;
-	turn->event = &event;
+	turn->event = event;
 	turn->note = &line->note;
 	turn->folded = NULL;
 	if (unlikely(sequence->has_extras || renderer->in_order || record->lost ||
@@ -350,7 +351,7 @@ int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas 
 
 		if (unlikely(!event))
 			return 0;
-		TRY(add_line(sequence, *event, &turn, batch));
+		TRY(add_line(sequence, event, &turn, batch));
 	}
 	return 1;
 }
@@ -366,5 +367,5 @@ int sequence_add(struct sequence *sequence, const struct event *event, const str
 	struct own_turn own = { { .scan = sequence->scan, .canvas = canvas, .peek = peek_at_given },
 				next };
 
-	return add_line(sequence, *event, &own.turn, batch);
+	return add_line(sequence, event, &own.turn, batch);
 }

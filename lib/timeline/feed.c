@@ -10,20 +10,21 @@ static int64_t sum_of_losses(int64_t a, int64_t b)
 
 static const uint8_t *next_page(struct feed *feed)
 {
-	if (feed->next_page >= feed->blocks.block.size) {
+	if (feed->next_page >= block_queue_current(&feed->blocks)->block.size) {
 		feed->next_page = 0;
-		if (!block_next(&feed->blocks))
+		if (!block_queue_next(&feed->blocks))
 			return NULL;
 	}
 	feed->next_page += feed->layout.size;
-	return feed->blocks.block.data + feed->next_page - feed->layout.size;
+	return block_queue_current(&feed->blocks)->block.data + feed->next_page - feed->layout.size;
 }
 
 bool feed_turn_page(struct feed *feed, struct page_event *event, int status)
 {
 	while (status <= 0) {
 		if (status < 0)
-			block_report_damage(&feed->blocks, feed->next_page - feed->layout.size);
+			block_report_damage(block_queue_current(&feed->blocks),
+					    feed->next_page - feed->layout.size);
 		const uint8_t *page = next_page(feed);
 
 		if (!page) {
@@ -62,10 +63,10 @@ int feed_open(struct feed *feed, const struct timeline *timeline,
 		.to = options->to ? options->to : UINT64_MAX,
 		.layout = instance_layout(track->source->file, track->instance),
 	};
-	block_reader_init(&feed->blocks, track->source->file, track->instance, data, codec);
+	block_queue_init(&feed->blocks, track->source->file, track->instance, data, codec);
 	TRY(stream_times_init(&feed->times, timeline, options, stream));
 	if (feed->from && clock_model_is_monotonic(track->source->model, track->clock))
-		block_seek(&feed->blocks, page_is_early, feed);
+		block_seek(block_queue_current(&feed->blocks), page_is_early, feed);
 	while (feed_advance(feed) && feed->record.ts < feed->from)
 		;
 	return 0;
@@ -73,5 +74,5 @@ int feed_open(struct feed *feed, const struct timeline *timeline,
 
 void feed_close(struct feed *feed)
 {
-	block_reader_free(&feed->blocks);
+	block_queue_free(&feed->blocks);
 }

@@ -2,7 +2,7 @@
 /* The records of one stream, one after another: blocks, then pages, then events. */
 #pragma once
 
-#include "file/blocks.h"
+#include "file/block_queue.h"
 #include "timeline/times.h"
 
 struct feed {
@@ -13,7 +13,7 @@ struct feed {
 	bool started, ended;
 	struct page_layout layout;
 	size_t next_page; /* its offset in the block */
-	struct block_reader blocks;
+	struct block_queue blocks;
 };
 
 /* Loads the first record of the range into ->record, or sets ->ended. */

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "timeline/merge.h"
 
+/* Reading ahead multiplies the memory of every stream, so it is for timelines with few pages in
+ * all. */
+#define READ_AHEAD_PAGE_BYTES (256U << 10)
+
 static inline bool precedes(struct heap_entry a, struct heap_entry b)
 {
 	return a.ts < b.ts || (a.ts == b.ts && a.feed < b.feed);
@@ -22,6 +26,7 @@ static inline void sift_down(struct merge *merge, size_t at, struct heap_entry e
 void merge_start(struct merge *merge, size_t feed_count)
 {
 	for (struct feed *feed = merge->feeds; feed < merge->feeds + feed_count; feed++) {
+		merge->page_bytes += feed->layout.size;
 		if (!feed->ended)
 			merge->heap[merge->heap_size++] =
 				(struct heap_entry){ feed->record.ts, feed };
@@ -78,4 +83,25 @@ const struct record *timeline_next_in(struct timeline *timeline, size_t stream)
 		feed_advance(feed);
 	feed->started = true;
 	return feed->ended ? NULL : &feed->record;
+}
+
+bool timeline_read_ahead(struct timeline *timeline, struct codec_state *codec)
+{
+	struct merge *merge = timeline->merge;
+	struct feed *neediest = NULL;
+	size_t most_room = 0;
+
+	if (merge->page_bytes > READ_AHEAD_PAGE_BYTES)
+		return false;
+	for (struct feed *feed = merge->feeds; feed < merge->feeds + timeline->streams.count;
+	     feed++) {
+		/* Past the end of a window, whether damage is met would be left to chance. */
+		size_t room = feed->to == UINT64_MAX ? block_queue_room(&feed->blocks) : 0;
+
+		if (room > most_room) {
+			neediest = feed;
+			most_room = room;
+		}
+	}
+	return neediest && block_queue_read_ahead(&neediest->blocks, codec);
 }

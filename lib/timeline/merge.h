@@ -13,7 +13,8 @@ struct merge {
 	struct feed *feeds;	 /* by stream index */
 	struct heap_entry *heap; /* of the feeds that have a record */
 	size_t heap_size;
-	bool top_taken; /* the top's record has been handed out, and is to be replaced */
+	bool top_taken;	     /* the top's record has been handed out, and is to be replaced */
+	uint64_t page_bytes; /* of one page of every feed */
 	struct codec_state codec;
 };
 

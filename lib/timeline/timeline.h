@@ -87,5 +87,11 @@ const struct record *timeline_peek(struct timeline *timeline, const struct track
  * with timeline_next() on one timeline. */
 const struct record *timeline_next_in(struct timeline *timeline, size_t stream);
 
+/*
+ * The one call that other threads may make meanwhile, each with its own @codec: it reads and
+ * decompresses a block that will be needed. False if there is none to read just now.
+ */
+bool timeline_read_ahead(struct timeline *timeline, struct codec_state *codec);
+
 /* Fails if any file has shown damage. */
 int timeline_check(const struct timeline *timeline);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* clocks --html: each clock's offset and drift over time, and its skew on each CPU. */
 #include <math.h>
-#include <stdio.h>
 
 #include "analyze/clock_output.h"
 #include "analyze/page.h"
@@ -23,17 +22,22 @@ static void add_point(struct plot *plot, double x, double y, double error)
 		plot->points[plot->count++] = (struct chart_point){ x, y, error };
 }
 
+static void chart_include(struct chart *chart, const struct chart_point *points, size_t count)
+{
+	axis_include(&chart->y, 0);
+	for (size_t i = 0; i < count; i++) {
+		axis_include(&chart->x, points[i].x);
+		axis_include(&chart->y, points[i].y - points[i].error);
+		axis_include(&chart->y, points[i].y + points[i].error);
+	}
+}
+
 static void draw_plot(const struct plot *plot, const char *title, struct axis y, unsigned colour,
 		      struct buffer *out)
 {
-	struct chart chart = { out, { TIME_TITLE, UNIT_NS }, y };
+	struct chart chart = { out, { TIME_TITLE, UNIT_NS, .tight = true }, y };
 
-	axis_include(&chart.y, 0);
-	for (size_t i = 0; i < plot->count; i++) {
-		axis_include(&chart.x, plot->points[i].x);
-		axis_include(&chart.y, plot->points[i].y - plot->points[i].error);
-		axis_include(&chart.y, plot->points[i].y + plot->points[i].error);
-	}
+	chart_include(&chart, plot->points, plot->count);
 	chart_begin(&chart, title);
 	chart_line(&chart, plot->points, plot->count, colour);
 	chart_end(&chart);
@@ -85,37 +89,39 @@ static void draw_drift(const struct clock_summary *summary, unsigned colour, str
 		  (struct axis){ "parts per million", UNIT_PPM }, colour, out);
 }
 
-/* The same clock on every CPU has no skew to draw, as it is sampled on one only. */
-static void draw_skew(const struct track *track, struct buffer *out)
+/* Each CPU's is a short line of its own, in the band that the samples' error alone would explain.
+ */
+static void draw_cpus(struct chart *chart, const struct clock_summary *summary, bool measuring)
 {
-	struct chart chart = { out,
-			       { "CPU", UNIT_COUNT },
-			       { "furthest ahead or behind", UNIT_NS } };
-	const struct source *source = track->source;
-	struct plot plot = {};
+	const struct track *track = summary->track;
+	double error = 2 * (double)summary->history_error_ns;
 	int64_t skew;
 
-	axis_include(&chart.y, 0);
-	array_for_each(series, &source->calibration->series) {
+	array_for_each(series, &track->source->calibration->series) {
 		if (series->traits.clock != track->clock || !series->traits.per_cpu ||
-		    !clock_model_skew(source->model, track->clock, series->cpu, &skew))
+		    !clock_model_skew(track->source->model, track->clock, series->cpu, &skew))
 			continue;
-		add_point(&plot, series->cpu, (double)skew, 0);
-		axis_include(&chart.x, series->cpu - 0.4);
-		axis_include(&chart.x, series->cpu + 0.4);
-		axis_include(&chart.y, (double)skew);
-	}
-	if (!plot.count)
-		return;
-	chart_begin(&chart, "Skew of each CPU");
-	for (const struct chart_point *cpu = plot.points; cpu < plot.points + plot.count; cpu++) {
-		char tip[64];
+		const struct chart_point ends[] = { { series->cpu - 0.35, (double)skew, error },
+						    { series->cpu + 0.35, (double)skew, error } };
 
-		snprintf(tip, sizeof(tip), "CPU %.0f: %s", cpu->x,
-			 human_duration(llround(cpu->y)).text);
-		chart_box(&chart, (struct chart_point){ cpu->x - 0.3, fmin(cpu->y, 0) },
-			  (struct chart_point){ cpu->x + 0.3, fmax(cpu->y, 0) }, tip);
+		if (measuring)
+			chart_include(chart, ends, ARRAY_SIZE(ends));
+		else
+			chart_line(chart, ends, ARRAY_SIZE(ends), track->clock);
 	}
+}
+
+static void draw_skew(const struct clock_summary *summary, struct buffer *out)
+{
+	struct chart chart = { out,
+			       { "CPU", UNIT_COUNT, .tight = true },
+			       { "furthest ahead or behind", UNIT_NS } };
+
+	draw_cpus(&chart, summary, true);
+	if (!chart.x.has_range) /* one clock for all CPUs is sampled on only one */
+		return;
+	chart_begin(&chart, "Skew of each CPU, with its error band");
+	draw_cpus(&chart, summary, false);
 	chart_end(&chart);
 }
 
@@ -137,10 +143,12 @@ static void add_clock_section(const struct clock_summary *summary, struct buffer
 	}
 	page_element(out, "p", "%" PRIu64 " samples by %s.%s", summary->samples, summary->method,
 		     map->traits.per_cpu ? "" : " All CPUs share it, so it has no skew.");
+	page_begin_charts(out);
 	draw_offset(summary, track->clock, out);
 	if (summary->has_drift)
 		draw_drift(summary, track->clock, out);
-	draw_skew(track, out);
+	draw_skew(summary, out);
+	page_end_charts(out);
 }
 
 static bool is_first_on_its_clock(const struct clock_summaries *summaries,

@@ -63,7 +63,7 @@ static void draw_trend(const struct latency *latency, const struct latency_row *
 		       struct buffer *out)
 {
 	struct chart chart = { out,
-			       { "time since the trace began", UNIT_NS },
+			       { "time since the trace began", UNIT_NS, .tight = true },
 			       { "duration", UNIT_NS, .logarithmic = true } };
 
 	axis_include(&chart.x, 0);
@@ -86,8 +86,10 @@ static void add_row_section(const struct latency *latency, size_t index, struct 
 	latency_add_split(row, &split);
 	page_element(out, "h2", "%s", row->name);
 	page_element(out, "p", "%s", buffer_text(&split));
+	page_begin_charts(out);
 	draw_histogram(row, out);
 	draw_trend(latency, row, out);
+	page_end_charts(out);
 	latency_slowest_table(latency, index, 1, &slowest);
 	table_print_html(&slowest, out);
 }

@@ -5,28 +5,28 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define WIDTH 520
-#define HEIGHT 260
-#define LEFT 78
-#define RIGHT (WIDTH - 26)
+#define WIDTH 460
+#define HEIGHT 250
+#define LEFT 70
+#define RIGHT (WIDTH - 30)
 #define TOP 10
 #define BOTTOM (HEIGHT - 44)
-#define TICKS_WANTED 5
+#define TICKS_WANTED 7
 #define TICK_LIMIT 24
 
 static const char style[] =
 	":root{color-scheme:light dark;--ink:#1d2430;--soft:#5d6879;--rule:#dde2ea;--paper:#fff}\n"
 	"@media(prefers-color-scheme:dark){:root{--ink:#e3e8f0;--soft:#9aa5b6;--rule:#313947;--paper:#14181f}}\n"
 	"body{font:15px/1.5 system-ui,sans-serif;color:var(--ink);background:var(--paper);\n"
-	"max-width:1100px;margin:2em auto;padding:0 1em}\n"
+	"max-width:1200px;margin:2em auto;padding:0 1em}\n"
 	"h1{font-size:1.6em;margin-bottom:.2em}h2{font-size:1.2em;margin:1.8em 0 .2em}\n"
 	"h1,h2,p{overflow-wrap:anywhere}p{color:var(--soft);margin:.3em 0 .8em}\n"
 	".note{color:var(--ink);border-left:4px solid #e0a030;padding:.3em .8em;background:#e0a03020}\n"
-	".scrolls{overflow-x:auto}table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
+	".scrolls{overflow-x:auto;margin:1em 0}table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
 	"th,td{padding:.25em .7em;border-bottom:1px solid var(--rule);white-space:nowrap}\n"
 	"th{color:var(--soft);font-weight:600}.l{text-align:left}.r{text-align:right}\n"
-	"figure{display:inline-block;margin:.6em 1em .6em 0;width:520px;max-width:100%}\n"
-	"figcaption{font-weight:600;font-size:.9em}svg{width:100%;font-size:11px}\n"
+	".charts{display:flex;flex-wrap:wrap}figure{flex:1 1 360px;max-width:560px;margin:.6em 0}\n"
+	"figcaption{font-weight:600;font-size:.9em}svg{width:100%;font-size:12px}\n"
 	"svg text{fill:var(--soft)}.grid{stroke:var(--rule)}.mark{stroke:var(--soft);stroke-dasharray:3 3}\n"
 	".box{fill:#3b7dd8;opacity:.6}.box:hover{opacity:1}.dot{fill:currentColor}\n"
 	".band{fill:currentColor;opacity:.18}.line{fill:none;stroke:currentColor;stroke-width:1.6}\n"
@@ -61,6 +61,16 @@ void page_element(struct buffer *out, const char *tag, const char *format, ...)
 	buffer_printf(out, "<%s>", tag);
 	add_html_text(out, text);
 	buffer_printf(out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
+}
+
+void page_begin_charts(struct buffer *out)
+{
+	buffer_add_text(out, "<div class=\"charts\">\n");
+}
+
+void page_end_charts(struct buffer *out)
+{
+	buffer_add_text(out, "</div>\n");
 }
 
 void axis_include(struct axis *axis, double value)
@@ -101,7 +111,7 @@ static double round_up(double value)
 	return power * (digits <= 1 ? 1 : digits <= 2 ? 2 : digits <= 5 ? 5 : 10);
 }
 
-/* Widens the axis to round values, and lists them. */
+/* Lists round values along the axis, which is widened to end on them unless it is tight. */
 static size_t place_ticks(struct axis *axis, double ticks[TICK_LIMIT])
 {
 	double least_step = axis->unit == UNIT_PPM ? 0.001 : 1;
@@ -111,25 +121,33 @@ static size_t place_ticks(struct axis *axis, double ticks[TICK_LIMIT])
 	double least = evened(axis, axis->least), most = evened(axis, axis->most);
 	double step =
 		round_up(fmax((most - least) / TICKS_WANTED, fmax(least_step, fabs(most) / 200)));
-	double first = floor(least / step);
+	bool tight = axis->tight && most > least;
+	double first = tight ? ceil(least / step) : floor(least / step);
+	double last = tight ? floor(most / step) : fmax(ceil(most / step), first + 1);
 
-	do {
+	for (; first + (double)count <= last && count < TICK_LIMIT; count++) {
 		double value = (first + (double)count) * step;
 
-		ticks[count++] = axis->logarithmic ? pow(10, value) : value;
-	} while (count < 2 || (ticks[count - 1] < axis->most && count < TICK_LIMIT));
-	axis->least = ticks[0];
-	axis->most = ticks[count - 1];
+		ticks[count] = axis->logarithmic ? pow(10, value) : value;
+	}
+	if (!tight && count) {
+		axis->least = ticks[0];
+		axis->most = ticks[count - 1];
+	}
 	return count;
 }
 
 static struct short_text tick_label(const struct axis *axis, double value)
 {
+	static const char *const units[] = { " ns", " us", " ms", " s" };
 	struct short_text label;
+	size_t unit = 0;
 
-	if (axis->unit == UNIT_NS && fabs(value) >= 1 && fabs(value) < (double)INT64_MAX)
-		return human_duration(llround(value));
-	snprintf(label.text, sizeof(label.text), "%.10g", value + 0.0);
+	for (; axis->unit == UNIT_NS && fabs(value) >= 999.999 && unit + 1 < ARRAY_SIZE(units);
+	     unit++)
+		value /= 1000;
+	snprintf(label.text, sizeof(label.text), "%.8g%s", value + 0.0,
+		 axis->unit == UNIT_NS && value != 0 ? units[unit] : "");
 	return label;
 }
 

@@ -13,6 +13,10 @@ void page_end(struct buffer *out);
 /* <tag>text</tag>, with the text escaped. @tag may have attributes after it. */
 PRINTF_LIKE(3, 4) void page_element(struct buffer *out, const char *tag, const char *format, ...);
 
+/* The charts between these two stand side by side, as far as there is room. */
+void page_begin_charts(struct buffer *out);
+void page_end_charts(struct buffer *out);
+
 enum axis_unit {
 	UNIT_NS,
 	UNIT_COUNT,
@@ -23,6 +27,7 @@ struct axis {
 	const char *title;
 	enum axis_unit unit;
 	bool logarithmic;
+	bool tight; /* it ends where its values do */
 	double least, most;
 	bool has_range;
 };

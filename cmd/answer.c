@@ -15,3 +15,10 @@ int write_answer(const struct buffer *text, const char *path)
 	TRY(write_all(file.fd, text->data, text->size, path));
 	return output_file_commit(&file);
 }
+
+int drain_answer(struct buffer *text)
+{
+	TRY(write_answer(text, NULL));
+	text->size = 0;
+	return 0;
+}

@@ -5,3 +5,6 @@
 
 /* Writes @text to @path, whole or not at all; or to standard output if @path is NULL or "-". */
 int write_answer(const struct buffer *text, const char *path);
+
+/* Writes @text to standard output, and empties it. */
+int drain_answer(struct buffer *text);

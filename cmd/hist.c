@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analyze/hist.h"
+#include "answer.h"
 #include "tallies.h"
 
 struct settings {
@@ -14,8 +15,11 @@ static const struct flag flags[] = {
 
 static int count(struct tallies *tallies)
 {
-	return hist_print(&tallies->analysis, ((struct settings *)tallies)->merge_tasks,
-			  &tallies->out);
+	CLEANUP(hist_free)
+	struct hist hist = { &tallies->analysis, ((struct settings *)tallies)->merge_tasks };
+
+	TRY(hist_measure(&hist));
+	return hist_print(&hist, &tallies->out, drain_answer);
 }
 
 static int run(const struct verb *verb, int argc, char **argv)

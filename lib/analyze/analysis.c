@@ -52,6 +52,7 @@ void analysis_free(struct analysis *analysis)
 	intern_free(&analysis->names, NULL);
 	intern_free(&analysis->stacks, NULL);
 	map_free(&analysis->device_names, NULL);
+	map_free(&analysis->state_letters, free);
 	tasks_free(&analysis->tasks);
 	*analysis = (struct analysis){};
 }

@@ -43,6 +43,7 @@ struct analysis {
 	bool recorded_for_it; /* the trace was made just now, with the events that the question
 				 needs */
 	struct map device_names;
+	struct map state_letters; /* a struct task_states for each sched_switch type */
 	uint64_t event_count, first, last;
 	uint64_t lost_count; /* events known to be lost */
 	bool any_lost;

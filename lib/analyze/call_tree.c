@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analyze/call_tree.h"
 
-struct call_node *call_tree_child(struct call_tree *tree, struct call_node *parent, uint64_t frame)
+struct call_node *call_tree_add(struct call_tree *tree, struct call_node *parent, uint64_t frame)
 {
-	const uint64_t key[] = { (uintptr_t)parent, frame };
-	size_t known = tree->nodes.all.count;
-	struct call_node *node = intern_value(&tree->nodes, span_of_object(&key), sizeof(*node));
+	struct call_node *node = allocate(1, sizeof(*node));
+	uint64_t hash = call_hash(parent, frame);
 
-	if (likely(!node || tree->nodes.all.count == known))
-		return node;
+	if (!node || array_append(&tree->nodes, node) < 0) {
+		free(node);
+		return NULL;
+	}
 	node->parent = parent;
 	node->frame = frame;
-	return parent && array_append(&parent->children, node) < 0 ? NULL : node;
+	node->same_hash = map_get(&tree->by_hash, hash);
+	node->depth = parent ? parent->depth + 1 : 0;
+	return map_put(&tree->by_hash, hash, node) < 0 ? NULL : node;
 }
 
 static int by_weight(const void *left, const void *right)
@@ -22,22 +25,22 @@ static int by_weight(const void *left, const void *right)
 	return compare_values(b->total, a->total) ?: compare_values(b->count, a->count);
 }
 
-void call_tree_sort(struct call_tree *tree)
+int call_tree_link(struct call_tree *tree)
 {
-	array_for_each(entry, &tree->nodes.all) {
-		struct call_node *node = (*entry)->value;
-
-		array_sort(&node->children, by_weight);
-	}
-}
-
-static void free_node(void *value)
-{
-	array_free(&((struct call_node *)value)->children);
-	free(value);
+	array_for_each(node, &tree->nodes)
+		if ((*node)->parent)
+			TRY(array_append(&(*node)->parent->children, *node));
+	array_for_each(node, &tree->nodes)
+		array_sort(&(*node)->children, by_weight);
+	return 0;
 }
 
 void call_tree_free(struct call_tree *tree)
 {
-	intern_free(&tree->nodes, free_node);
+	array_for_each(node, &tree->nodes) {
+		array_free(&(*node)->children);
+		free(*node);
+	}
+	array_free(&tree->nodes);
+	map_free(&tree->by_hash, NULL);
 }

@@ -8,29 +8,38 @@
 struct call_node {
 	struct call_node *parent;
 	uint64_t frame; /* whatever the user tells frames apart by */
+	struct call_node *same_hash;
+	uint32_t depth; /* 0 for a root */
+	bool marked;	/* the user's */
 	struct tally tally;
-	bool marked; /* the user's */
-	ARRAY(struct call_node *) children;
+	ARRAY(struct call_node *) children; /* filled in by call_tree_link() */
 };
 
 /* All zeroes is an empty one. It may have many roots, which are the nodes without a parent. */
 struct call_tree {
-	struct intern_table nodes; /* parents come before their children */
+	struct map by_hash;
+	ARRAY(struct call_node *) nodes;
 };
 
-/* The child of @parent, or the root if that is NULL, for @frame. It is made if there is none. */
-struct call_node *call_tree_child(struct call_tree *tree, struct call_node *parent, uint64_t frame);
+struct call_node *call_tree_add(struct call_tree *tree, struct call_node *parent, uint64_t frame);
 
-/* Puts each node's children in order: most total first, then most counted. */
-void call_tree_sort(struct call_tree *tree);
+static inline uint64_t call_hash(const struct call_node *parent, uint64_t frame)
+{
+	return hash_step(0, (uintptr_t)parent) + frame;
+}
+
+/* The child of @parent, or the root if that is NULL, for @frame. It is made if there is none. */
+static inline struct call_node *call_tree_child(struct call_tree *tree, struct call_node *parent,
+						uint64_t frame)
+{
+	struct call_node *node = map_get(&tree->by_hash, call_hash(parent, frame));
+
+	while (node && (node->parent != parent || node->frame != frame))
+		node = node->same_hash;
+	return likely(node) ? node : call_tree_add(tree, parent, frame);
+}
+
+/* Lists each node's children: most total first, then most counted. */
+int call_tree_link(struct call_tree *tree);
 
 void call_tree_free(struct call_tree *tree);
-
-/* The only child, if every chain through @node goes on to it; else NULL. */
-static inline const struct call_node *call_node_sequel(const struct call_node *node)
-{
-	bool one = node->children.count == 1 &&
-		   node->children.items[0]->tally.count == node->tally.count;
-
-	return one ? node->children.items[0] : NULL;
-}

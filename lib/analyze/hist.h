@@ -4,6 +4,22 @@
 #pragma once
 
 #include "analyze/analysis.h"
+#include "analyze/call_tree.h"
 
-/* Runs the pass, and appends the text. @merge_tasks is -P. */
-int hist_print(struct analysis *analysis, bool merge_tasks, struct buffer *out);
+/* Set the first two members of one that is all zeroes. */
+struct hist {
+	struct analysis *analysis;
+	bool merge_tasks; /* -P */
+	/* Outermost first. A root's frame is a pid; any other is a name's address. Events are
+	 * marked. */
+	struct call_tree chains;
+	struct map tasks;
+	struct map names; /* by address */
+};
+
+/* Runs the pass. */
+int hist_measure(struct hist *hist);
+void hist_free(struct hist *hist);
+
+/* Appends the text, which may be long: @drain is called to take some away and empty @out. */
+int hist_print(const struct hist *hist, struct buffer *out, int (*drain)(struct buffer *out));

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analyze/intern.h"
 
+#include "base/endian.h"
+
 uint64_t hash_bytes(struct span bytes)
 {
-	uint64_t hash = hash_step(1, bytes.size);
+	uint64_t hash = hash_step(1, bytes.size), tail = 0;
+	size_t at = 0;
 
-	for (size_t at = 0; at < bytes.size; at += sizeof(uint64_t)) {
-		uint64_t word = 0;
-
-		memcpy(&word, bytes.data + at, MIN(sizeof(word), bytes.size - at));
-		hash = hash_step(hash, word);
-	}
-	return hash;
+	for (; at + sizeof(uint64_t) <= bytes.size; at += sizeof(uint64_t))
+		hash = hash_step(hash, load_u64(bytes.data + at, false));
+	for (; at < bytes.size; at++)
+		tail = tail << 8 | bytes.data[at];
+	return hash_step(hash, tail);
 }
 
 static struct interned *add_entry(struct intern_table *table, struct span key, uint64_t hash)

@@ -15,10 +15,12 @@ struct pairing_node {
 
 static uint64_t hash_key(struct pair_key key)
 {
-	return hash_step(hash_step(hash_step(0, key.rule), key.scope), key.value);
+	/* The map stirs it again. */
+	return key.rule * UINT64_C(0xc2b2ae3d27d4eb4f) + key.scope * UINT64_C(0x165667b19e3779f9) +
+	       key.value;
 }
 
-static struct pairing_node *find_node(const struct pairing *pairing, struct pair_key key)
+static inline struct pairing_node *find_node(const struct pairing *pairing, struct pair_key key)
 {
 	struct pairing_node *node = map_get(&pairing->by_hash, hash_key(key));
 

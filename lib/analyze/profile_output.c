@@ -5,10 +5,11 @@
 
 #include "analyze/interrupts.h"
 #include "analyze/profile_data.h"
-#include "analyze/sched_events.h"
+
 #include "analyze/stacks.h"
 #include "analyze/table.h"
 #include "base/human.h"
+#include "file/task_states.h"
 
 #define TREE_INDENT "          "
 
@@ -174,8 +175,9 @@ static void print_branches(struct printer *printer, const struct call_node *pare
 		buffer_add_char(&printer->prefix,
 				child == array_last(&parent->children) ? ' ' : '|');
 		add_branch_figures(printer, node);
-		while (call_node_sequel(node)) {
-			node = call_node_sequel(node);
+		while (node->children.count == 1 &&
+		       node->children.items[0]->tally.count == node->tally.count) {
+			node = node->children.items[0];
 			add_frame(printer, "    ", node->frame);
 		}
 		buffer_add_text(&printer->prefix, "     ");
@@ -200,11 +202,23 @@ static int print_stacks(struct printer *printer, const struct profile_line *line
 			return error_code();
 		tally_merge(&node->tally, &sum->tally);
 	}
-	call_tree_sort(&tree);
+	TRY(call_tree_link(&tree));
 	printer->line = line;
 	print_branches(printer, root);
 	buffer_add_char(printer->out, '\n');
 	return 0;
+}
+
+/* A task that was preempted has a bit that has no letter, and is shown as R+ by the kernel too. */
+static void add_state(struct buffer *out, const struct profile_line *line)
+{
+	struct task_states states = task_states_of(line->type);
+	AUTO_BUFFER letters = {};
+
+	task_states_add(&letters, &states, line->value);
+	buffer_add_char(out, ':');
+	add_printable(out, buffer_text(&letters));
+	buffer_add_text(out, line->value && streq(buffer_text(&letters), "R") ? "+" : "");
 }
 
 static void add_label(struct printer *printer, const struct profile_line *line)
@@ -220,8 +234,7 @@ static void add_label(struct printer *printer, const struct profile_line *line)
 		add_printable(out, symbol->name);
 		buffer_add_text(out, "()");
 	} else if (line->style == STYLE_STATE) {
-		buffer_add_char(out, ':');
-		add_printable(out, sched_state_letters(line->type, line->value).text);
+		add_state(out, line);
 	} else if (line->style == STYLE_SOFTIRQ && softirq_name(line->value)) {
 		buffer_printf(out, ":%s", softirq_name(line->value));
 	} else if (line->style == STYLE_DECIMAL || line->style == STYLE_SOFTIRQ) {

@@ -2,6 +2,7 @@
 #include "analyze/sched_events.h"
 
 #include "analyze/stacks.h"
+#include "file/task_states.h"
 
 enum {
 	PREV_PID,
@@ -11,47 +12,24 @@ enum {
 	NEXT_COMM
 };
 
-/* Finds each { MASK, "LETTER" } of the print format. The preemption bit lies above them all. */
-struct state_letters sched_state_letters(const struct event_type *sched_switch, uint64_t state)
-{
-	struct state_letters letters = {};
-	struct span format = sched_switch->print_format;
-	AUTO_FREE char *text = format.size ? strndup((const char *)format.data, format.size) : NULL;
-	uint64_t known = 0;
-	size_t length = 0;
-
-	for (char *at = text; at && (at = strchr(at, '{'));) {
-		uint64_t mask = strtoull(at + 1, &at, 0);
-
-		at += strspn(at, ", ");
-		if (at[0] != '"' || !at[1] || length + 3 >= sizeof(letters.text))
-			continue;
-		known |= mask;
-		if (state & mask && length)
-			letters.text[length++] = '|';
-		if (state & mask)
-			letters.text[length++] = at[1];
-	}
-	if (!length)
-		strcpy(letters.text, state & ~known ? "R+" : "R");
-	return letters;
-}
-
-/* Reading the format is slow, so each value of each file is decoded once, and kept by name. */
+/* Reading the format is slow, so it is done once for each file. */
 static int decode_state(struct analysis *analysis, const struct event *event, uint64_t value)
 {
-	const uint64_t key[] = { (uintptr_t)event->type, value };
-	struct interned *entry = intern(&analysis->names, span_of_object(&key));
+	struct task_states *states = map_get(&analysis->state_letters, (uintptr_t)event->type);
+	char letters[TASK_STATE_BITS + 1] = "R";
+	size_t count = 0;
 
-	if (!entry)
-		return error_code();
-	if (unlikely(!entry->value)) {
-		entry->value = intern(&analysis->names,
-				      span_of_string(sched_state_letters(event->type, value).text));
-		if (!entry->value)
+	if (unlikely(!states)) {
+		states = map_get_or_create(&analysis->state_letters, (uintptr_t)event->type,
+					   sizeof(*states));
+		if (!states)
 			return error_code();
+		*states = task_states_of(event->type);
 	}
-	return (int)task_state_from_letters(interned_text(entry->value));
+	for (size_t bit = 0; bit < TASK_STATE_BITS && value >> bit; bit++)
+		if (value >> bit & 1 && states->letters[bit])
+			letters[count++] = states->letters[bit];
+	return (int)task_state_from_letters(letters);
 }
 
 static struct task *named_task(const struct event *event, const struct binding *binding,

@@ -4,13 +4,6 @@
 
 #include "analyze/analysis.h"
 
-/* sched_switch's prev_state in the letters of the file's own format: "R", "R+", "D|K". */
-struct state_letters {
-	char text[32];
-};
-
-struct state_letters sched_state_letters(const struct event_type *sched_switch, uint64_t state);
-
 int sched_events_subscribe(struct analysis *analysis);
 
 /* Also gives each waiting task the stacks that follow its switch. */

@@ -37,7 +37,13 @@ static void add_escaped(struct buffer *out, const char *text, const char *html_s
 
 void add_printable(struct buffer *out, const char *text)
 {
-	add_escaped(out, text, "");
+	size_t plain = 0;
+
+	while (text[plain] >= ' ' && text[plain] < 0x7f)
+		plain++;
+	buffer_add(out, text, plain);
+	if (text[plain])
+		add_escaped(out, text + plain, "");
 }
 
 void add_html_text(struct buffer *out, const char *text)

@@ -9,8 +9,9 @@ struct call_node {
 	struct call_node *parent;
 	uint64_t frame; /* whatever the user tells frames apart by */
 	struct call_node *same_hash;
-	uint32_t depth; /* 0 for a root */
-	bool marked;	/* the user's */
+	struct call_node *last_child; /* the one that was asked for last: loops ask again */
+	uint32_t depth;		      /* 0 for a root */
+	bool marked;		      /* the user's */
 	struct tally tally;
 	ARRAY(struct call_node *) children; /* filled in by call_tree_link() */
 };
@@ -32,10 +33,14 @@ static inline uint64_t call_hash(const struct call_node *parent, uint64_t frame)
 static inline struct call_node *call_tree_child(struct call_tree *tree, struct call_node *parent,
 						uint64_t frame)
 {
+	if (parent && parent->last_child && parent->last_child->frame == frame)
+		return parent->last_child;
 	struct call_node *node = map_get(&tree->by_hash, call_hash(parent, frame));
 
 	while (node && (node->parent != parent || node->frame != frame))
 		node = node->same_hash;
+	if (parent)
+		parent->last_child = node;
 	return likely(node) ? node : call_tree_add(tree, parent, frame);
 }
 

@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A table keyed by any bytes: names, stacks, or structures that have no padding. */
+/*
+ * A table keyed by any bytes: names, stacks, or structures that have no padding. Look-ups are
+ * inline, so that for a key of a fixed size they come down to a few instructions.
+ */
 #pragma once
 
 #include "base/array.h"
+#include "base/endian.h"
 #include "base/map.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 static inline uint64_t hash_step(uint64_t hash, uint64_t word)
 {
@@ -11,12 +17,22 @@ static inline uint64_t hash_step(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
-uint64_t hash_bytes(struct span bytes);
+ALWAYS_INLINE uint64_t hash_bytes(struct span bytes)
+{
+	uint64_t hash = hash_step(1, bytes.size), tail = 0;
+	size_t at = 0;
+
+	for (; at + sizeof(uint64_t) <= bytes.size; at += sizeof(uint64_t))
+		hash = hash_step(hash, load_u64(bytes.data + at, false));
+	for (; at < bytes.size; at++)
+		tail = tail << 8 | bytes.data[at];
+	return hash + tail;
+}
 
 /* There is one for each key, so that their addresses can stand for the keys. */
 struct interned {
 	struct interned *same_hash;
-	void *value; /* the user's; NULL at first */
+	void *value; /* intern_value()'s, or else the user's and NULL at first */
 	size_t size;
 	uint64_t words[]; /* the key, and a NUL */
 };
@@ -27,16 +43,38 @@ struct intern_table {
 	ARRAY(struct interned *) all; /* oldest first */
 };
 
-struct interned *intern(struct intern_table *table, struct span key);
+struct interned *intern_add(struct intern_table *table, struct span key, size_t value_size);
 
-/* The value at @key, which is first made as @size zeroed bytes if there is none. */
-void *intern_value(struct intern_table *table, struct span key, size_t size);
+/* The entry for @key, or NULL. A new one holds a value of @value_size zeroed bytes, if that is not
+ * 0. */
+ALWAYS_INLINE struct interned *intern_sized(struct intern_table *table, struct span key,
+					    size_t value_size)
+{
+	for (struct interned *entry = map_get(&table->by_hash, hash_bytes(key)); entry;
+	     entry = entry->same_hash)
+		if (entry->size == key.size &&
+		    (!key.size || !memcmp(entry->words, key.data, key.size)))
+			return entry;
+	return intern_add(table, key, value_size);
+}
+
+static inline struct interned *intern(struct intern_table *table, struct span key)
+{
+	return intern_sized(table, key, 0);
+}
+
+ALWAYS_INLINE void *intern_value(struct intern_table *table, struct span key, size_t size)
+{
+	struct interned *entry = intern_sized(table, key, size);
+
+	return likely(entry) ? entry->value : NULL;
+}
 
 /* The table's own copy of @text, or NULL. */
 const char *intern_text(struct intern_table *table, const char *text);
 
-/* @release, unless NULL, is called on every value that is set. */
-void intern_free(struct intern_table *table, void (*release)(void *value));
+/* @clear, unless NULL, frees what each value refers to. */
+void intern_free(struct intern_table *table, void (*clear)(void *value));
 
 static inline const char *interned_text(const struct interned *entry)
 {

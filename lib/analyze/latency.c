@@ -38,18 +38,15 @@ bool globs_allow(const struct globs *globs, const char *text)
 struct latency_row *latency_row_named(struct latency *latency, enum latency_kind kind,
 				      const char *name)
 {
-	struct interned *entry = intern(&latency->rows_by_name[kind], span_of_string(name));
+	struct interned *entry = intern_sized(&latency->rows_by_name[kind], span_of_string(name),
+					      sizeof(struct latency_row));
+	struct latency_row *row = entry ? entry->value : NULL;
 
-	if (!entry || entry->value)
-		return entry ? entry->value : NULL;
-	struct latency_row *row = allocate(1, sizeof(*row));
-
-	if (row) {
+	if (row && !row->name) {
 		row->kind = kind;
 		row->name = interned_text(entry);
 		row->hidden = !globs_allow(&latency->options->only, name);
 	}
-	entry->value = row;
 	return row;
 }
 
@@ -189,7 +186,7 @@ static int gather_rows(struct latency *latency, enum latency_kind kind, bool saw
 	array_for_each(entry, &latency->rows_by_name[kind].all) {
 		struct latency_row *row = (*entry)->value;
 
-		if (!row || !row->histogram.tally.count)
+		if (!row->histogram.tally.count)
 			continue;
 		if (!saw_switches)
 			forget_split(row);
@@ -302,19 +299,18 @@ int latency_measure(struct latency *latency, struct analysis *analysis,
 	return add_notes(latency);
 }
 
-static void free_row(void *value)
+static void clear_row(void *value)
 {
 	struct latency_row *row = value;
 
 	histogram_free(&row->histogram);
 	free(row->trend);
-	free(row);
 }
 
 void latency_free(struct latency *latency)
 {
 	for (int kind = 0; kind < LATENCY_KINDS; kind++) {
-		intern_free(&latency->rows_by_name[kind], free_row);
+		intern_free(&latency->rows_by_name[kind], clear_row);
 		map_free(&latency->rows_by_number[kind], NULL);
 	}
 	array_free(&latency->rows);

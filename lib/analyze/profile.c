@@ -23,7 +23,8 @@ struct profile_rule {
 	struct subscription table[3];
 };
 
-static struct profile_owner *owner_of(struct profile *profile, enum owner_kind kind, int32_t number)
+static inline struct profile_owner *owner_of(struct profile *profile, enum owner_kind kind,
+					     int32_t number)
 {
 	uint64_t key = (uint64_t)kind << 32 | (uint32_t)number;
 	struct profile_owner *owner = map_get(&profile->owners, key);
@@ -36,9 +37,10 @@ static struct profile_owner *owner_of(struct profile *profile, enum owner_kind k
 	return owner;
 }
 
-static struct profile_line *line_of(struct profile *profile, const struct profile_owner *owner,
-				    const struct event *event, uint64_t value,
-				    enum value_style style)
+static inline struct profile_line *line_of(struct profile *profile,
+					   const struct profile_owner *owner,
+					   const struct event *event, uint64_t value,
+					   enum value_style style)
 {
 	const uint64_t key[] = { (uintptr_t)owner, (uintptr_t)event->type, value };
 	struct profile_line *line =
@@ -51,8 +53,11 @@ static struct profile_line *line_of(struct profile *profile, const struct profil
 
 static struct awaiting_stack *awaiting(struct profile *profile, const struct event *event)
 {
-	return map_get_or_create(&profile->awaiting_stacks, event->record->stream->index,
-				 sizeof(struct awaiting_stack));
+	size_t stream = event->record->stream->index;
+
+	return map_get(&profile->awaiting_stacks, stream)
+		       ?: map_get_or_create(&profile->awaiting_stacks, stream,
+					    sizeof(struct awaiting_stack));
 }
 
 static int add_stack(struct profile *profile, struct profile_line *line,
@@ -358,8 +363,8 @@ void profile_close(struct profile *profile)
 	array_free(&profile->rules);
 	map_free(&profile->awaiting_stacks, free);
 	map_free(&profile->owners, free);
-	intern_free(&profile->lines, free);
-	intern_free(&profile->stacks, free);
+	intern_free(&profile->lines, NULL);
+	intern_free(&profile->stacks, NULL);
 	pairing_free(&profile->pairing);
 	analysis_free(&profile->analysis);
 	free(profile);

@@ -18,6 +18,7 @@ struct profile_owner {
 	int32_t number; /* a pid or a CPU */
 	char comm[TASK_COMM_SIZE];
 	bool asleep;
+	struct profile_section *section; /* where it is printed */
 };
 
 /* How the value of a line is shown. The first two also come first among a task's lines. */

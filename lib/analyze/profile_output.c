@@ -8,17 +8,24 @@
 
 #include "analyze/stacks.h"
 #include "analyze/table.h"
+#include "base/digits.h"
 #include "base/human.h"
 #include "file/task_states.h"
 
 #define TREE_INDENT "          "
+
+/* There may be a line for every page of memory, so what they are sorted by is kept together. */
+struct listed_line {
+	const struct profile_line *line;
+	uint64_t order[4];
+};
 
 /* One heading and its lines: an owner, or with --by-comm all the tasks of one name. */
 struct profile_section {
 	const struct profile_owner *owner;
 	const char *name;
 	bool is_group;
-	ARRAY(struct profile_line *) lines;
+	ARRAY(struct listed_line) lines;
 };
 
 struct printer {
@@ -64,14 +71,16 @@ static void merge_line(struct profile_line *into, struct profile_line *from)
 	into->stacks = from->stacks;
 }
 
+static int list_line(struct profile_section *section, struct profile_line *line)
+{
+	return array_append(&section->lines, (struct listed_line){ line });
+}
+
 static int place_line(struct printer *printer, struct profile_line *line)
 {
-	struct profile_section *section = section_for(printer, line->owner);
-
-	if (!section)
-		return error_code();
+	struct profile_section *section = line->owner->section;
 	if (!printer->profile->options->by_comm)
-		return array_append(&section->lines, line);
+		return list_line(section, line);
 	if (line->style == STYLE_WAKEUP) /* the value is a pid, which a group does not have */
 		line->value = 0;
 	const uint64_t key[] = { (uintptr_t)section, (uintptr_t)line->type, line->value };
@@ -84,20 +93,29 @@ static int place_line(struct printer *printer, struct profile_line *line)
 		return 0;
 	}
 	first->value = line;
-	return array_append(&section->lines, line);
+	return list_line(section, line);
 }
 
 static int by_line_order(const void *left, const void *right)
 {
-	const struct profile_line *a = *(struct profile_line *const *)left,
-				  *b = *(struct profile_line *const *)right;
+	const uint64_t *a = ((const struct listed_line *)left)->order,
+		       *b = ((const struct listed_line *)right)->order;
 
-	if (a->type != b->type)
-		return compare_values(MIN(a->style, STYLE_HEX), MIN(b->style, STYLE_HEX))
-			       ?: compare_values(a->type->id, b->type->id);
-	if (a->style == STYLE_STATE)
-		return compare_values(a->value, b->value);
-	return compare_values(b->tally.total, a->tally.total) ?: compare_values(b->tally.count, a->tally.count) ?: compare_values(a->value, b->value);
+	return compare_values(a[0], b[0]) ?: compare_values(b[1], a[1]) ?: compare_values(b[2], a[2]) ?: compare_values(a[3], b[3]);
+}
+
+/* By event; then the states of a switch in their own order, and all else the largest first. */
+static void sort_lines(struct profile_section *section)
+{
+	array_for_each(listed, &section->lines) {
+		const struct profile_line *line = listed->line;
+		struct tally size = line->style == STYLE_STATE ? (struct tally){} : line->tally;
+		uint64_t event = (uint64_t)MIN(line->style, STYLE_HEX) << 16 | line->type->id;
+
+		*listed = (struct listed_line){ line,
+						{ event, size.total, size.count, line->value } };
+	}
+	array_sort(&section->lines, by_line_order);
 }
 
 static int by_section_order(const void *left, const void *right)
@@ -113,9 +131,13 @@ static int by_section_order(const void *left, const void *right)
 
 static int make_sections(struct printer *printer)
 {
-	map_for_each(slot, &printer->profile->owners)
-		if (!section_for(printer, slot->value))
+	map_for_each(slot, &printer->profile->owners) {
+		struct profile_owner *owner = slot->value;
+
+		owner->section = section_for(printer, owner);
+		if (!owner->section)
 			return error_code();
+	}
 	array_for_each(entry, &printer->profile->lines.all) {
 		struct profile_line *line = (*entry)->value;
 
@@ -240,8 +262,8 @@ static void add_label(struct printer *printer, const struct profile_line *line)
 	} else if (line->style == STYLE_DECIMAL || line->style == STYLE_SOFTIRQ) {
 		buffer_printf(out, ":%" PRId64, (int64_t)line->value);
 	} else {
-		buffer_printf(out, "%s0x%" PRIx64, line->style == STYLE_FUNCTION ? "" : ":",
-			      line->value);
+		buffer_add_text(out, line->style == STYLE_FUNCTION ? "0x" : ":0x");
+		buffer_add_hex(out, line->value);
 	}
 }
 
@@ -251,7 +273,9 @@ static int print_line(struct printer *printer, const struct profile_line *line)
 
 	buffer_add_text(printer->out, "  Event: ");
 	add_label(printer, line);
-	buffer_printf(printer->out, " (%" PRIu64 ")", tally->count);
+	buffer_add_text(printer->out, " (");
+	buffer_add_decimal(printer->out, tally->count);
+	buffer_add_char(printer->out, ')');
 	if (tally->total)
 		buffer_printf(printer->out,
 			      " Total: %" PRIu64 " Avg: %" PRIu64 " Max: %" PRIu64
@@ -277,15 +301,14 @@ static void print_heading(const struct profile_section *section, struct buffer *
 	}
 }
 
-static void free_section(void *value)
+static void clear_section(void *value)
 {
 	array_free(&((struct profile_section *)value)->lines);
-	free(value);
 }
 
 static void printer_release(struct printer *printer)
 {
-	intern_free(&printer->by_owner, free_section);
+	intern_free(&printer->by_owner, clear_section);
 	intern_free(&printer->merged_lines, NULL);
 	array_free(&printer->sections);
 	buffer_free(&printer->prefix);
@@ -300,9 +323,9 @@ int profile_print(struct profile *profile, struct buffer *out)
 	buffer_add_text(&printer.prefix, TREE_INDENT);
 	array_for_each(section, &printer.sections) {
 		print_heading(*section, out);
-		array_sort(&(*section)->lines, by_line_order);
-		array_for_each(line, &(*section)->lines)
-			TRY(print_line(&printer, *line));
+		sort_lines(*section);
+		array_for_each(listed, &(*section)->lines)
+			TRY(print_line(&printer, listed->line));
 	}
 	TRY(analysis_note_losses(&profile->analysis, "counts and totals are too low"));
 	analysis_log_notes(&profile->analysis);

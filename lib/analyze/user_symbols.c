@@ -28,9 +28,9 @@ static int add_mapping(struct user_symbols *symbols, struct process *process, ch
 	mapping.end = strtoull(line, &line, 16);
 	struct span path = span_of_string(line + strspn(line, " "));
 
-	if (!intern_value(&symbols->images, path, sizeof(struct image)))
+	mapping.file = intern_sized(&symbols->images, path, sizeof(struct image));
+	if (!mapping.file)
 		return error_code();
-	mapping.file = intern(&symbols->images, path);
 	bool continues =
 		process->mappings.count && array_last(&process->mappings)->file == mapping.file;
 
@@ -141,14 +141,13 @@ static void free_process(void *value)
 	free(value);
 }
 
-static void free_image(void *value)
+static void clear_image(void *value)
 {
 	dwfl_end(((struct image *)value)->session);
-	free(value);
 }
 
 void user_symbols_free(struct user_symbols *symbols)
 {
 	map_free(&symbols->processes, free_process);
-	intern_free(&symbols->images, free_image);
+	intern_free(&symbols->images, clear_image);
 }

@@ -100,14 +100,14 @@ static struct wall_wait *named_wait(struct wall *wall, const struct raw_wait *ra
 	add_user_frames(&wall->user_symbols, raw->task->tgid, raw->user_stack, &text);
 	if (kernel_depth < 0 || buffer_check(&text) < 0)
 		return NULL;
-	struct wall_wait *wait =
-		intern_value(&wall->waits_by_text, buffer_span(&text), sizeof(*wait));
+	const struct interned *entry =
+		intern_sized(&wall->waits_by_text, buffer_span(&text), sizeof(struct wall_wait));
+	struct wall_wait *wait = entry ? entry->value : NULL;
 
 	if (!wait || wait->comm)
 		return wait;
 	wait->kernel_depth = kernel_depth;
-	return fill_wait(wall, wait, intern(&wall->waits_by_text, buffer_span(&text))) < 0 ? NULL
-											   : wait;
+	return fill_wait(wall, wait, entry) < 0 ? NULL : wait;
 }
 
 static const char *waker_name(struct analysis *analysis, struct waker waker)
@@ -271,21 +271,20 @@ int wall_measure(struct wall *wall, struct analysis *analysis, bool user_stacks)
 	return add_notes(wall);
 }
 
-static void free_wait(void *value)
+static void clear_wait(void *value)
 {
 	struct wall_wait *wait = value;
 
 	array_free(&wait->frames);
 	array_free(&wait->wakers);
-	free(wait);
 }
 
 void wall_free(struct wall *wall)
 {
 	array_free(&wall->rows);
 	array_free(&wall->waits);
-	intern_free(&wall->raw_waits, free);
-	intern_free(&wall->waits_by_text, free_wait);
-	intern_free(&wall->wakers, free);
+	intern_free(&wall->raw_waits, NULL);
+	intern_free(&wall->waits_by_text, clear_wait);
+	intern_free(&wall->wakers, NULL);
 	user_symbols_free(&wall->user_symbols);
 }

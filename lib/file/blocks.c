@@ -222,4 +222,5 @@ void block_seek(struct block_reader *reader, bool (*is_early)(const uint8_t *pag
 		}
 		reader->block = probe.block;
 	}
+	reader->block.size = 0;
 }

@@ -186,9 +186,9 @@ void clock_map_free(struct clock_map *map)
 	array_free(&map->segments);
 }
 
-struct tsc_scale tsc_scale_of_rate(long double rate)
+/* Stock readers take the multiplier as signed, and multiply in 32-bit halves. */
+static struct tsc_scale scale_of_rate(long double rate)
 {
-	/* Stock readers multiply in 32-bit halves, which allows a shift of 32 at most. */
 	for (int shift = 31; shift >= 0; shift--) {
 		long double mult = roundl(ldexpl(1, shift) / rate);
 
@@ -204,8 +204,8 @@ struct tsc_scale calibration_tsc_scale(const struct calibration *calibration)
 	CLEANUP(clock_map_free) struct clock_map map = {};
 
 	if (series && series->traits.scale.mult)
-		return series->traits.scale;
-	return series && clock_map_build(&map, series) == 0 ? tsc_scale_of_rate(map.rate)
+		return scale_of_rate(nominal_rate(&series->traits));
+	return series && clock_map_build(&map, series) == 0 ? scale_of_rate(map.rate)
 							    : (struct tsc_scale){};
 }
 

@@ -41,9 +41,6 @@ struct clock_map {
 int clock_map_build(struct clock_map *map, const struct clock_series *series);
 void clock_map_free(struct clock_map *map);
 
-/* The TSC's scale that comes nearest to @rate. */
-struct tsc_scale tsc_scale_of_rate(long double rate);
-
 /* Converts from one axis of a map to the other. It only ever moves on to later segments. */
 struct map_cursor {
 	/* The line in use, and the inputs for which it holds: from ->start, for ->length. */

@@ -12,14 +12,14 @@ void input_free(struct input *input)
 	buffer_free(&input->window);
 }
 
-static uint64_t bytes_left(const struct input *input)
+uint64_t input_left(const struct input *input)
 {
 	return input->file->size - MIN(input->at, input->file->size);
 }
 
 static bool has_bytes(struct input *input, uint64_t size)
 {
-	if (!input->status && size > bytes_left(input))
+	if (!input->status && size > input_left(input))
 		input->status = fail(
 			EBADMSG, "the file ends at offset %" PRIu64 ", and is probably truncated",
 			input->file->size);
@@ -62,7 +62,7 @@ struct span input_span(struct input *input, uint64_t size)
 
 const char *input_string(struct input *input)
 {
-	struct span ahead = input_span(input, MIN(bytes_left(input), STRING_LIMIT));
+	struct span ahead = input_span(input, MIN(input_left(input), STRING_LIMIT));
 	size_t length = strnlen((const char *)ahead.data, ahead.size);
 
 	input->at -= ahead.size;

@@ -20,6 +20,7 @@ void input_free(struct input *input);
 struct span input_span(struct input *input, uint64_t size);
 const char *input_string(struct input *input);
 
+uint64_t input_left(const struct input *input);
 uint64_t input_uint(struct input *input, size_t size);
 void input_skip(struct input *input, uint64_t size);
 

@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "clock/clocks.h"
 #include "file/parse.h"
+#include "file/tail.h"
 
 #define CLOCK_TEXT_LIMIT 1024
 
@@ -80,9 +81,6 @@ static int parse_options(struct input *input)
 			TRY(parse_buffer_option(input, data));
 		else if (id != OPTION_CPUCOUNT)
 			TRY(parse_keep_option(input->file, id, data));
-		else if (data.size >
-			 4) /* the top instance has no BUFFER option, so its tail is here */
-			parse_tail(input, &input->file->header.instances.items[0], data, 4);
 	}
 }
 
@@ -108,6 +106,16 @@ static int parse_clock(struct input *input, struct trace_instance *instance)
 	return clock ? parse_set_clock(instance, clock) : 0;
 }
 
+/* The top instance has no BUFFER option: its tail follows its table of CPUs and its clock. */
+static void parse_top_tail(struct input *input, struct trace_instance *top)
+{
+	struct span start = input_span(input, MIN(TAIL_START_SIZE, input_left(input)));
+	uint64_t size = tail_size(start, input->file->header.big_endian);
+
+	input->at -= start.size;
+	parse_tail(input, top, input_span(input, size), 0);
+}
+
 static int parse_cpu_table(struct input *input, struct trace_instance *instance)
 {
 	if (!next_label_is(input, LABEL_FLYRECORD) && !input->status)
@@ -120,6 +128,8 @@ static int parse_cpu_table(struct input *input, struct trace_instance *instance)
 		TRY(parse_add_cpu(input->file, instance, data));
 	}
 	TRY(parse_clock(input, instance));
+	if (!*instance->name)
+		parse_top_tail(input, instance);
 	return input_check(input, "a table of CPUs");
 }
 

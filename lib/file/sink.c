@@ -63,9 +63,7 @@ int sink_add_carrier(struct sink *sink, uint16_t id, struct buffer *data,
 		     const struct trace_instance *instance)
 {
 	TRY(tail_encode(data, &sink->header, instance, sink->section_checksums));
-	if (data->size > OPTION_SIZE_LIMIT)
-		return fail(EFBIG, "the metadata of instance %s is past the limit of %u bytes",
-			    instance_label(instance), OPTION_SIZE_LIMIT);
+
 	option_encode(&sink->pending, id, buffer_span(data));
 	return 0;
 }

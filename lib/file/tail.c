@@ -7,7 +7,9 @@
 #define TAIL_MAGIC "ticktail"
 #define MAGIC_SIZE (sizeof(TAIL_MAGIC) - 1)
 #define CRC_SIZE 4
-#define FRAME_SIZE (MAGIC_SIZE + 2 + CRC_SIZE)
+/* trace-cmd dump takes what follows the standard fields for the next option, so a tail is one. */
+#define WRAPPER_SIZE 6
+#define FRAME_SIZE (WRAPPER_SIZE + MAGIC_SIZE + 2 + CRC_SIZE)
 
 static uint32_t checksum_number(uint32_t so_far, uint64_t value, size_t size)
 {
@@ -58,26 +60,39 @@ static void encode_data_checksums(struct buffer *data, const struct trace_instan
 	}
 }
 
+void tail_wrap(struct buffer *option, struct span nested)
+{
+	buffer_add_uint(option, OPTION_TAIL, 2);
+	buffer_add_uint(option, FRAME_SIZE - WRAPPER_SIZE + nested.size, 4);
+	buffer_add_text(option, TAIL_MAGIC);
+	buffer_add_uint(option, TAIL_VERSION, 2);
+	buffer_add(option, nested.data, nested.size);
+	buffer_add_uint(option, checksum(0, buffer_span(option)), CRC_SIZE);
+}
+
 int tail_encode(struct buffer *option, const struct trace_header *header,
 		const struct trace_instance *instance,
 		const uint32_t section_checksums[SECTION_COUNT])
 {
+	AUTO_BUFFER nested = { .big_endian = header->big_endian };
 	AUTO_BUFFER data = { .big_endian = header->big_endian };
 
-	buffer_add_text(option, TAIL_MAGIC);
-	buffer_add_uint(option, TAIL_VERSION, 2);
-	options_encode(option, &instance->options);
+	options_encode(&nested, &instance->options);
 	if (!*instance->name) {
 		encode_metadata_checksums(&data, header, section_checksums);
-		option_encode(option, OPTION_METADATA_CHECKSUMS, buffer_span(&data));
+		option_encode(&nested, OPTION_METADATA_CHECKSUMS, buffer_span(&data));
 	}
 	if (header->codec == CODEC_NONE && !instance->is_text) {
 		data.size = 0;
 		encode_data_checksums(&data, instance);
-		option_encode(option, OPTION_DATA_CHECKSUMS, buffer_span(&data));
+		option_encode(&nested, OPTION_DATA_CHECKSUMS, buffer_span(&data));
 	}
-	buffer_add_uint(option, checksum(0, buffer_span(option)), CRC_SIZE);
+	tail_wrap(option, buffer_span(&nested));
 	TRY(buffer_check(&data));
+	TRY(buffer_check(&nested));
+	if (option->size > OPTION_SIZE_LIMIT)
+		return fail(EFBIG, "the metadata of instance %s is past the limit of %u bytes",
+			    instance_label(instance), OPTION_SIZE_LIMIT);
 	return buffer_check(option);
 }
 
@@ -87,8 +102,16 @@ static bool looks_like_tail(struct span rest)
 	unsigned wrong = 0;
 
 	for (size_t i = 0; i < MAGIC_SIZE; i++)
-		wrong += i >= rest.size || rest.data[i] != (uint8_t)TAIL_MAGIC[i];
+		wrong += WRAPPER_SIZE + i >= rest.size ||
+			 rest.data[WRAPPER_SIZE + i] != (uint8_t)TAIL_MAGIC[i];
 	return wrong <= 1;
+}
+
+uint64_t tail_size(struct span start, bool big_endian)
+{
+	return looks_like_tail(start)
+		       ? WRAPPER_SIZE + (uint64_t)load_u32(start.data + 2, big_endian)
+		       : 0;
 }
 
 static int decode_nested_options(struct trace_instance *instance, struct cursor *cursor)
@@ -122,7 +145,7 @@ int tail_decode(struct trace_instance *instance, struct span option, size_t stan
 			    instance_label(instance));
 	struct cursor cursor = cursor_over(covered, big_endian);
 
-	cursor.at = standard_size + MAGIC_SIZE;
+	cursor.at = standard_size + WRAPPER_SIZE + MAGIC_SIZE;
 	unsigned version = cursor_uint(&cursor, 2);
 
 	if (version != TAIL_VERSION) {

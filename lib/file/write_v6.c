@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/sink.h"
+#include "file/tail.h"
 
 static int add_options(struct sink *sink)
 {
@@ -7,19 +8,13 @@ static int add_options(struct sink *sink)
 
 	buffer_add_string(&sink->pending, LABEL_OPTIONS);
 	options_encode(&sink->pending, &header->options);
-	array_for_each(instance, &header->instances) {
+	for (size_t i = 1; i < header->instances.count; i++) {
+		const struct trace_instance *instance = &header->instances.items[i];
 		AUTO_BUFFER data = { .big_endian = header->big_endian };
 
-		/* The top instance has no BUFFER option. Stock readers ignore more bytes in this
-		 * one. */
-		if (*instance->name) {
-			buffer_add_uint(&data, instance->section_offset, 8);
-			buffer_add_string(&data, instance->name);
-		} else {
-			buffer_add_uint(&data, header->cpu_count, 4);
-		}
-		TRY(sink_add_carrier(sink, *instance->name ? OPTION_BUFFER : OPTION_CPUCOUNT, &data,
-				     instance));
+		buffer_add_uint(&data, instance->section_offset, 8);
+		buffer_add_string(&data, instance->name);
+		TRY(sink_add_carrier(sink, OPTION_BUFFER, &data, instance));
 	}
 	buffer_add_uint(&sink->pending, OPTION_DONE, 2);
 	return 0;
@@ -47,13 +42,17 @@ static void add_cpu_table(struct sink *sink, const struct trace_instance *instan
 	}
 }
 
-static int write_instance(struct sink *sink, struct trace_instance *instance)
+/* The top instance has no BUFFER option, so its tail goes where stock readers never look. */
+static int add_instance_header(struct sink *sink, const struct trace_instance *instance)
 {
-	instance->section_offset = sink->at;
+	AUTO_BUFFER tail = { .big_endian = sink->header.big_endian };
+
 	add_cpu_table(sink, instance);
-	TRY(sink_write_data(sink, instance));
-	add_cpu_table(sink, instance);
-	return sink_patch(sink, instance->section_offset);
+	if (*instance->name || instance->is_text)
+		return 0;
+	TRY(tail_encode(&tail, &sink->header, instance, sink->section_checksums));
+	buffer_add(&sink->pending, tail.data, tail.size);
+	return 0;
 }
 
 int sink_write_v6(struct sink *sink)
@@ -68,11 +67,19 @@ int sink_write_v6(struct sink *sink)
 	buffer_add_uint(&sink->pending, sink->header.cpu_count, 4);
 	uint64_t options_offset = sink->at + sink->pending.size;
 
-	/* Written twice: first to take its room, then with the offsets filled in. */
+	/* All but the data is written twice: first to take its room, then with the offsets filled
+	 * in. */
 	TRY(add_options(sink));
 	TRY(sink_flush(sink));
-	array_for_each(instance, &sink->header.instances)
-		TRY(write_instance(sink, instance));
+	array_for_each(instance, &sink->header.instances) {
+		instance->section_offset = sink->at;
+		TRY(add_instance_header(sink, instance));
+		TRY(sink_write_data(sink, instance));
+	}
+	array_for_each(instance, &sink->header.instances) {
+		TRY(add_instance_header(sink, instance));
+		TRY(sink_patch(sink, instance->section_offset));
+	}
 	TRY(add_options(sink));
 	return sink_patch(sink, options_offset);
 }

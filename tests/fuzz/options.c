@@ -66,10 +66,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct trace_instance *instance = header_add_instance(&header, "", "local", 4096);
 	AUTO_BUFFER tail = {};
 
-	buffer_add_text(&tail, "ticktail");
-	buffer_add_uint(&tail, TAIL_VERSION, 2);
-	buffer_add(&tail, data, size);
-	buffer_add_uint(&tail, checksum(0, buffer_span(&tail)), 4);
+	tail_wrap(&tail, (struct span){ data, size });
 	tail_decode(instance, buffer_span(&tail), 0, false);
 	use_calibration(&header);
 	use_other_options(&header, instance);

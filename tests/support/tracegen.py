@@ -128,8 +128,10 @@ class Instance:
     def with_tail(self, standard):
         if not any(instance.options for instance in self.trace.instances):
             return standard
-        data = standard + b"ticktail" + self.trace.uint(1, 2) + self.trace.encode(self.options)
-        return data + self.trace.uint(zlib.crc32(data), 4)
+        uint = self.trace.uint
+        body = b"ticktail" + uint(1, 2) + self.trace.encode(self.options)
+        data = standard + uint(0x7400, 2) + uint(len(body) + 4, 4) + body
+        return data + uint(zlib.crc32(data), 4)
 
 
 class Trace:
@@ -224,12 +226,12 @@ class Trace:
     def v6_table(self, instance):
         extents = [instance.extents.get(cpu, (0, 0)) for cpu in range(self.cpu_count)]
         table = b"".join(self.uint(at, 8) + self.uint(size, 8) for at, size in extents)
-        return b"flyrecord\0" + table + self.sized(f"[{instance.clock}]", 8)
+        tail = b"" if instance.name else instance.with_tail(b"")
+        return b"flyrecord\0" + table + self.sized(f"[{instance.clock}]", 8) + tail
 
     def v6_options(self):
-        options = [(CPUCOUNT, self.top.with_tail(self.uint(self.cpu_count, 4)))]
-        options += [(BUFFER, each.with_tail(self.uint(each.offset, 8) + f"{each.name}\0".encode()))
-                    for each in self.instances[1:]]
+        options = [(BUFFER, each.with_tail(self.uint(each.offset, 8) + f"{each.name}\0".encode()))
+                   for each in self.instances[1:]]
         return b"options  \0" + self.encode(self.options + options) + bytes(2)
 
     def write_v6(self, out):

@@ -116,6 +116,14 @@ static unsigned home_cpu(const struct sampler *sampler, const struct cpu_set *al
 	return sched_getcpu();
 }
 
+void sampler_settle(const struct sampler *sampler)
+{
+	struct cpu_set allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), allowed.bits) == 0)
+		move_to(home_cpu(sampler, &allowed));
+}
+
 static int visit_other_cpus(struct sampler *sampler, enum sampler_round round, unsigned home,
 			    struct buffer *log)
 {

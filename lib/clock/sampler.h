@@ -32,6 +32,10 @@ void sampler_close(struct sampler *sampler);
  */
 int sampler_round(struct sampler *sampler, enum sampler_round round, struct buffer *log);
 
+/* For a thread that does little else: keeps it where periodic rounds run, so they need no
+ * migration. */
+void sampler_settle(const struct sampler *sampler);
+
 /* A log is plain bytes, to be kept in a file. Logs of one boot may be joined, oldest first. */
 int calibration_replay(struct calibration *calibration, struct span log);
 

@@ -2,6 +2,7 @@
 """Debian's kernels, unpacked into the cache rather than installed."""
 import lzma
 import re
+import struct
 import subprocess
 import tarfile
 import tempfile
@@ -32,11 +33,20 @@ def download(metapackage, folder):
     return next(folder.glob("*.deb"))
 
 
+def uncompressed(image):
+    """The ELF kernel inside a bzImage. QEMU boots it directly, seconds sooner."""
+    setup_size = (image[0x1f1] + 1) * 512
+    offset, size = struct.unpack_from("<II", image, 0x248)
+    payload = image[setup_size + offset:][:size - 4]  # the last four bytes are the plain size
+    program = "xz" if payload.startswith(b"\xfd7zXZ") else "zstd"
+    return subprocess.run([program, "-dc"], input=payload, capture_output=True, check=True).stdout
+
+
 def keep_if_needed(archive, member, folder):
     name = Path(member.name).name
     module, _, extension = name.partition(".")
     if name.startswith("vmlinuz-") and member.isfile():
-        (folder / "vmlinuz").write_bytes(archive.extractfile(member).read())
+        (folder / "vmlinux").write_bytes(uncompressed(archive.extractfile(member).read()))
     elif module in MODULES and extension in ("ko", "ko.xz"):
         content = archive.extractfile(member).read()
         (folder / f"{MODULES.index(module):02}-{module}.ko").write_bytes(
@@ -54,9 +64,9 @@ def unpack(package, folder):
 
 
 def kernel_folder(name):
-    """The folder with the kernel's vmlinuz and modules. The first call fetches it."""
-    folder = CACHE / f"linux-{name}"
-    with locked(CACHE / f"linux-{name}.lock"):
+    """The folder with the kernel's vmlinux and modules. The first call fetches it."""
+    folder = CACHE / f"kernel-{name}"
+    with locked(CACHE / f"kernel-{name}.lock"):
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
                 unpack(download(METAPACKAGES[name], Path(scratch)), Path(scratch, "kept"))

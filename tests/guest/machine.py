@@ -38,7 +38,8 @@ ICOUNT = ["-accel", "tcg", "-cpu", "max", "-icount", "shift=0,sleep=off"]
 
 # kvm-clock would take the perf page's conversion away. The rest saves time.
 KERNEL_ARGUMENTS = ("console=ttyS0 quiet panic=-1 oops=panic no-kvmclock mitigations=off "
-                    "cryptomgr.notests nowatchdog rcupdate.rcu_expedited=1")
+                    "cryptomgr.notests nowatchdog rcupdate.rcu_expedited=1 rodata=off "
+                    "init_on_alloc=0 no_timer_check initcall_blacklist=jent_mod_init")
 
 
 class GuestDied(Exception):
@@ -73,7 +74,7 @@ class Machine:
             "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", *engine,
             "-smp", str(self.profile.cpus), "-m", "2048",
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
-            "-kernel", kernel / "vmlinuz", "-initrd", write_initramfs(kernel, self.scratch),
+            "-kernel", kernel / "vmlinux", "-initrd", write_initramfs(kernel, self.scratch),
             "-append", f"{KERNEL_ARGUMENTS} tsc={self.profile.tsc}",
             "-virtfs", "local,path=/,mount_tag=host,readonly=on,security_model=none,"
                        "multidevs=remap",

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Guests that stay up from test to test, and are put back as they booted in between."""
-import contextlib
 import os
 import shlex
 import shutil
 import subprocess
+import warnings
 from pathlib import Path
 
 from guest.machine import PROFILES, GuestDied, Machine
@@ -38,7 +38,7 @@ while read -r _ at _; do
 done < /proc/mounts
 [[ -e $T/tracing_on ]] || mount -t tracefs tracefs $T
 for cpu in /sys/devices/system/cpu/cpu*/online; do echo 1 > $cpu; done
-for instance in $T/instances/*; do rmdir "$instance" || exit; done
+for instance in $T/instances/*; do rmdir "$instance"; done
 rm -rf {GUEST_FOLDER}/* /tmp/* /var/tmp/* /run/ticktrace*
 tracefs-state
 """
@@ -104,7 +104,7 @@ def run_quietly(machine, script):
     code, output, errors = machine.request("run", script)
     if code:
         machine.stop()
-        raise GuestDied(f"{script}\nfailed in the guest: {errors.decode(errors='replace')}")
+        raise GuestDied(f"the harness's script failed: {errors.decode(errors='replace')}")
     return output.decode(errors="replace")
 
 
@@ -117,15 +117,18 @@ def boot(profile):
 
 
 def restore(machine, at_boot):
-    """Undoes what a test left behind. Returns the paths that would not go back."""
+    """Undoes what a test left behind, or else ends the machine."""
     machine.request("kill")
     found = parse_snapshot(run_quietly(machine, CLEAN_UP))
     paths = changed_paths(at_boot, found)
     check = f"tracefs-state tracing_on {shlex.join(paths)}"
     now = parse_snapshot(run_quietly(
         machine, f"set +e; cd $T\n{undo_script(at_boot, found)}\n{EMPTY_BUFFERS}\n{check}"))
-    return [path for path in paths if now.get(path) != at_boot.get(path)
-            and not now.get(path, "none").startswith(("none", "# Available triggers"))]
+    stuck = {path: now[path] for path in paths if now.get(path) != at_boot.get(path)
+             and not now.get(path, "none").startswith(("none", "# Available triggers"))}
+    if stuck:
+        machine.stop()
+        raise GuestDied(f"it kept {stuck}")
 
 
 class Guests:
@@ -140,10 +143,10 @@ class Guests:
     def ready(self, profile):
         machine = self.machines.get(profile)
         if machine and machine.alive and profile in self.used:
-            with contextlib.suppress(GuestDied):
-                if stuck := restore(machine, self.at_boot[profile]):
-                    print(f"rebooting the {profile} guest, which kept {stuck}")
-                    machine.stop()
+            try:
+                restore(machine, self.at_boot[profile])
+            except GuestDied as error:
+                warnings.warn(f"the last test cost a boot of the {profile} guest: {error}")
         if not machine or not machine.alive:
             machine = self.machines[profile] = boot(PROFILES[profile])
             self.at_boot[profile] = parse_snapshot(run_quietly(machine, "tracefs-state"))

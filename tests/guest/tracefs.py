@@ -14,7 +14,7 @@ def tidy(path, text):
         return re.search(r"\[(.*)\]", text)[1]
     # The kernel allocates the top buffer on first use and never goes back: "7 (expanded: 1408)".
     # It also rounds that size up to whole pages only then.
-    if path.endswith("buffer_size_kb") and text == "7 (expanded: 1408)\n":
+    if path.endswith("buffer_size_kb") and text.endswith("(expanded: 1408)\n"):
         return "1410"
     return text.strip()
 
@@ -58,12 +58,18 @@ def undo(path, wanted, found):
     return [write(path, wanted)] if wanted is not None else []
 
 
-def undo_order(path):
-    """A dynamic event can go only once nothing uses it, and a tracer hides others' options."""
-    return (path == "dynamic_events", path != "current_tracer", "synthetic" not in path)
-
-
 def undo_script(wanted, found):
-    paths = [path for path in changed_paths(wanted, found) if not path.startswith("instances/")]
-    return "\n".join(command for path in sorted(paths, key=undo_order)
-                     for command in undo(path, wanted.get(path), found.get(path, "")))
+    def undo_all(paths):
+        return [command for path in paths
+                for command in undo(path, wanted.get(path), found.get(path, ""))]
+
+    changed = changed_paths(wanted, found)
+    triggers = [path for path in changed if path.endswith("/trigger")]
+    instances = {path.split("/")[1] for path in changed if path.startswith("instances/")}
+    settings = [path for path in changed
+                if path not in triggers and not path.startswith("instances/")]
+    # A tracer hides others' options, and a dynamic event can go only once nothing uses it.
+    settings.sort(key=lambda path: (path == "dynamic_events", path != "current_tracer"))
+    # A histogram that another refers to goes at the second try, and till then holds its instance.
+    removals = [f"rmdir instances/{shlex.quote(name)}" for name in instances]
+    return "\n".join(undo_all(triggers) * 2 + removals + undo_all(settings))

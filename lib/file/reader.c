@@ -166,7 +166,7 @@ static int parse_header_info(struct trace_file *file)
 			   file->sections[SECTION_HEADER_INFO].offset);
 }
 
-static int read_file_header(struct trace_file *file)
+static int read_file_header(struct trace_file *file, bool needs_data)
 {
 	AUTO_INPUT input = { .file = file };
 
@@ -176,6 +176,8 @@ static int read_file_header(struct trace_file *file)
 
 	if (status == -ENOTSUP)
 		return fail_within("cannot read %s", file->path);
+	if (!needs_data && file->sections[SECTION_CMDLINES].offset)
+		status = 0;
 	if (status < 0 && !has_data(&file->header))
 		return fail_within("%s: damaged at offset %" PRIu64, file->path, input.at);
 	if (status < 0)
@@ -188,7 +190,7 @@ static int read_file_header(struct trace_file *file)
 	return 0;
 }
 
-struct trace_file *trace_file_open(const char *path)
+static struct trace_file *open_trace_file(const char *path, bool needs_data)
 {
 	AUTO_TRACE_FILE *file = allocate(1, sizeof(*file));
 
@@ -196,7 +198,17 @@ struct trace_file *trace_file_open(const char *path)
 		return NULL;
 	file->fd = -1;
 	file->path = string_copy(path);
-	return file->path && read_file_header(file) == 0 ? take(file) : NULL;
+	return file->path && read_file_header(file, needs_data) == 0 ? take(file) : NULL;
+}
+
+struct trace_file *trace_file_open(const char *path)
+{
+	return open_trace_file(path, true);
+}
+
+struct trace_file *trace_file_open_description(const char *path)
+{
+	return open_trace_file(path, false);
 }
 
 void trace_file_close(struct trace_file *file)

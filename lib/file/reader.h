@@ -40,6 +40,8 @@ struct trace_file {
 
 /* NULL if nothing can be read. Damage that leaves something intact is logged and counted. */
 struct trace_file *trace_file_open(const char *path);
+/* The same for a file that may end after its sections, as that of `trace-cmd restore -c` does. */
+struct trace_file *trace_file_open_description(const char *path);
 void trace_file_close(struct trace_file *file);
 
 static inline void trace_file_release(struct trace_file **file)

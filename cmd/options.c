@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "answer.h"
+#include "control/listing.h"
+#include "verb.h"
+
+static int run_options(const struct verb *verb, int argc, char **argv)
+{
+	AUTO_BUFFER text = {};
+
+	TRY(parse_flags(verb, argc, argv, NULL));
+	TRY(listing_plugin_options(&text));
+	return write_answer(&text, NULL);
+}
+
+VERB(options) = {
+	.name = "options",
+	.topic = TOPIC_CONTROL,
+	.summary = "list the plugins' options, which report -O sets",
+	.example = "ticktrace options",
+	.run = run_options,
+};

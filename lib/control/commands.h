@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Event triggers and function commands: what a '!' before their text takes away. */
+#pragma once
+
+#include "capture/kernel.h"
+
+/* Removes the triggers of @events, and the commands in set_ftrace_filter. */
+int commands_remove_all(const char *instance, const struct names *events);
+
+/* Appends the text that removes a command, given the line in which the kernel lists it. */
+void command_removal(const char *listed, struct buffer *into);

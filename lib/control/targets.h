@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The instances that a control command acts on: what -B, -a and -t name. */
+#pragma once
+
+#include "capture/kernel.h"
+
+struct targets {
+	struct names named;
+	bool all; /* every instance, but not the top level */
+	bool top;
+};
+
+#define AUTO_TARGETS CLEANUP(targets_free) struct targets
+
+void targets_free(struct targets *targets);
+
+/* Whether none was chosen, which means the top level. */
+bool targets_are_default(const struct targets *targets);
+
+/* Adds them once each, sorted, the top level as "". Fails if a named one does not exist. */
+int targets_resolve(const struct targets *targets, struct names *into);
+
+/* Fails if a recording is using one of them. */
+int targets_check_idle(const struct names *instances);

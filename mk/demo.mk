@@ -1,0 +1,7 @@
+# make demo records on three clocks in a throwaway guest, and shows the result.
+.PHONY: demo
+
+# A second make, because this one looked for the libraries before they were installed.
+demo: setup
+	+@$(PARALLEL_MAKE) guest-programs
+	@tests/demo $(O)/demo

@@ -31,7 +31,10 @@ def judge(ticktrace, guest, clocks, shift=0):
     assert sorted(stated) == sorted(clocks)
     for number, error in errors.items():
         assert error <= stated[clocks[number % len(clocks)]]["bound_ns"], number
-    return truth.misordered(marks), max(errors.values()), stated
+    misordered, worst = truth.misordered(marks), max(errors.values())
+    widest = max(each["bound_ns"] for each in stated.values())
+    print(f" {misordered} misordered, worst error {worst} ns, widest bound {widest} ns")
+    return misordered, worst, stated
 
 
 @pytest.mark.guest("icount", "unstable", "4cpu")

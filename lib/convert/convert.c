@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "convert/convert.h"
 
+#include "base/log.h"
 #include "convert/copy.h"
 #include "convert/derived.h"
 #include "convert/retime.h"
@@ -57,6 +58,23 @@ static int prepare_rewrite(struct conversion *job, const char *path, const char 
 	return retime(&job->header, &job->repager);
 }
 
+/* The writer drops these without a word, which suits only a new recording. */
+static int check_text_fits(const struct trace_header *header)
+{
+	const struct trace_instance *top = header->instances.items;
+
+	if (header->version != 6 || !top->is_text)
+		return 0;
+	if (top->options.all.count)
+		return fail(
+			EINVAL,
+			"file version 6 cannot hold clock samples or settings beside latency text; use version 7");
+	if (top->clock[0])
+		log_warning("file version 6 cannot say that this latency text is on the clock %s",
+			    top->clock);
+	return 0;
+}
+
 int convert_file(const struct convert_options *options)
 {
 	CLEANUP(conversion_free) struct conversion job = {};
@@ -67,6 +85,7 @@ int convert_file(const struct convert_options *options)
 	job.header.version = options->version;
 	job.header.codec = options->codec;
 	TRY(trace_check_writable(&job.header));
+	TRY(check_text_fits(&job.header));
 	TRY(derived_spare_input(options->output, job.derived.origin));
 	TRY(output_file_open(&job.output, options->output));
 	TRY(derived_write(&job.derived, &job.output));

@@ -5,18 +5,18 @@
 
 #include "convert/convert.h"
 #include "convert/derived.h"
-#include "timeline/timeline.h"
+#include "timeline/choice.h"
 
 #define SUFFIX ".dat"
 
-static bool clocks_are_mixed(const struct timeline *timeline)
+/* Whether report would move the instances onto one clock, and could for them all. */
+static bool is_merged_by_conversion(const struct timeline *timeline)
 {
 	array_for_each(stream, &timeline->streams) {
-		if (!streq(stream->track->instance->clock,
-			   timeline->streams.items->track->instance->clock))
-			return true;
+		if (!stream->track->converted)
+			return false;
 	}
-	return false;
+	return timeline->streams.count > 0;
 }
 
 /* KernelShark knows a trace by its suffix, and distributions build it without zlib. */
@@ -39,8 +39,10 @@ static int plan_copy(struct convert_options *options)
 	const struct trace_file *file = timeline->sources.items->file;
 	int result = derived_refuse_text(file, "view");
 
-	if (!options->clock && clocks_are_mixed(timeline))
-		options->clock = clock_name(CLK_MONO);
+	if (!options->clock && is_merged_by_conversion(timeline))
+		options->clock = timeline_clock_name(timeline->clock);
+	if (!options->clock)
+		timeline_warn(timeline);
 	if (result == 0)
 		result = options->clock || !opens_in_kernelshark(file);
 	timeline_close(timeline);

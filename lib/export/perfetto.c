@@ -198,7 +198,7 @@ static const struct kind *kind_of(struct perfetto *perfetto, const struct shape 
 static bool is_drawn(struct perfetto *perfetto, const struct native_event *native,
 		     const struct stream *stream)
 {
-	if (!native || native->is_marker)
+	if (!native || native->number == FTRACE_PRINT)
 		return native;
 	uint64_t key = (uint64_t)native->number << 32 | stream->cpu;
 	const struct track *owner = map_get(&perfetto->owners, key);

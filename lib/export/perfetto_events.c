@@ -32,7 +32,7 @@ static const struct native_event native_events[] = {
 	  438,
 	  { "calltime", "depth", "func", "overrun", "rettime" },
 	  "iifii" },
-	{ "ftrace", "print", 3, { "ip", "buf" }, "is", .is_marker = true },
+	{ "ftrace", "print", FTRACE_PRINT, { "ip", "buf" }, "is" },
 };
 
 void event_encoding_init(struct event_encoding *encoding, const struct shape *shape)

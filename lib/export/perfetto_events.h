@@ -13,7 +13,6 @@ struct native_event {
 	const char
 		*fields[NATIVE_FIELD_LIMIT]; /* the kernel's name for its fields 1, 2 and so on */
 	const char *types;		     /* of each: 'i'nteger, 's'tring or 'f'unction */
-	bool is_marker; /* it is not a fact about a CPU, so every instance has its own */
 };
 
 /* How the rows of one shape are written. */

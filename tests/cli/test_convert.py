@@ -103,7 +103,8 @@ def test_generated_pages_round_trip_through_the_rewriter(ticktrace, tmp_path, se
     """Ticks of 10 ms make small deltas that overflow as nanoseconds, so full pages must split."""
     chance = random.Random(seed)
     trace = tracegen.Trace(clock="uptime", cpus=1, big_endian=bool(seed & 1),
-                           long_size=4 if seed & 2 else 8, compression="zstd" if seed & 4 else "none")
+                           long_size=4 if seed & 2 else 8,
+                           compression="zstd" if seed & 4 else "none")
     tick = SECOND // 100
     trace.top.calibrate("uptime", [(0, 0), (tick << 36, 1 << 36)])
     trace.top.calibrate("mono", [(0, 0), (tick << 36, tick << 36)], fixed_rate=True)
@@ -137,9 +138,11 @@ def test_latency_text_is_copied_but_not_retimed(ticktrace, tmp_path):
     trace = tracegen.Trace(compression="zstd", clock="mono")
     trace.top.text = "# tracer: wakeup\n" + "a line of the kernel's\n" * 9000
     trace.write(tmp_path / "trace.dat")
-    ticktrace("convert", "--file-version", "6", "old.dat")
+    assert "the clock mono" in ticktrace("convert", "--file-version", "6", "old.dat").stderr
     assert trace.top.text in stock_report(tmp_path / "old.dat")
-    assert clocks_of(ticktrace, "old.dat")["instances"][0]["clock"] == "mono"
+    trace.top.options.append((tracegen.SETUP, b"tracer=wakeup\n\0"))
+    trace.write(tmp_path / "trace.dat")
+    assert "cannot hold" in ticktrace("convert", "--file-version", "6", "new.dat", status=1).stderr
     assert "latency" in ticktrace("convert", "--timeline", "mono", "new.dat", status=1).stderr
     assert not (tmp_path / "new.dat").exists()
 
@@ -182,7 +185,8 @@ def test_a_mislabelled_stock_file_is_not_made_to_look_sound(ticktrace, tmp_path)
     trace = tracegen.Trace(clock="mono")
     trace.top.marker(0, START, "one")
     trace.instance("a", "mono").marker(0, 5, "two")
-    trace.options += [(tracegen.CPUSTAT, b"now ts: 100.5\n\0"), (tracegen.CPUSTAT, b"now ts: 7\n\0")]
+    trace.options += [(tracegen.CPUSTAT, b"now ts: 100.5\n\0"),
+                      (tracegen.CPUSTAT, b"now ts: 7\n\0")]
     trace.write(tmp_path / "trace.dat")
     ticktrace("convert", "copy.dat")
     stderr = ticktrace("convert", "-i", "copy.dat", "--timeline", "mono", "x.dat", status=1).stderr

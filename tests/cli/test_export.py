@@ -29,7 +29,8 @@ def cells(ticktrace):
     return rows
 
 
-@pytest.mark.parametrize("layout", [{}, {"big_endian": True, "long_size": 4, "version": 6}], ids=str)
+@pytest.mark.parametrize("layout", [{}, {"big_endian": True, "long_size": 4, "version": 6}],
+                         ids=str)
 def test_every_kind_of_field_is_typed_and_exact(tmp_path, jsonl, cells, layout):
     trace, expected = typed_trace(**layout)
     trace.write(tmp_path / "trace.dat")
@@ -46,7 +47,8 @@ def test_rows_are_on_one_timeline_and_keep_their_raw_times(tmp_path, jsonl):
     trace, marks = mixed_trace(100)
     trace.write(tmp_path / "trace.dat")
     for flags, clock in ([], "mono"), (["--timeline", "realtime"], "realtime"):
-        assert [(row["instance"], row["cpu"], row["ts_ns"], row["raw_ts"]) for row in jsonl(*flags)] == [
+        rows = jsonl(*flags)
+        assert [(row["instance"], row["cpu"], row["ts_ns"], row["raw_ts"]) for row in rows] == [
             (name, cpu, READINGS[clock](time), READINGS[CLOCKS[name]](time))
             for name, cpu, time, _ in marks]
 

@@ -67,7 +67,8 @@ def export(ticktrace, tmp_path):
 def test_markers_of_every_clock_are_events_and_instants(export):
     trace, marks = mixed_trace()
     exported = export(trace)
-    assert [(event["cpu"], event[1], flat(event[PRINT])[2].decode()) for event in exported.events] == [
+    assert [(event["cpu"], event[1], flat(event[PRINT])[2].decode())
+            for event in exported.events] == [
         (mark.cpu, mark.time, mark.text + "\n") for mark in marks]
     assert exported.instants() == [
         (f"Markers ({mark.instance or 'top'})", mark.time, mark.text) for mark in marks]
@@ -84,12 +85,14 @@ def test_a_switch_that_two_instances_saw_is_drawn_once(export):
     assert flat(first[SCHED_SWITCH]) == {1: "café".encode(), 2: 7, 3: 2**64 - 1, 4: 1, 5: b"init",
                                          6: 1, 7: 120}
     assert decode(second[GENERIC])[1] == [b"sched_switch"]
-    assert flat(flat(exported.bodies(SYSTEM_INFO)[0])[1]) == {1: b"Linux", 3: b"6.12.1", 4: b"x86_64"}
+    assert flat(flat(exported.bodies(SYSTEM_INFO)[0])[1]) == {
+        1: b"Linux", 3: b"6.12.1", 4: b"x86_64"}
 
 
 def test_threads_are_named_and_grouped(export):
     trace = tracegen.Trace()
-    trace.define("task", "task_newtask", "pid_t pid; char comm[16]; unsigned long clone_flags", '""')
+    trace.define("task", "task_newtask",
+                 "pid_t pid; char comm[16]; unsigned long clone_flags", '""')
     trace.tasks |= {10: "server", 11: "worker", 12: "child", 21: "painter"}
     trace.top.add(0, START, "task_newtask", pid=10, pid_=11, clone_flags=0x10100)
     trace.top.add(0, START, "task_newtask", pid=10, pid_=12, clone_flags=0)
@@ -104,7 +107,8 @@ def test_threads_are_named_and_grouped(export):
 def test_functions_are_slices_and_other_events_keep_their_fields(export):
     exported = export(typed_trace()[0])
     kinds, entry, leave, stack, _, _ = exported.events
-    names = {each[1]: each[2] for each in (flat(flat(body)[26]) for body in exported.bodies(INTERNED))}
+    names = {each[1]: each[2]
+             for each in (flat(flat(body)[26]) for body in exported.bodies(INTERNED))}
     assert names[flat(entry[FUNCGRAPH_ENTRY])[2]] == b"vfs_read"
     assert names[flat(leave[FUNCGRAPH_EXIT])[3]] == b"vfs_read"
     assert READ not in names

@@ -142,7 +142,8 @@ def test_512_cpus_need_few_descriptors(ticktrace, tmp_path):
 
 
 @pytest.mark.parametrize("arguments, message", [
-    (["-e", "1", "-m", "1"], "only one of"), (["-e", "0"], "-e"), (["-o", "trace.dat"], "the input"),
+    (["-e", "1", "-m", "1"], "only one of"), (["-e", "0"], "-e"),
+    (["-o", "trace.dat"], "the input"),
     (["-t"], "must follow -B"), (["-B", "a", "-b", "x"], "must follow --top"),
     (["-B", "c"], "no instance 'c'"), (["-B", "a", "-B", "a"], "twice"),
     (["--top", "-B", "a", "-t"], "two instances would be the top level"),

@@ -51,6 +51,15 @@ def test_what_kernelshark_would_refuse_is_copied(ticktrace, tmp_path, viewer, na
     assert shown_marks(kernelshark_rows(tmp_path / "seen.dat")) == [(0, START)]
 
 
+def test_clocks_that_cannot_be_related_are_shown_with_a_warning(ticktrace, tmp_path, viewer):
+    trace = tracegen.Trace()
+    trace.top.marker(0, START, "local")
+    trace.instance("a", "perf").marker(0, START, "perf")
+    trace.write(tmp_path / "trace.dat")
+    done = ticktrace("view", env=viewer())
+    assert done.stdout == "-i trace.dat\n" and "cannot be trusted" in done.stderr
+
+
 def test_a_signal_removes_the_copy(ticktrace, tmp_path, viewer):
     mixed_trace(20)[0].write(tmp_path / "trace.dat")
     with subprocess.Popen([ticktrace.path, "view"], cwd=tmp_path, stdout=subprocess.PIPE,

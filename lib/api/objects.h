@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What the public API's opaque types are. Those of one member are the internal object, cast. */
+#pragma once
+
+#include <ticktrace/ticktrace.h>
+
+#include "export/rows.h"
+
+struct tt_options {
+	struct timeline_options timeline;
+	struct filter_options filters;
+	struct cpu_set cpus;
+	ARRAY(char *) strings; /* what the above point to */
+};
+
+struct tt_instance {
+	struct track track;
+};
+
+struct tt_type {
+	struct shape shape;
+};
+
+struct tt_field {
+	struct column column;
+};
+
+struct tt_event {
+	struct row row;
+};
+
+/* Makes @to, which is new, say the same as @from. */
+int api_options_copy(struct tt_options *to, const struct tt_options *from);

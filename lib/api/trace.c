@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "api/objects.h"
+#include "base/nearest.h"
+#include "clock/conversion.h"
+
+struct tt_trace {
+	struct tt_options *options;
+	struct rows *rows;
+	bool has_event;
+	struct buffer text;
+};
+
+static int open_trace(struct tt_trace *trace, const char *path, const struct tt_options *options)
+{
+	trace->options = tt_options_new();
+	if (!trace->options)
+		return -ENOMEM;
+	TRY(tt_options_add_file(trace->options, path));
+	if (options)
+		TRY(api_options_copy(trace->options, options));
+	trace->rows = rows_open(&trace->options->timeline, &trace->options->filters);
+	return trace->rows ? 0 : error_code();
+}
+
+struct tt_trace *tt_open(const char *path, const struct tt_options *options)
+{
+	struct tt_trace *trace = allocate(1, sizeof(*trace));
+
+	if (trace && open_trace(trace, path, options) < 0)
+		tt_close(take(trace));
+	return trace;
+}
+
+void tt_close(struct tt_trace *trace)
+{
+	if (!trace)
+		return;
+	rows_close(trace->rows);
+	tt_options_free(trace->options);
+	buffer_free(&trace->text);
+	free(trace);
+}
+
+const char *tt_timeline(const struct tt_trace *trace)
+{
+	const struct timeline *timeline = trace->rows->scan->timeline;
+
+	if (timeline->clock == CLK_UNKNOWN)
+		return NULL;
+	return rows_in_ns(trace->rows) ? timeline_clock_name(timeline->clock)
+				       : clock_name(timeline->clock);
+}
+
+int tt_next(struct tt_trace *trace, const struct tt_event **event)
+{
+	int found = rows_next(trace->rows);
+
+	trace->has_event = found > 0;
+	*event = found > 0 ? (const struct tt_event *)&trace->rows->current : NULL;
+	return found ? found : timeline_check(trace->rows->scan->timeline);
+}
+
+const char *tt_text(struct tt_trace *trace)
+{
+	const struct row *row = &trace->rows->current;
+
+	trace->text.size = 0;
+	if (!trace->has_event) {
+		error_set(EINVAL, "there is no current event");
+		return NULL;
+	}
+	if (!row->is_loss && rows_text(trace->rows, row->event, &trace->text) < 0)
+		return NULL;
+	return buffer_text(&trace->text);
+}
+
+const char *tt_symbol(struct tt_trace *trace, uint64_t address)
+{
+	const struct symbol *symbol =
+		symbols_find(catalog_symbols(trace->rows->scan->catalogs[0]), address);
+
+	return symbol ? symbol->name : NULL;
+}
+
+static int find_clock(const char *name, enum clock_id *id)
+{
+	*id = clock_find(name);
+	if (*id == CLK_UNKNOWN || !streq(name, clock_name(*id)))
+		return fail(EINVAL, "'%s' is neither one of the kernel's trace clocks nor realtime",
+			    name);
+	return 0;
+}
+
+int tt_convert_time(const struct tt_trace *trace, const char *from, const char *to, unsigned cpu,
+		    uint64_t time, uint64_t *result, uint64_t *bound_ns)
+{
+	const struct source *source = trace->rows->scan->timeline->sources.items;
+	struct clock_conversion conversion;
+	enum clock_id from_id, to_id;
+
+	TRY(find_clock(from, &from_id));
+	TRY(find_clock(to, &to_id));
+	TRY(clock_conversion_init(&conversion, source->model, from_id, cpu, to_id));
+	*result = clock_convert(&conversion, time);
+	if (bound_ns)
+		*bound_ns = conversion.bound_ns;
+	return 0;
+}
+
+const struct tt_instance *tt_instance_at(const struct tt_trace *trace, size_t index)
+{
+	const struct timeline *timeline = trace->rows->scan->timeline;
+
+	return index < timeline->tracks.count ? (const void *)&timeline->tracks.items[index] : NULL;
+}
+
+const char *tt_instance_name(const struct tt_instance *instance)
+{
+	return instance->track.instance->name;
+}
+
+const char *tt_instance_clock(const struct tt_instance *instance)
+{
+	return instance->track.instance->clock;
+}
+
+uint64_t tt_instance_bound_ns(const struct tt_instance *instance)
+{
+	return instance->track.bound_ns;
+}
+
+bool tt_instance_in_ns(const struct tt_instance *instance)
+{
+	return instance->track.in_ns;
+}
+
+static const struct shape *find_shape(struct rows *rows, const char *system, const char *name)
+{
+	struct nearest nearest = { .typed = name };
+
+	if (shape_is(rows->loss_shape, system ? system : rows->loss_shape->system, name))
+		return rows->loss_shape;
+	for (size_t source = 0; source < rows->scan->timeline->sources.count; source++) {
+		struct catalog *catalog = rows->scan->catalogs[source];
+		const struct event_type *type = catalog_find(catalog, system, name);
+
+		if (type)
+			return rows_shape(rows, source, type);
+		array_for_each(other, &catalog->types)
+			nearest_offer(&nearest, other->name);
+	}
+	error_set(ENOENT, "the trace has no event %s%s%s%s", system ? system : "",
+		  system ? ":" : "", name, nearest_hint(&nearest));
+	return NULL;
+}
+
+const struct tt_type *tt_find_type(struct tt_trace *trace, const char *name)
+{
+	AUTO_FREE char *copy = string_copy(name);
+
+	if (!copy)
+		return NULL;
+	char *rest = copy, *first = strsep(&rest, ":/");
+
+	return (const struct tt_type *)find_shape(trace->rows, rest ? first : NULL,
+						  rest ? rest : first);
+}

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The parts of the C API that neither the examples nor the Python package reach."""
+import ctypes
+import errno
+from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
+
+import pytest
+
+from support.mixed import READINGS, START, mixed_trace
+from support.project import make
+from support.typed import typed_trace
+
+
+class Pointer(c_void_p):
+    """ctypes keeps a subclass as it is, and would turn a plain c_void_p into an int."""
+
+
+@pytest.fixture(scope="module")
+def tt():
+    library = ctypes.CDLL(make("build/libticktrace.so"))
+    for name in "open", "event_type", "find_field", "recorder_new":
+        getattr(library, f"tt_{name}").restype = Pointer
+    for name in "error", "text", "event_symbol", "event_string":
+        getattr(library, f"tt_{name}").restype = c_char_p
+    return library
+
+
+def test_text_is_reports_and_needs_a_current_event(tt, ticktrace, tmp_path):
+    path = mixed_trace(20)[0].write(tmp_path / "trace.dat")
+    trace, event, texts = tt.tt_open(bytes(path), None), Pointer(), []
+    assert tt.tt_text(trace) is None and b"no current event" in tt.tt_error()
+    while tt.tt_next(trace, byref(event)) == 1:
+        texts.append(tt.tt_text(trace).decode())
+    assert not event and tt.tt_text(trace) is None
+    tt.tt_close(trace)
+    assert texts == [line.split("print:")[1].strip()
+                     for line in ticktrace("report").stdout.splitlines()[1:]]
+
+
+def test_a_field_that_is_absent_or_of_another_kind_reads_as_nothing(tt, tmp_path):
+    trace, event = tt.tt_open(bytes(typed_trace()[0].write(tmp_path / "t.dat")), None), Pointer()
+    assert tt.tt_next(trace, byref(event)) == 1
+    absent, name, pair, callback = (tt.tt_find_field(tt.tt_event_type(event), each)
+                                    for each in (b"absent", b"name", b"pair", b"callback"))
+    assert not absent
+    assert [tt.tt_event_count(event, field) for field in (absent, name, pair)] == [0, 0, 2]
+    assert [tt.tt_event_integer(event, pair, c_size_t(at)) for at in range(3)] == [-1, 7, 0]
+    assert tt.tt_event_string(event, pair, byref(c_size_t())) == b""
+    assert tt.tt_event_symbol(event, callback, c_size_t(0)) == b"vfs_read"
+    tt.tt_close(trace)
+
+
+def test_a_converted_time_has_a_bound(tt, tmp_path):
+    trace = tt.tt_open(bytes(mixed_trace(1)[0].write(tmp_path / "trace.dat")), None)
+    result, bound = c_uint64(), c_uint64()
+    assert tt.tt_convert_time(trace, b"local", b"boot", 0, c_uint64(READINGS["local"](START)),
+                              byref(result), byref(bound)) == 0
+    assert result.value == READINGS["boot"](START) and 100 <= bound.value < 1000
+    tt.tt_close(trace)
+
+
+def test_a_recorder_without_tracefs_says_so(tt, tmp_path, monkeypatch):
+    monkeypatch.setenv("TICKTRACE_TRACEFS", "/nonexistent")
+    recorder = tt.tt_recorder_new(bytes(tmp_path / "trace.dat"))
+    assert tt.tt_recorder_set_clock(recorder, b"a", None) == -errno.EINVAL
+    assert tt.tt_recorder_add_event(recorder, b"a", b"sched", None) == 0
+    assert tt.tt_recorder_start(recorder) < 0 and b"tracefs" in tt.tt_error()
+    assert tt.tt_recorder_stop(recorder, None) == -errno.EINVAL
+    tt.tt_recorder_free(recorder)
+    assert not list(tmp_path.iterdir())

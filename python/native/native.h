@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* ticktrace._native, which uses only libticktrace's public API. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <ticktrace/ticktrace.h>
+
+struct reader {
+	PyObject base;
+	struct tt_trace *trace;	    /* NULL once it is closed */
+	const struct tt_type *only; /* or NULL for every event */
+	PyObject *labels;	    /* from the address of a type to its names, made once */
+};
+
+extern PyTypeObject reader_type;
+
+static inline void release_object(PyObject **object)
+{
+	Py_XDECREF(*object);
+}
+
+#define AUTO_OBJECT __attribute__((cleanup(release_object))) PyObject
+
+/* Raises the library's last failure, whose code is @code. Returns NULL. */
+PyObject *raise_failure(int code);
+
+/* Issues the warnings that the library has given since the last call. Fails if one raises. */
+int issue_warnings(void);
+
+/* As tt_next(), for the wanted events only. It has raised an exception if it returns -1. */
+int reader_next_event(struct reader *reader, const struct tt_event **event);
+
+/* Bytes that are not UTF-8 become \xNN. A NULL @text becomes None. */
+PyObject *text_of_size(const char *text, size_t length);
+PyObject *text_of(const char *text);
+
+/* An int, a str, a list of ints, or None if the record is too short. */
+PyObject *field_value(const struct tt_event *event, const struct tt_field *field);
+
+/* The arguments of Event(). */
+PyObject *event_values(struct reader *reader, const struct tt_event *event);
+
+/* Reads every remaining event of the type ->only into a list of (name, dtype, data, values). */
+PyObject *read_columns(struct reader *reader);

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The Python package, as pip installs it. It reaches the C API's reading half too."""
+import importlib
+import os
+import subprocess
+import sys
+
+import pytest
+
+from support import tracegen
+from support.mixed import CLOCKS, READINGS, START, mixed_trace
+from support.project import BUILD, ROOT, locked, make
+from support.typed import READ, TIME, VALUES, typed_trace
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    make("all")
+    with locked(BUILD / "make.lock"):
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--no-index",
+                        "--no-build-isolation", "--target", folder, ROOT / "python"], check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tt(site):
+    sys.path.insert(0, str(site))
+    yield importlib.import_module("ticktrace")
+    sys.path.remove(str(site))
+
+
+@pytest.fixture
+def mixed(tmp_path):
+    trace, marks = mixed_trace(300)
+    return trace.write(tmp_path / "mixed.dat"), marks
+
+
+def test_it_stands_alone(site, mixed):
+    """It has its types, and needs neither libticktrace nor pandas to read events."""
+    assert (site / "ticktrace/py.typed").exists() and (site / "ticktrace/_native.pyi").exists()
+    assert b"libticktrace" not in subprocess.check_output(["readelf", "-d", *site.rglob("*.so")])
+    script = f"import ticktrace; print(len(list(ticktrace.open('{mixed[0]}'))))"
+    assert subprocess.check_output([sys.executable, "-S", "-c", script], cwd=site) == b"300\n"
+
+
+def test_events_come_on_the_chosen_timeline_and_outlive_the_trace(tt, mixed):
+    path, marks = mixed
+    descriptors = len(os.listdir("/proc/self/fd"))
+    with tt.open(path, timeline="tai") as trace:
+        assert trace.timeline == "tai"
+        assert {each.name: each.clock for each in trace.instances} == CLOCKS
+        assert all(0 < each.bound_ns < 1000 for each in trace.instances)
+        unfinished = iter(trace)
+        next(unfinished)
+        events = list(trace)
+    assert len(os.listdir("/proc/self/fd")) == descriptors
+    assert [(e.name, e.instance, e.cpu, e.ts_ns, e.raw_ts, e.pid, e.comm, e["buf"])
+            for e in events] == [
+        ("print", name, cpu, READINGS["tai"](time), READINGS[CLOCKS[name]](time),
+         1, "init", text + "\n")
+        for name, cpu, time, text in marks]
+    for use in lambda: list(trace), lambda: next(unfinished), lambda: trace.symbol(1):
+        with pytest.raises(ValueError, match="closed"):
+            use()
+
+
+def test_keywords_pick_the_events(tt, mixed):
+    path, marks = mixed
+    picks = [({"instances": "a"}, lambda mark: mark.instance == "a"),
+             ({"instances": ["", "b"], "cpus": 1}, lambda mark: mark.instance != "a" and mark.cpu),
+             ({"start_ns": marks[10].time, "end_ns": marks[60].time},
+              lambda mark: mark in marks[10:61]),
+             ({"filter": 'print: buf =~ "xx"'}, lambda mark: "xx" in mark.text),
+             ({"exclude": ['print: buf =~ "xx"']}, lambda mark: "xx" not in mark.text)]
+    for keywords, wanted in picks:
+        with tt.open(path, **keywords) as trace:
+            times = [mark.time for mark in marks if wanted(mark)]
+            assert [event.ts_ns for event in trace] == times
+            assert list(trace.to_dataframe("print").ts_ns) == times
+
+
+def test_fields_are_typed(tt, tmp_path):
+    generated, expected = typed_trace(big_endian=True)
+    with tt.open(generated.write(tmp_path / "typed.dat")) as trace:
+        assert [(e.system, e.name, e.fields) for e in trace] == [row[:3] for row in expected]
+        assert [e.ts_ns for e in trace.events("ftrace:bprint")] == [TIME + 4]
+        assert (trace.symbol(READ + 1), trace.symbol(1)) == ("vfs_read", None)
+        frame = trace.to_dataframe("kinds")
+        assert frame.to_dict("records") == [{
+            "ts_ns": TIME, "raw_ts": TIME, "instance": "", "cpu": 1, "pid": 1, "comm": "init",
+            **VALUES, "callback_symbol": "vfs_read"}]
+        assert (frame.most.dtype, frame.least.dtype) == ("uint64", "int64")
+        empty = trace.to_dataframe("sched_switch")
+        assert len(empty) == 0 and "next_comm" in empty
+
+
+def test_a_large_frame_from_files_that_lay_an_event_out_differently(tt, tmp_path):
+    for index, fields in enumerate(["int pid; char comm[16]", "char comm[16]; u64 more; long pid"]):
+        trace = tracegen.Trace()
+        trace.define("demo", "wake", fields, '""')
+        for number in range(index, 6000, 2):
+            trace.top.add(0, START + number, "wake", pid_=number, comm=b"t\xff%d" % (number % 2000))
+        trace.write(tmp_path / f"{index}.dat")
+    frame = tt.open(sorted(tmp_path.glob("*.dat"))).to_dataframe("wake")
+    assert list(frame.field_pid) == list(range(6000)) and set(frame.pid) == {1}
+    assert list(frame.field_comm) == [f"t\\xff{number % 2000}" for number in range(6000)]
+
+
+def test_times_are_converted(tt, mixed):
+    with tt.open(mixed[0]) as trace:
+        cycles = READINGS["x86-tsc"](START)
+        assert trace.convert_time(cycles, "x86-tsc", "realtime") == READINGS["realtime"](START)
+        for clock, message in ("sundial", "'sundial'"), ("uptime", "uptime"):
+            with pytest.raises(tt.Error, match=message):
+                trace.convert_time(1, "mono", clock)
+
+
+def test_losses_and_ticks(tt, tmp_path):
+    trace = tracegen.Trace(clock="counter")
+    trace.top.lose(0, 5)
+    trace.top.marker(0, 17, "after")
+    with tt.open(trace.write(tmp_path / "ticks.dat")) as opened:
+        assert [(e.name, e.ts_ns, e.raw_ts, e.get("count")) for e in opened] == [
+            ("lost_events", None, 17, 5), ("print", None, 17, None)]
+        assert "ts_ns" not in opened.to_dataframe("print")
+        assert list(opened.to_dataframe("lost_events")["count"]) == [5]
+
+
+def test_mistakes_become_exceptions(tt, mixed, tmp_path):
+    with pytest.raises(FileNotFoundError):
+        tt.open(tmp_path / "absent.dat")
+    for path, keywords, message in [
+            (__file__, {}, "test_python.py"), (mixed[0], {"timeline": "moon"}, "moon"),
+            (mixed[0], {"filter": "nope"}, "nope"), (mixed[0], {"instances": "c"}, "'c'"),
+            (mixed[0], {"cpus": 10**6}, "limit"),
+            (mixed[0], {"start_ns": 2, "end_ns": 1}, "window")]:
+        with pytest.raises(tt.Error, match=message):
+            tt.open(path, **keywords)
+    with pytest.raises(tt.Error, match="did you mean sched_switch"):
+        tt.open(mixed[0]).to_dataframe("sched_swich")
+
+
+def test_damage_is_raised_after_the_intact_events(tt, tmp_path):
+    path = mixed_trace(300, version=6)[0].write(tmp_path / "cut.dat")
+    path.write_bytes(path.read_bytes()[:-4096])
+    events = []
+    with pytest.warns(tt.TraceWarning, match="cut.dat"), pytest.raises(tt.DamageError):
+        events.extend(tt.open(path))
+    assert 200 < len(events) < 300

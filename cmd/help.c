@@ -60,7 +60,7 @@ void print_verb_help(const struct verb *verb, FILE *to)
 	}
 }
 
-void print_overview(FILE *to)
+const char *topic_heading(enum verb_topic topic)
 {
 	static const char *const headings[] = {
 		[TOPIC_RECORD] = "Record a trace",
@@ -68,13 +68,19 @@ void print_overview(FILE *to)
 		[TOPIC_ANALYZE] = "Answer a timing question",
 		[TOPIC_CONTROL] = "Inspect and control the kernel's tracer",
 	};
+
+	return headings[topic];
+}
+
+void print_overview(FILE *to)
+{
 	enum verb_topic topic = TOPIC_HIDDEN;
 
 	fputs("usage: ticktrace VERB [FLAGS] [OPERANDS]\n", to);
 	for (const struct verb *const *verb = all_verbs(); *verb && (*verb)->topic != TOPIC_HIDDEN;
 	     verb++) {
 		if ((*verb)->topic != topic)
-			fprintf(to, "\n%s:\n", headings[topic = (*verb)->topic]);
+			fprintf(to, "\n%s:\n", topic_heading(topic = (*verb)->topic));
 		fprintf(to, "  %-14s%s\n", (*verb)->name, (*verb)->summary);
 	}
 	fputs("\n'ticktrace VERB --help' shows a verb's flags and an example.\n", to);

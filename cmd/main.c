@@ -34,7 +34,7 @@ const struct verb *const *all_verbs(void)
 	return sorted;
 }
 
-static const struct verb *find_verb(const char *name)
+const struct verb *find_verb(const char *name)
 {
 	struct nearest nearest = { .typed = name };
 

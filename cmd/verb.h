@@ -67,6 +67,9 @@ struct verb {
 /* Every verb, by topic and then by name, and a NULL. */
 const struct verb *const *all_verbs(void);
 
+/* NULL, with a message that suggests the nearest, if there is no such verb. */
+const struct verb *find_verb(const char *name);
+
 /* Calls @visit for each flag of @verb, the common ones (--help, --verbose) included. */
 void for_each_flag(const struct verb *verb,
 		   void (*visit)(const struct flag *flag, size_t offset, void *context),
@@ -80,3 +83,4 @@ int parse_flags(const struct verb *verb, int argc, char **argv, void *settings);
 
 void print_verb_help(const struct verb *verb, FILE *to);
 void print_overview(FILE *to);
+const char *topic_heading(enum verb_topic topic);

@@ -1,0 +1,57 @@
+# make install, install-compat and uninstall. See docs/install.md.
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/ticktrace
+COMPLETIONDIR ?= $(DATADIR)/bash-completion/completions
+LDCONFIG ?= ldconfig
+
+PUBLIC_HEADERS := $(wildcard lib/include/ticktrace/*.h)
+DOCUMENTS := README.md $(shell find docs -type f)
+COMPAT_LINK = '$(DESTDIR)$(BINDIR)/trace-cmd'
+COMPAT_IS_OURS = [ "$$(readlink $(COMPAT_LINK))" = ticktrace ]
+REFRESH_LOADER = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" $(LDCONFIG))
+
+.PHONY: man install install-compat uninstall
+
+man: $(O)/man/ticktrace.1
+
+# The pages come from the program's own tables. The main one is made last, and stands for them all.
+$(O)/man/ticktrace.1: $(O)/ticktrace
+	@echo '  MAN $(@D)'
+	@rm -rf $(@D) && mkdir -p $(@D)
+	@for verb in $$($< describe); do $< describe --man $$verb >$(@D)/ticktrace-$$verb.1 || exit; done
+	@$< describe --man >$@
+
+install: all man
+	install -D -m 755 -t '$(DESTDIR)$(BINDIR)' $(O)/ticktrace
+	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(O)/$(SHARED) $(O)/libticktrace.a
+	ln -sf $(SHARED) '$(DESTDIR)$(LIBDIR)/libticktrace.so'
+	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/ticktrace' $(PUBLIC_HEADERS)
+	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' $(O)/man/*.1
+	install -D -m 644 cmd/completion.bash '$(DESTDIR)$(COMPLETIONDIR)/ticktrace'
+	@for file in $(DOCUMENTS); do install -D -m 644 $$file '$(DESTDIR)$(DOCDIR)'/$$file || exit; done
+	@sed -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
+		-e 's|@LIBS@|$(filter-out -W%,$(LIBS))|' lib/libticktrace.pc.in | \
+		install -D -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/libticktrace.pc'
+	@$(REFRESH_LOADER)
+
+# Without -f, ln itself refuses to replace anything.
+install-compat: install
+	@$(COMPAT_IS_OURS) || ln -sT ticktrace $(COMPAT_LINK) || \
+		{ echo 'Left' $(COMPAT_LINK) 'alone: remove it, or choose another PREFIX.' >&2; exit 1; }
+
+uninstall:
+	@if $(COMPAT_IS_OURS); then rm $(COMPAT_LINK); fi
+	rm -f '$(DESTDIR)$(BINDIR)/ticktrace' '$(DESTDIR)$(COMPLETIONDIR)/ticktrace' \
+		$(foreach file,$(SHARED) libticktrace.so libticktrace.a pkgconfig/libticktrace.pc,\
+		'$(DESTDIR)$(LIBDIR)/$(file)') \
+		'$(DESTDIR)$(MANDIR)/man1/ticktrace.1' '$(DESTDIR)$(MANDIR)'/man1/ticktrace-*.1
+	@rm -f $(foreach file,$(notdir $(PUBLIC_HEADERS)),'$(DESTDIR)$(INCLUDEDIR)/ticktrace/$(file)') \
+		$(foreach file,$(DOCUMENTS),'$(DESTDIR)$(DOCDIR)/$(file)')
+	@for folder in '$(DESTDIR)$(INCLUDEDIR)/ticktrace' '$(DESTDIR)$(DOCDIR)'; do \
+		[ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete; done
+	@$(REFRESH_LOADER)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "answer.h"
 
+#include <sys/stat.h>
+
 #include "base/io.h"
 #include "base/output_file.h"
 
@@ -21,4 +23,15 @@ int drain_answer(struct buffer *text)
 	TRY(write_answer(text, NULL));
 	text->size = 0;
 	return 0;
+}
+
+int check_answer_path(const char *path)
+{
+	AUTO_OUTPUT_FILE file = {};
+	struct stat status;
+
+	/* Opening a pipe would wait for its reader, and closing it would send that away. */
+	if (!path || streq(path, "-") || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+		return 0;
+	return output_file_open(&file, path);
 }

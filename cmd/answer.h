@@ -8,3 +8,6 @@ int write_answer(const struct buffer *text, const char *path);
 
 /* Writes @text to standard output, and empties it. */
 int drain_answer(struct buffer *text);
+
+/* Fails now, and not after a long recording, if write_answer() could not make @path. */
+int check_answer_path(const char *path);

@@ -106,6 +106,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	int first = parse_flags(&as_typed, argc, argv, &settings);
 
 	TRY(first);
+	TRY(check_answer_path(settings.html));
 	int status = (settings.live ? record_survey : choose_files)(&settings, argv + first);
 
 	if (status)

@@ -177,6 +177,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 	TRY(records);
 	TRY(settle_kinds(&settings.options, records));
+	TRY(check_answer_path(settings.html));
 	settings.options.keep_trend = settings.html;
 	if (records)
 		TRY(question_plan_latency(&settings.question.plan, &settings.options));

@@ -33,8 +33,14 @@ static int end_span(struct cpus *cpus, struct cpu_row *row, uint64_t now)
 	row->time[span.activity.kind == ACTIVITY_TASK && !followed ? ACTIVITY_OTHER
 								   : span.activity.kind] +=
 		span.length;
+	bool kept = cpus->keep_spans && followed && span.length;
+
+	if (span.activity.kind == ACTIVITY_IDLE && start == cpus->analysis->first) {
+		row->first_idle_ns = span.length;
+		row->first_idle_span = kept ? cpus->spans.count : SIZE_MAX;
+	}
 	row->since = start + span.length;
-	return cpus->keep_spans && followed && span.length ? array_append(&cpus->spans, span) : 0;
+	return kept ? array_append(&cpus->spans, span) : 0;
 }
 
 /* Starts a new span if what the CPU is doing has changed. */
@@ -120,12 +126,26 @@ static int on_switch(const struct event *event, const struct binding *binding)
 	return update(cpus, row, event->record->ts);
 }
 
+/* The first that is heard of a halt is its end: the trace began within it. */
+static void began_halted(struct cpus *cpus, struct cpu_row *row)
+{
+	row->time[ACTIVITY_IDLE] -= row->first_idle_ns;
+	row->time[ACTIVITY_HALTED] += row->first_idle_ns;
+	if (row->first_idle_ns && row->first_idle_span != SIZE_MAX)
+		cpus->spans.items[row->first_idle_span].activity.kind = ACTIVITY_HALTED;
+	if (row->since <= cpus->analysis->first && row->activity.kind == ACTIVITY_IDLE)
+		row->activity.kind = ACTIVITY_HALTED;
+}
+
 static int on_idle(const struct event *event, const struct binding *binding)
 {
 	struct cpus *cpus = binding->context;
 	struct cpu_row *row = row_of(cpus, event->record);
 
 	row->halted = (uint32_t)bound_integer(event, binding, 0) != IDLE_EXIT;
+	if (!row->halted && !row->saw_halt)
+		began_halted(cpus, row);
+	row->saw_halt = true;
 	return update(cpus, row, event->record->ts);
 }
 

@@ -35,10 +35,13 @@ struct cpu_row {
 	/* The present: */
 	struct activity activity;
 	uint64_t since, last_event;
-	bool known, halted;
+	bool known, halted, saw_halt;
 	const struct task *task;
 	struct interrupt interrupts[NESTING_LIMIT]; /* outermost first */
 	size_t depth;
+	/* A first span of idle, until cpu_idle tells whether it was a halt. */
+	uint64_t first_idle_ns;
+	size_t first_idle_span;
 };
 
 struct cpus {

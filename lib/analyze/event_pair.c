@@ -206,10 +206,12 @@ static int check_field(const struct event_type *type, const char *name)
 	return field ? field->kind != FIELD_INTEGER : error_code();
 }
 
-static int compile_condition(struct side *side, const struct event_type *type, const char *text)
+static int check_condition(const struct event_type *type, const char *text)
 {
-	TRY(condition_parse(&side->condition, text));
-	array_for_each(term, &side->condition.terms)
+	CLEANUP(condition_free) struct condition condition = {};
+
+	TRY(condition_parse(&condition, text));
+	array_for_each(term, &condition.terms)
 		if (term->kind == TERM_FIELD && !streq(term->text, "CPU") &&
 		    !streq(term->text, "COMM") && !event_field_require(type, term->text))
 			return error_code();
@@ -217,37 +219,59 @@ static int compile_condition(struct side *side, const struct event_type *type, c
 }
 
 /* Returns which of the fields to match are text, as bits. */
-static int prepare_side(struct event_pair *pair, int which, const struct pair_side *asked)
+static int check_side(const struct pair_side *side, const struct event_type *type)
 {
-	struct scan *scan = pair->latency->analysis->scan;
-	const char *group_field = which == START ? pair->latency->options->group_field : NULL;
-	struct side *side = &pair->sides[which];
-	struct subscription *subscription = &pair->table[which];
 	int text_fields = 0;
 
-	TRY(event_name_parse(&side->name, asked->event));
-	const struct event_type *type = event_name_require(&side->name, scan);
-
-	if (!type)
-		return error_code();
-	*subscription =
-		(struct subscription){ type->system, type->name, on_event, .detail = which };
-	/* Markers differ from one instance to the next; other events are usually the same ones. */
-	subscription->every_instance =
-		side->name.instance[0] || asked->condition || streq(type->system, "ftrace");
-	for (size_t at = 0; at < MATCH_LIMIT; at++) {
-		subscription->fields[at] = asked->fields[at] ?: "common_pid";
-		int is_text = check_field(type, subscription->fields[at]);
+	for (size_t at = 0; at < MATCH_LIMIT && side->fields[at]; at++) {
+		int is_text = check_field(type, side->fields[at]);
 
 		TRY(is_text);
 		text_fields |= is_text << at;
 	}
-	subscription->fields[GROUP_FIELD] = group_field;
-	if (group_field)
-		TRY(check_field(type, group_field));
-	if (asked->condition)
-		TRY(compile_condition(side, type, asked->condition));
+	if (side->condition)
+		TRY(check_condition(type, side->condition));
 	return text_fields;
+}
+
+int event_pair_check(const struct latency_options *options, const struct event_type *start,
+		     const struct event_type *end)
+{
+	int start_texts = check_side(&options->start, start);
+
+	TRY(start_texts);
+	int end_texts = check_side(&options->end, end);
+
+	TRY(end_texts);
+	if (start_texts != end_texts)
+		return fail(EINVAL,
+			    "--match: a field that is text cannot equal one that is a number");
+	return options->group_field && check_field(start, options->group_field) < 0 ? error_code()
+										    : 0;
+}
+
+static const struct event_type *prepare_side(struct event_pair *pair, int which,
+					     const struct pair_side *asked)
+{
+	struct side *side = &pair->sides[which];
+	struct subscription *subscription = &pair->table[which];
+
+	if (event_name_parse(&side->name, asked->event) < 0 ||
+	    (asked->condition && condition_parse(&side->condition, asked->condition) < 0))
+		return NULL;
+	const struct event_type *type =
+		event_name_require(&side->name, pair->latency->analysis->scan);
+
+	if (!type)
+		return NULL;
+	*subscription =
+		(struct subscription){ type->system, type->name, on_event, .detail = which };
+	/* Markers differ from one instance to the next; other events are usually the same ones. */
+	subscription->every_instance = side->name.instance[0] || streq(type->system, "ftrace");
+	for (size_t at = 0; at < MATCH_LIMIT; at++)
+		subscription->fields[at] = asked->fields[at] ?: "common_pid";
+	subscription->fields[GROUP_FIELD] = pair->latency->options->group_field;
+	return type;
 }
 
 int event_pair_subscribe(struct latency *latency)
@@ -260,17 +284,15 @@ int event_pair_subscribe(struct latency *latency)
 	pair->latency = latency;
 	pair->match_count = options->match_count;
 	pair->spans_instances = latency->analysis->scan->timeline->tracks.count > 1;
-	int start_texts = prepare_side(pair, START, &options->start);
+	const struct event_type *start = prepare_side(pair, START, &options->start);
 
-	if (start_texts < 0)
+	if (!start)
 		return fail_within("--start");
-	int end_texts = prepare_side(pair, END, &options->end);
+	const struct event_type *end = prepare_side(pair, END, &options->end);
 
-	if (end_texts < 0)
+	if (!end)
 		return fail_within("--end");
-	if (start_texts != end_texts)
-		return fail(EINVAL,
-			    "--match: a field that is text cannot equal one that is a number");
+	TRY(event_pair_check(options, start, end));
 	AUTO_FREE char *name = string_format("%s -> %s", options->start.event, options->end.event);
 
 	pair->only_row = name ? latency_row_named(latency, LATENCY_PAIR, name) : NULL;

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analyze/question_plan.h"
 
+#include <glob.h>
+
 #include "analyze/annotations.h"
 #include "analyze/event_names.h"
+#include "analyze/event_pair.h"
 #include "analyze/syscall_names.h"
+#include "base/io.h"
 #include "base/log.h"
 #include "base/parse.h"
 
@@ -146,21 +150,60 @@ static int add_syscalls(struct question_plan *question, const struct globs *name
 	return add_event(question, "raw_syscalls:sys_exit", every ? NULL : buffer_text(&filter));
 }
 
-static int add_pair_side(struct question_plan *question, const struct pair_side *side)
+/* An event of the running kernel. */
+struct kernel_event {
+	struct buffer format;
+	struct event_type type;
+};
+
+static void kernel_event_free(struct kernel_event *event)
 {
+	event_type_free(&event->type);
+	buffer_free(&event->format);
+}
+
+/* Returns 0 if the kernel has no such event, which the recorder goes on to explain. */
+static int load_event(struct kernel_event *event, const char *text)
+{
+	CLEANUP(globfree) glob_t found = {};
 	struct event_name name;
 
-	TRY(event_name_parse(&name, side->event));
+	TRY(event_name_parse(&name, text));
 	if (name.instance[0])
 		return fail(
 			EINVAL,
 			"'%s' names an instance, which only a file has; write a system as SYSTEM:EVENT",
-			side->event);
+			text);
 	if (streq(name.event, "print"))
 		return fail(
 			EINVAL,
 			"markers go to other instances; record them with 'ticktrace record', and give its file with -i");
-	return add_event(question, side->event, NULL);
+	TRY(kernel_init());
+	if (glob(kernel_path("", "events/%s/%s/format", name.system[0] ? name.system : "*",
+			     name.event)
+			 .text,
+		 0, NULL, &found))
+		return 0;
+	TRY(read_file(found.gl_pathv[0], &event->format));
+	TRY(event_type_init(&event->type, name.system, buffer_span(&event->format)));
+	TRY(event_type_parse(&event->type, sizeof(long), HOST_BIG_ENDIAN));
+	return 1;
+}
+
+/* A mistyped field is refused before the command runs, and not after. */
+static int add_pair(struct question_plan *question, const struct latency_options *options)
+{
+	CLEANUP(kernel_event_free) struct kernel_event start = {}, end = {};
+	int has_start = load_event(&start, options->start.event);
+
+	TRY(has_start);
+	int has_end = load_event(&end, options->end.event);
+
+	TRY(has_end);
+	if (has_start && has_end)
+		TRY(event_pair_check(options, &start.type, &end.type));
+	TRY(add_event(question, options->start.event, NULL));
+	return add_event(question, options->end.event, NULL);
 }
 
 int question_plan_latency(struct question_plan *question, const struct latency_options *options)
@@ -177,10 +220,8 @@ int question_plan_latency(struct question_plan *question, const struct latency_o
 		TRY(add_events(question, interrupt_events));
 	if (kinds[LATENCY_BLOCK])
 		TRY(add_events(question, block_events));
-	if (kinds[LATENCY_PAIR]) {
-		TRY(add_pair_side(question, &options->start));
-		TRY(add_pair_side(question, &options->end));
-	}
+	if (kinds[LATENCY_PAIR])
+		TRY(add_pair(question, options));
 	if (kinds[LATENCY_FUNCTION] || kinds[LATENCY_SYSCALL] || kinds[LATENCY_WAKEUP] ||
 	    kinds[LATENCY_PAIR]) {
 		TRY(add_event(question, "sched:sched_switch", NULL));

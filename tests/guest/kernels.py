@@ -17,9 +17,9 @@ METAPACKAGES = {
     "6.12-rt": "linux-image-6.12-rt-amd64",
 }
 
-# What reaching the host takes, in loading order. A kernel may have some built in.
+# What reaching the host takes, in loading order, and a disk. A kernel may have some built in.
 MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci",
-           "virtio_console", "netfs", "fscache", "9pnet", "9pnet_virtio", "9p"]
+           "virtio_console", "netfs", "fscache", "9pnet", "9pnet_virtio", "9p", "loop"]
 
 
 def download(metapackage, folder):

@@ -170,8 +170,11 @@ static int undo_value(const struct journal_entry *entry)
 {
 	AUTO_FREE char *now = setting_read(entry->instance, entry->file);
 
+	/* A list of pids that have all exited reads as empty, yet lets no task through. */
+	bool may_mislead = streq(entry->file, "trace") || strstr(entry->file, "_pid");
+
 	/* Some writes empty the buffer even when they change nothing. */
-	if (now && streq(now, entry->value) && !streq(entry->file, "trace"))
+	if (now && streq(now, entry->value) && !may_mislead)
 		return 0;
 	return setting_write(entry->instance, entry->file, entry->value);
 }

@@ -1,0 +1,297 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The effect of record's flags on the kernel and on the file."""
+import re
+
+from support.peers import stock_events, stock_report
+from support.recording import BEGIN, lost_in, marks_in, reported, settings_in
+from support.truth import errors, shown_marks
+
+
+def seen_during(guest, flags, files):
+    """What some files of tracefs hold while a recording runs."""
+    done = guest.run(f"ticktrace record -q {flags} bash -c 'cd $T; grep -H . {files}'")
+    return settings_in(done.stdout)
+
+
+def test_events_filters_and_triggers(quick):
+    before = quick.snapshot()
+    seen = seen_during(
+        quick,
+        """-C mono -i -e nonesuch -e 'sched_process_e*' -e ' irq/softirq_raise ' -e signal \\
+           -f 'sig == 9' -f 'code != 1' -v -e '*exit' -e sched:sched_waking -R stacktrace:2 \\
+           -B a -e 'task:*' -T -O sym-addr -O nooverwrite""",
+        "set_event events/signal/*/filter events/sched/sched_waking/{enable,trigger} "
+        "instances/a/{set_event,options/{stacktrace,sym-addr,overwrite}} options/stacktrace")
+    assert sorted(seen.pop("set_event")) == [
+        "irq:softirq_raise", "sched:sched_process_exec", "sched:sched_waking",
+        "signal:signal_deliver", "signal:signal_generate"]
+    assert sorted(seen.pop("instances/a/set_event")) == ["task:task_newtask", "task:task_rename"]
+    assert seen.pop("events/sched/sched_waking/trigger")[0].startswith("stacktrace:count=")
+    assert seen == {
+        "events/signal/signal_deliver/filter": ["(sig == 9)&&(code != 1)"],
+        "events/signal/signal_generate/filter": ["(sig == 9)&&(code != 1)"],
+        "events/sched/sched_waking/enable": ["0*"],
+        "instances/a/options/stacktrace": ["1"], "options/stacktrace": ["0"],
+        "instances/a/options/sym-addr": ["1"], "instances/a/options/overwrite": ["0"]}
+    assert quick.snapshot() == before
+
+
+def test_a_filter_that_fits_part_of_a_system_says_so(quick):
+    done = quick.run("ticktrace record -C mono -e task -f 'clone_flags > 0' true")
+    assert "fits 1 of the 2 events of 'task'" in done.stderr
+
+
+def test_sizes_masks_and_clocks(quick, ticktrace):
+    before = quick.snapshot()
+    done = quick.run("""
+        ticktrace record -b 100 -M 2 --cmdlines-size 20000 -B a -C boot --subbuf-size 16 -B b \\
+            -C mono -b 400 -M 0x1 -B c -M -1 bash -c 'truth 2000 c > /dev/null
+            taskset 2 bash -c "for i in {1..900}; do echo big page \\$i; done" \\
+                > $T/instances/a/trace_marker
+            cd $T; grep -o "\\[.*\\]" instances/?/trace_clock
+            grep . saved_cmdlines_size {.,instances/?}/{buffer{,_subbuf}_size_kb,tracing_cpumask}'
+        """)
+    seen = {path: lines[0] for path, lines in settings_in(done.stdout).items()}
+
+    def of_instances(file):
+        return [seen[f"instances/{name}/{file}"] for name in "abc"]
+
+    assert of_instances("trace_clock") == ["[boot]", "[mono]", "[boot]"]
+    assert of_instances("tracing_cpumask") == ["2", "1", "3"]
+    assert of_instances("buffer_subbuf_size_kb") == ["16", "4", "4"]
+    assert [int(size) // 100 for size in of_instances("buffer_size_kb")] == [1, 4, 1]
+    assert seen["./tracing_cpumask"] == "3" and int(seen["saved_cmdlines_size"]) >= 20000
+    assert quick.snapshot() == before
+    assert marks_in(ticktrace) == list(range(2000))
+    assert ticktrace("report").stdout.count("big page") == 900
+
+
+def test_tasks(quick, ticktrace):
+    quick.put("family", "/bin/true; echo $$; exec /bin/true")
+    done = quick.run("""
+        record() { ticktrace record -q -C mono -e sched_process_exec "$@"; }
+        record -o F.dat -F sh family
+        record -o Fc.dat -c -F sh family
+        mkfifo go; (read -r < go; /bin/true; exec /bin/echo > go) & echo $!
+        record -o P.dat -P $! -B a -e sched_process_exec -P $!,1 -c sh -c 'echo > go; cat go'""")
+    alone, parent, waiter = map(int, done.stdout.split())
+    assert [event.pid for event in reported(ticktrace, "F.dat")] == [alone, alone]
+    assert [event.pid == parent for event in reported(ticktrace, "Fc.dat")] == [True, False, True]
+    assert sorted((event.instance, event.pid == waiter) for event in reported(ticktrace, "P.dat")) \
+        == [("", True), ("a", False), ("a", True)]
+
+
+def test_the_recorder_stays_out_of_the_trace_unless_asked(quick, ticktrace):
+    quick.run("""
+        ticktrace record -e raw_syscalls sleep 0.3
+        ticktrace record -o all.dat --no-filter -e raw_syscalls sleep 0.3""")
+    assert {event.task for event in reported(ticktrace)} == {"sleep"}
+    assert "ticktrace/clock" in {event.task for event in reported(ticktrace, "all.dat")}
+
+
+def test_user_drops_groups_too(quick):
+    done = quick.run("""setpriv --groups 4,6 ticktrace record -C mono -p nop --user nobody \\
+                            sh -c 'id -u; id -G; echo $HOME; ls /proc/$$/fd; grep SigBlk /proc/$$/status'
+                     """)
+    assert done.stdout.split() == ["65534", "65534", "/nonexistent", "0", "1", "2",
+                                   "SigBlk:", "0" * 16]
+
+
+def test_keep_leaves_the_setup_and_capital_k_adds_to_it(quick, ticktrace):
+    quick.run("ticktrace record -k -e sched_process_exec -B a -e task true")
+    kept = quick.snapshot()
+    assert (kept["set_event"], kept["tracing_on"]) == ("sched:sched_process_exec", "0")
+    assert (kept["set_event_notrace_pid"], kept["buffer_percent"]) == ("", "50")
+    assert {path.split("/")[1] for path in kept if path.startswith("instances/")} == {"a"}
+    quick.run("""
+        echo 1 > $T/tracing_on; echo earlier > $T/trace_marker; echo 0 > $T/tracing_on
+        ticktrace record -K -e sched_process_exit /bin/true""")
+    assert [event.name for event in reported(ticktrace)] == [
+        "print", "sched_process_exec", "sched_process_exit"]
+    assert quick.snapshot() == kept
+
+
+def test_all_formats_cover_events_that_others_switch_on_and_off(quick, ticktrace):
+    quick.put("toggle", "echo task > $T/set_event; /bin/true; echo > $T/set_event")
+    quick.run("""
+        ticktrace record -C mono -p nop -o few.dat sh toggle
+        ticktrace record -C mono -p nop -a sh toggle""")
+    assert "task_newtask" in {event.name for event in reported(ticktrace)}
+    assert "task_newtask" not in ticktrace("report", "-i", "few.dat", status=None).stdout
+
+
+def test_a_size_limit_keeps_the_newest(quick, ticktrace):
+    done = quick.run("ticktrace record -C mono -p nop -b 64 -m 40 truth -g 1 20000 top > /dev/null")
+    marks = marks_in(ticktrace)
+    assert marks[-1] == 19999 and marks[0] > 15000 and len(marks) > 1000
+    assert len(marks) + lost_in(done.stderr) == 20000 and "-m cut off" in done.stderr
+
+
+def test_ways_to_drain(quick):
+    quick.put("threads", """
+        recorder=$(ps -o ppid= $PPID); truth 2000 top > /dev/null; sleep 0.02
+        ps -L -o comm=,cls=,rtprio=,s= $recorder | grep /0; cat *.spool/data-* | wc -c""")
+
+    def watch(flags):
+        words = quick.run(f"ticktrace record -q -C mono -p nop {flags} sh threads").stdout.split()
+        return words[1:4], int(words[4]) > 0
+
+    assert watch("") == (["TS", "-", "S"], False)
+    assert watch("-s 1000 -r 7") == (["FF", "7", "S"], True)
+    assert watch("-s 0") == (["TS", "-", "S"], True)
+    assert watch("--poll") == (["TS", "-", "R"], True)
+
+
+def test_sync_interval(quick, ticktrace):
+    def samples(flag):
+        quick.run(f"ticktrace record -C mono -p nop {flag} sleep 1")
+        return int(re.search(r"clock_gettime x(\d+)", ticktrace("clocks").stdout)[1])
+
+    assert samples("--sync-interval 0") <= 4
+    assert 20 <= samples("") <= 26
+    assert 95 <= samples("--sync-interval 10") <= 106
+
+
+def test_file_formats_and_times_agree_with_stock(guest, ticktrace):
+    done = guest.run("""
+        record() { ticktrace record -q -e sched_process_exec "$@" truth 20 top a; }
+        record -o full.dat -B a --file-version 6 --ts-offset 5000000000 -C mono > full
+        mount --bind /dev/null /proc/kallsyms; trap 'umount /proc/kallsyms' EXIT
+        record -o none.dat --compression none -C tsc2nsec -B a > /dev/null
+        record -o zstd.dat --compression any --tsc2nsec -C x86-tsc -B a > /dev/null
+        record -o zlib.dat --compression zlib -C x86-tsc -B a -C tsc2nsec > /dev/null
+        record -o one.dat --timeline mono -C x86-tsc -B a -C local > one
+        date +%s.%N; record -o date.dat --date -B a > /dev/null; date +%s.%N""")
+    for name in ["none", "zstd", "zlib"]:
+        assert name.encode() in (guest.folder / f"{name}.dat").read_bytes()[:32]
+    assert (guest.folder / "full.dat").read_bytes()[10:12] == b"6\0"
+    for name in ["full", "none", "zstd", "one", "date"]:
+        ours = [int(event.time.replace(".", "")) for event in reported(ticktrace, f"{name}.dat")]
+        assert len(ours) == 21
+        assert [row[2] for row in stock_events(guest.folder / f"{name}.dat")] == ours, name
+    assert "tracing_mark_write: mark 19" in stock_report(guest.folder / "full.dat")
+    assert "." in reported(ticktrace, "zstd.dat")[0].time
+    start, end = map(float, done.stdout.split())
+    assert start < float(reported(ticktrace, "date.dat")[0].time) < end
+    for name, offset in [("full", 5 * 10**9), ("one", 0)]:
+        marks = shown_marks(stock_report(guest.folder / f"{name}.dat"))
+        marks = [(number, time - offset) for number, time in marks]
+        assert max(errors(marks, (guest.folder / name).read_text()).values()) < 500
+
+
+def test_a_trigger_that_changes_the_clock_is_noticed(quick, ticktrace):
+    before = quick.snapshot()
+    quick.run("ticktrace record -e sched_waking -R 'hist:keys=pid:ts=common_timestamp' true")
+    assert re.search(r"^top +global ", ticktrace("clocks").stdout, re.MULTILINE)
+    assert quick.snapshot() == before
+
+
+def test_proc_map_has_the_libraries_of_commands_that_have_gone(quick, ticktrace):
+    done = quick.run("""
+        sleep 900 & echo $!
+        ticktrace record -C mono -p nop --proc-map -P $! -c sh -c 'echo $$; /bin/true; :'""")
+    sleeper, shell = map(int, done.stdout.split())
+    options = ticktrace("dump", "--options").stdout
+    assert re.search(rf"^{sleeper:x} \w+ sleep$", options, re.MULTILINE)
+    assert re.search(rf"^{shell:x} \w+ sh$", options, re.MULTILINE)
+    assert re.search(r"^\w+ \w+ /usr/bin/true$", options, re.MULTILINE)
+    assert "/libc.so" in options
+    assert "sched" not in stock_report(quick.folder / "trace.dat")
+
+
+def test_daemonize_returns_once_tracing_is_on(quick, ticktrace):
+    before = quick.snapshot()
+    done = quick.run("""
+        said=$(ticktrace record --daemonize -C mono -B a 2>&1); truth 5 a > /dev/null
+        pid=$(< /var/run/trace-cmd-record.pid); [[ $said == *"pid $pid "* ]]
+        kill -INT $pid; while [[ -e /var/run/trace-cmd-record.pid ]]; do sleep 0.1; done
+        ticktrace record --daemonize -e nonesuch || echo $?""")
+    assert done.stdout == "1\n" and marks_in(ticktrace) == list(range(5))
+    assert quick.snapshot() == before
+
+
+def test_what_is_said_where(quick):
+    done = quick.run("""
+        timeout -s INT 1 ticktrace record -C mono -p nop 2> /dev/null || :
+        timeout -s INT 1 ticktrace record -C mono -p nop --stderr || :
+        timeout -s INT 1 ticktrace record -C mono -p nop -q || :""")
+    assert done.stdout == "Hit Ctrl^C to stop recording\n"
+    assert re.fullmatch(r"Hit Ctrl.*\n0 events, .* in /run/test/trace.dat\n", done.stderr)
+
+
+def test_a_terminal_gets_a_status_line_and_progress(quick):
+    shown = quick.run("""TERM=xterm script -qec "ticktrace record -C mono -p nop -b 8 -s 300000 \\
+        sh -c 'truth -g 100 9000 top > /dev/null; sleep 0.5'" /dev/null""").stdout
+    assert re.search(r"recording 0:01  [\d.]+ KiB  [\d.]+ K?i?B/s  [1-9]\d+ lost", shown)
+    assert re.search(r"writing .* \d+%", shown)
+
+
+def test_a_dry_run_changes_nothing_and_its_script_does_the_same_as_start(quick):
+    flags = "-C mono -b 90 -e sched_switch -f \"prev_comm ~ '*a b'\" -B 'x y' -e irq -M 1"
+    before = quick.snapshot()
+    done = quick.run(f"""
+        ticktrace record --dry-run {flags} touch ran
+        ticktrace start --dry-run {flags} > /tmp/script; [[ -z $(ls) && ! -e /run/ticktrace ]]""")
+    assert "echo mono > /sys/kernel/tracing/trace_clock\n" in done.stdout
+    assert quick.snapshot() == before
+    quick.run("sh -e /tmp/script")
+    by_script = quick.snapshot()
+    quick.run(f"rmdir $T/instances/*; echo > $T/set_event; ticktrace start {flags}")
+    assert quick.snapshot() == by_script != before
+
+
+def test_mistakes_are_named_before_the_kernel_is_touched(guest):
+    before = guest.snapshot()
+    for flags, message in [
+        ("-e sched_swich", "did you mean sched_switch"),
+        ("-e shed", "did you mean sched"),
+        ("-e sched:sched_wakup", "did you mean sched:sched_wakeup"),
+        ("-p nop -C moon", "unknown clock 'moon' (did you mean mono"),
+        ("-p funtion", "did you mean function"),
+        ("-p function -l vfs_raed", "did you mean vfs_read"),
+        ("-p nop -O nostacktrac", "did you mean nostacktrace"),
+        ("-p nop -M 4", "none of CPUs 0 to 1"),
+        ("-p nop -M 0-1", "not a CPU mask"),
+        ("-p nop -b 99999999", "more than this machine's memory"),
+        ("-p nop -P 99999", "no process 99999"),
+        ("-p function --func-stack", "needs -l"),
+        ("-p nop --user nonesuch", "no user 'nonesuch'"),
+        ("-p nop -o /nonesuch/x", "cannot create /nonesuch/x"),
+        ("-p nop -o /tmp", "is a directory"),
+        ("-p nop --temp /nonesuch", "cannot use /nonesuch"),
+        ("-p nop --file-version 6 --compression zstd", "cannot be compressed"),
+        ("-p nop --tsc2nsec -C mono", "needs an instance on the clock x86-tsc"),
+        ("-p nop --date --ts-offset 1", "use one"),
+    ]:
+        done = guest.run(f"ticktrace record -B a {flags} true", status=1)
+        assert message in done.stderr and done.stderr.count("\n") == 1
+    done = guest.run("setpriv --reuid 65534 ticktrace record -e sched true", status=1)
+    assert "run this as root" in done.stderr
+    guest.run("[[ ! -e /run/ticktrace ]]")
+    assert guest.snapshot() == before
+
+
+def test_names_outlast_the_kernels_table(quick, ticktrace):
+    quick.run("""ticktrace record -C mono -e sched_process_exit sh -c '
+        cp /bin/true /tmp/early; /tmp/early; echo 20000 > /proc/sys/kernel/ns_last_pid
+        /bin/true; sleep 0.2; cat $T/saved_cmdlines_size > $T/saved_cmdlines_size'""")
+    assert [event.task for event in reported(ticktrace)][:3] == ["cp", "early", "true"]
+
+
+def test_hidden_symbols_give_a_warning_and_the_sysctl_stays(guest):
+    done = guest.run("""
+        echo 2 > /proc/sys/kernel/kptr_restrict
+        ticktrace record -C mono -p nop cat /proc/sys/kernel/kptr_restrict""")
+    assert done.stdout == "2\n" and "kptr_restrict hides" in done.stderr
+
+
+def test_memory_does_not_grow_with_the_trace(quick):
+    def peak_kb(count):
+        return int(quick.run(BEGIN + f"""
+            begin -C mono -p nop -o /tmp/big.dat --compression none
+            dd if=/dev/zero bs=2000 count={count} | tr '\\0' x > $T/trace_marker
+            peak=0; kill -INT $pid
+            while line=$(grep VmHWM /proc/$pid/status); do peak=${{line//[^0-9]}}; done
+            wait $pid; [[ $(stat -c %s /tmp/big.dat) -gt {count * 1000} ]]; echo $peak""").stdout)
+
+    assert peak_kb(20000) < peak_kb(500) + 1000

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""record with the function and latency tracers, and the examples of trace-cmd's manual."""
+import re
+
+import pytest
+
+from support.peers import stock_report
+from support.recording import marks_in, reported, settings_in
+
+
+def test_function_filters_and_someone_elses_tracer(guest, ticktrace):
+    guest.run("""
+        cd $T; echo 'vfs_write ksys_write' > set_ftrace_filter; echo v9fs_write_end > set_ftrace_notrace
+        echo 'vfs_fsync:traceoff:4' >> set_ftrace_filter; echo function > current_tracer""")
+    before = guest.snapshot()
+    done = guest.run("""
+        ticktrace record -F -p function -l 'vfs_re*' -l '^ksys_\\(read\\|dup3\\)' -n vfs_readlink \\
+            -l do_dup2:stacktrace --func-stack -B a -p function --module 9p -l '*_read_iter' \\
+            sh -c 'cd $T; exec grep . set_ftrace_{filter,notrace} set_ftrace_filter \\
+                set_ftrace_notrace instances/a/set_ftrace_filter -s' || :""")
+    seen = settings_in(done.stdout)
+    assert {"vfs_read", "vfs_rename", "ksys_read", "ksys_dup3", "do_dup2:stacktrace:unlimited"} \
+        <= set(seen["set_ftrace_filter"])
+    assert "vfs_write" not in seen["set_ftrace_filter"]
+    assert seen["set_ftrace_notrace"] == ["vfs_readlink"]
+    assert seen["instances/a/set_ftrace_filter"] == ["v9fs_file_read_iter [9p]"]
+    assert guest.snapshot() == before
+    events = reported(ticktrace)
+    assert len({event.pid for event in events}) == 1
+    assert {("", "vfs_read"), ("a", "v9fs_file_read_iter")} <= {
+        (event.instance, event.text.split()[0]) for event in events if event.name == "function"}
+    assert "kernel_stack" in {event.name for event in events}
+
+
+def test_function_graph(quick, ticktrace):
+    before = quick.snapshot()
+    done = quick.run("""
+        ticktrace record -C mono -F -p function_graph -l 'vfs_*' -l rw_verify_area -l 'security_*' \\
+            -g vfs_read --max-graph-depth 2 cat $T/set_graph_function""")
+    assert done.stdout == "vfs_read\n" and quick.snapshot() == before
+    depths = re.findall(r"depth=(\d+)", ticktrace("report", "-R").stdout)
+    assert set(depths) == {"0", "1"}
+
+
+def test_profile_and_hooks(quick, ticktrace):
+    hook = "hrtimer_expire_entry,hrtimer/hrtimer_expire_exit,hrtimer,sp"
+    before = quick.snapshot()
+    done = quick.run(f"""
+        ticktrace record -C mono --profile -l '__x64_sys_*sleep' sleep 0.1
+        ticktrace record -C mono -o hook.dat --profile -S -H {hook} \\
+            sh -c 'sleep 0.1; cat $T/current_tracer $T/set_event'""")
+    assert quick.snapshot() == before
+    assert "Event: sched_switch:S (1)" in ticktrace("report", "--profile", "--comm", "sleep").stdout
+    assert sorted(done.stdout.split()) == [
+        "nop", "timer:hrtimer_expire_entry", "timer:hrtimer_expire_exit"]
+    assert "Event: hrtimer_expire_entry" in ticktrace("report", "--profile", "hook.dat").stdout
+
+
+@pytest.mark.guest("6.12-rt")
+def test_latency_tracers(quick, ticktrace):
+    before = quick.snapshot()
+    done = quick.run("""
+        ticktrace record -C mono -o wakeup.dat -p wakeup -D -O sym-offset sh -c '
+            sleep 0.1; cat $T/options/function-trace /proc/sys/kernel/ftrace_enabled'
+        ticktrace record -C mono -o osnoise.dat -p osnoise -M 1 -B a -e task sleep 1.2
+        ticktrace record -C mono -o timerlat.dat -B a -p timerlat sleep 0.1""")
+    assert done.stdout.split() == ["0", "0"] and quick.snapshot() == before
+    assert "wakeup latency trace" in ticktrace("report", "wakeup.dat").stdout
+    assert "wakeup latency trace" in stock_report(quick.folder / "wakeup.dat")
+    for tracer in ["osnoise", "timerlat"]:
+        assert tracer in {event.name for event in reported(ticktrace, f"{tracer}.dat")}
+
+    quick.run("""
+        ticktrace start -C mono -p wakeup_rt -d; chrt -f 5 sleep 0.1; echo 0 > $T/tracing_on
+        [[ $(< $T/options/function-trace) == 0 && $(< /proc/sys/kernel/ftrace_enabled) == 1 ]]
+        ticktrace extract -p wakeup_rt -O verbose; [[ $(< $T/options/verbose) == 0 ]]""")
+    text = ticktrace("report").stdout
+    assert "wakeup_rt latency trace" in text and re.search(r"\(\+\d+\.\d+ms\)", text)
+
+
+@pytest.mark.guest("6.1")
+def test_what_an_older_kernel_lacks_is_named(quick, ticktrace):
+    done = quick.run("ticktrace record -p nop --subbuf-size 8 true", status=1)
+    assert "Linux 6.8" in done.stderr
+    done = quick.run("ticktrace record -B a -p function_graph true", status=1)
+    assert "only at the top level" in done.stderr
+    done = quick.run("ticktrace record -C mono -b 8 -p nop truth -g 300 3000 top > /dev/null")
+    assert len(marks_in(ticktrace)) > 2000

@@ -8,7 +8,6 @@
 /* Tracing has gone on since the kill, so the kernel has the end of the trace. */
 static int seal_interrupted(struct session *session)
 {
-	TRY(journal_note(session->journal, "uncounted", "", "1"));
 	if (session_sample_clocks(session) < 0)
 		log_warning("%s", error_message());
 	/* If something has gone, such as an instance, the rest is still the best trace there is. */
@@ -17,18 +16,39 @@ static int seal_interrupted(struct session *session)
 	return session_phase(session) == PHASE_SEALED ? 0 : error_code();
 }
 
+/* Its disk may just not be mounted, so the journal stays. The kernel cannot wait for that. */
+static int restore_without_spool(struct session *session)
+{
+	struct saved_error cause = error_save();
+
+	if (session_phase(session) == PHASE_TRACING) {
+		array_for_each(instance, &session->instances)
+			session_note_stats(session, instance->name);
+		TRY(session_set_phase(session, PHASE_SEALED));
+	}
+	TRY(journal_undo(session->journal, UNDO_ALL));
+	return fail(
+		-cause.code,
+		"the kernel is restored, but not the trace: %s; mend that and try again, or run 'ticktrace recover --discard'",
+		cause.message);
+}
+
 static int salvage(struct session *session, struct journal *journal,
 		   const struct recovery_options *options)
 {
-	bool has_spool = session_resume(session, journal) == 0;
+	struct saved_error no_spool = {};
+
+	error_keep_first(&no_spool, session_resume(session, journal));
 	enum session_phase phase = session_phase(session);
 
-	if (!has_spool && (phase == PHASE_TRACING || phase == PHASE_SEALED) && !options->discard)
-		log_error("the trace is lost: %s", error_message());
 	if (phase == PHASE_TRACING && !session_number(session, "extracted", ""))
 		session_stop(session);
-	if (!has_spool || options->discard)
+	if (options->discard || (phase != PHASE_TRACING && phase != PHASE_SEALED))
 		return session_set_phase(session, PHASE_WRITTEN);
+	if (phase == PHASE_TRACING)
+		TRY(journal_note(journal, "uncounted", "", "1"));
+	if (error_restore(&no_spool) < 0)
+		return restore_without_spool(session);
 	if (options->output)
 		TRY(session_set_output(session, options->output));
 	return phase == PHASE_TRACING ? seal_interrupted(session) : 0;

@@ -87,7 +87,7 @@ def test_recover_after_sigkill_has_every_marker_on_one_timeline(quick, ticktrace
     before = quick.snapshot()
     done = quick.run(BEGIN + """
         mkdir out; echo old > out/kept.dat; cd out
-        begin -o kept.dat -C x86-tsc -b 200 -p nop -B a -C local -B b -C mono
+        begin -o kept.dat -C x86-tsc -s 1000 -p nop -B a -C local -B b -C mono
         truth -g 50 6000 top a b > ../truth &
         sleep 0.45; kill -KILL $pid; wait
         [[ $(< kept.dat) == old && $(du -sk *.spool | cut -f1) -gt 40 ]]
@@ -182,11 +182,10 @@ def test_a_busy_instance_is_refused_and_others_run_side_by_side(quick, ticktrace
     assert marks_in(ticktrace, "second.dat") == [*range(1, 100, 2), 0]
 
 
-@pytest.mark.parametrize("option", ["overwrite", "nooverwrite"])
-def test_losses_add_up_and_the_advised_size_suffices(quick, ticktrace, option):
+def test_losses_add_up_and_the_advised_size_suffices(quick, ticktrace):
     def flood(size):
         return quick.run(f"""
-            ticktrace record -q -C mono -O {option} -b {size} -s 9000000 -B a -B b \\
+            ticktrace record -q -C mono -b {size} -s 9000000 -B a -B b \\
                 truth 20000 a b a > /dev/null""").stderr
 
     stderr = flood(16)
@@ -197,6 +196,13 @@ def test_losses_add_up_and_the_advised_size_suffices(quick, ticktrace, option):
     assert all(count in stored for count in re.findall(r"CPU \d: (\d+)", stderr))
     assert flood(max(map(int, re.findall(r"-b (\d+) would have sufficed", stderr)))) == ""
     assert marks_in(ticktrace) == list(range(20000))
+
+
+def test_dropped_events_are_counted_though_no_page_marks_them(quick, ticktrace):
+    done = quick.run("""
+        ticktrace record -C mono -O nooverwrite -b 16 -s 9000000 -F -e sys_enter_read -f 'fd == 0' \\
+            dd if=/dev/zero of=/dev/null bs=1 count=5000""")
+    assert 0 < lost_in(done.stderr) == 5000 - len(reported(ticktrace))
 
 
 @pytest.mark.guest("4cpu")
@@ -257,8 +263,8 @@ def test_files_are_private_and_links_are_not_followed(quick, ticktrace):
 
         begin -C mono -p nop --temp /tmp/spools; kill -KILL $pid; wait $pid || :
         spool=$(echo /tmp/spools/*); mv $spool /tmp/moved; ln -s $PWD $spool
-        ticktrace recover || cat victim
+        ticktrace recover || cat victim; rm $spool; mv /tmp/moved $spool; ticktrace recover
 
         chmod 777 /run/ticktrace; ticktrace record -p nop true || :""")
     assert done.stdout.split() == ["600", "700", "victim", "victim"]
-    assert "the trace is lost" in done.stderr and "others can write" in done.stderr
+    assert "but not the trace" in done.stderr and "others can write" in done.stderr

@@ -40,7 +40,7 @@ static int add_option(void *recorder, const char *option, size_t detail)
 }
 
 static const struct flag extract_flags[] = {
-	{ 'B', NULL, "NAME", "extract this instance, and not the top level", add_instance },
+	{ 'B', NULL, "INSTANCE", "extract this instance, and not the top level", add_instance },
 	{ 'a', NULL, NULL, "extract every instance, but not the top level",
 	  SETS_TRUE(struct settings, extraction.every_instance) },
 	{ 't', NULL, NULL, "with -B or -a, extract the top level too",

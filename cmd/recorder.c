@@ -90,6 +90,15 @@ int recorder_exit_status(const struct recorder *recorder, int outcome)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
 }
 
+static const char *relative_path(const char *path)
+{
+	AUTO_FREE char *here = getcwd(NULL, 0);
+
+	return here && starts_with(path, here) && path[strlen(here)] == '/'
+		       ? path + strlen(here) + 1
+		       : path;
+}
+
 void recorder_announce(const struct recorder *recorder, const struct recording_result *result)
 {
 	if (recorder->quiet || recorder->scratch_output || !result->path[0])
@@ -97,7 +106,8 @@ void recorder_announce(const struct recorder *recorder, const struct recording_r
 	/* A latency tracer's text has no events to count. */
 	if (result->events || !result->bytes)
 		fprintf(stderr, "%" PRIu64 " events, ", result->events);
-	fprintf(stderr, "%s in %s\n", human_size(result->file_size).text, result->path);
+	fprintf(stderr, "%s in %s\n", human_size(result->file_size).text,
+		relative_path(result->path));
 }
 
 const struct progress *recorder_progress(const struct recorder *recorder)

@@ -228,7 +228,7 @@ const struct flag recorder_setup_flags[] = {
 	  PLAN_TRUE(ignore_missing_events) },
 	{ 'p', NULL, "TRACER", "run a tracer, such as function or function_graph",
 	  INSTANCE_TEXT(tracer) },
-	{ 'B', NULL, "NAME",
+	{ 'B', NULL, "INSTANCE",
 	  "the flags that follow are for this instance, which is made if need be",
 	  choose_instance },
 	{ 'C', NULL, "CLOCK", "the instance's clock; the first -C is the default for the others",
@@ -321,8 +321,9 @@ static int set_version(void *recorder, const char *value, size_t detail)
 const struct flag recorder_file_flags[] = {
 	{ 'o', NULL, "FILE", "write this file instead of trace.dat", PLAN_TEXT(output) },
 	{ 0, "file-version", "6|7", "the version of the file (7)", set_version },
-	{ 0, "compression", "NAME", "none, zlib, zstd or any (zstd)", PLAN_TEXT(compression) },
-	{ 0, "temp", "DIRECTORY", "keep the drained data here, instead of beside the file",
+	{ 0, "compression", "none|zlib|zstd|any", "how to compress the file (zstd)",
+	  PLAN_TEXT(compression) },
+	{ 0, "temp", "DIR", "keep the drained data here, instead of beside the file",
 	  PLAN_TEXT(temp_directory) },
 	{},
 };

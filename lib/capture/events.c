@@ -99,7 +99,7 @@ static bool is_named(const struct plan_instance *instance, const char *event, bo
 	return false;
 }
 
-static bool is_chosen(const struct plan_instance *instance, const char *event)
+bool event_is_chosen(const struct plan_instance *instance, const char *event)
 {
 	return is_named(instance, event, false) && !is_named(instance, event, true);
 }
@@ -157,7 +157,7 @@ int events_prepare(struct journal *journal, const struct names *known,
 
 	array_for_each(event, &known->all) {
 		if (may_have_filters && !starts_with(*event, BUILT_IN) &&
-		    is_chosen(instance, *event))
+		    event_is_chosen(instance, *event))
 			TRY(journal_set(journal, instance->name, event_file(*event, "filter").text,
 					"0"));
 	}
@@ -195,7 +195,7 @@ int events_enable(struct journal *journal, const struct names *known,
 	array_for_each(event, &known->all) {
 		if (starts_with(*event, BUILT_IN))
 			continue;
-		if (is_chosen(instance, *event))
+		if (event_is_chosen(instance, *event))
 			TRY(enable_event(journal, instance, *event));
 		else if (!exclusive && is_named(instance, *event, true))
 			TRY(journal_write(journal, instance->name,

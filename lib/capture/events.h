@@ -15,6 +15,9 @@ int events_list_system(const char *tracefs, const char *system, struct names *in
 
 bool event_matches(const char *pattern, const char *event);
 
+/* Whether the instance names it, and does not exclude it. */
+bool event_is_chosen(const struct plan_instance *instance, const char *event);
+
 /* "events/SYSTEM/EVENT/@file". */
 struct kernel_path event_file(const char *event, const char *file);
 

@@ -19,6 +19,11 @@ struct matcher {
 	const char *module;
 };
 
+bool function_is_glob(const char *pattern)
+{
+	return !pattern[strspn(pattern, GLOB_CHARACTERS)];
+}
+
 bool function_is_command(const char *pattern)
 {
 	const char *colon = strchr(pattern, ':');
@@ -46,7 +51,7 @@ static int compile(struct matcher *matcher, const char *pattern)
 	size_t length = strlen(pattern);
 	char why[128];
 
-	if (strspn(pattern, GLOB_CHARACTERS) == length) {
+	if (function_is_glob(pattern)) {
 		matcher->glob = length ? pattern : "*";
 		return 0;
 	}

@@ -10,6 +10,9 @@
 
 #include "capture/plan.h"
 
+/* Whether it has only letters, digits and "_*?.". */
+bool function_is_glob(const char *pattern);
+
 /* Whether @pattern is a command, such as "schedule:traceoff", and not a choice of functions. */
 bool function_is_command(const char *pattern);
 

@@ -124,6 +124,11 @@ struct plan_event *plan_add_event(struct plan_instance *instance, const char *pa
 /* Narrows the event's filter by @filter. */
 int plan_add_filter(struct plan *plan, struct plan_event *event, const char *filter);
 
+static inline bool plan_runs_tracer(const struct plan_instance *instance)
+{
+	return instance->tracer && !streq(instance->tracer, "nop");
+}
+
 static inline int texts_add(struct texts *texts, const char *text)
 {
 	return array_append(&texts->all, text);

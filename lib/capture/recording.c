@@ -8,6 +8,7 @@
 #include "capture/drain.h"
 #include "capture/lane.h"
 #include "capture/losses.h"
+#include "capture/own_events.h"
 #include "capture/proc_maps.h"
 #include "capture/session_header.h"
 #include "capture/setup.h"
@@ -69,6 +70,7 @@ static int run_monitor(void *context)
 	int64_t now = monotonic_ns(), next_chores = recording->drain ? now : INT64_MAX;
 	int64_t next_round = interval >= 0 ? now + interval : INT64_MAX;
 
+	sampler_settle(recording->session.clocks.sampler);
 	crew_await_begin(&recording->crew);
 	for (; !recording->crew.stopping; now = monotonic_ns()) {
 		if (now >= next_round) {
@@ -171,8 +173,8 @@ static int start_threads(struct recording *recording)
 		buffer_printf(&crew->thread_ids, "%d ", gettid());
 	if (recording->command)
 		buffer_printf(&crew->thread_ids, "%d ", command_keeper(recording->command));
-	return setup_hide_threads(&recording->setup, recording->session.journal,
-				  buffer_text(&crew->thread_ids));
+	return own_events_hide(&recording->setup, recording->session.journal,
+			       buffer_text(&crew->thread_ids));
 }
 
 static int switch_on(struct recording *recording)

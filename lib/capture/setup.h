@@ -34,11 +34,8 @@ struct setup {
 int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mode);
 void setup_free(struct setup *setup);
 
-/* Makes every change but the last two below. @command is the pid that -F means. */
+/* Leaves tracing off. @command is the pid that -F means. */
 int setup_apply(const struct setup *setup, struct journal *journal, pid_t command);
-
-/* Keeps the events of these threads, whose ids are a list of words, out of the trace. */
-int setup_hide_threads(const struct setup *setup, struct journal *journal, const char *threads);
 
 int setup_switch_on(const struct setup *setup, struct journal *journal);
 

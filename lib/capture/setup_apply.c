@@ -12,6 +12,7 @@
 #include "capture/functions.h"
 #include "capture/lane.h"
 #include "capture/losses.h"
+#include "capture/own_events.h"
 #include "capture/setting.h"
 #include "capture/setup.h"
 
@@ -47,11 +48,6 @@ static int set_if_present(const struct step *step, const char *file, const char 
 static bool exists(const struct step *step)
 {
 	return kernel_has(step->plan->name, ".");
-}
-
-static bool runs_tracer(const struct plan_instance *instance)
-{
-	return instance->tracer && !streq(instance->tracer, "nop");
 }
 
 static int check_tracer_allowed(const struct step *step)
@@ -142,7 +138,7 @@ static int set_sizes(const struct step *step)
 
 static int set_function_list(const struct step *step, const char *file, struct buffer *list)
 {
-	if (list->size || (step->exclusive && runs_tracer(step->plan)))
+	if (list->size || (step->exclusive && plan_runs_tracer(step->plan)))
 		return set_if_present(step, file, buffer_text(list));
 	return 0;
 }
@@ -180,7 +176,7 @@ static int set_tasks(const struct step *step)
 	TRY(set(step, "set_event_pid", buffer_text(&pids)));
 	if (step->exclusive)
 		TRY(set_if_present(step, "set_event_notrace_pid", ""));
-	if (step->setup->mode == SETUP_RECORD && step->exclusive && !runs_tracer(step->plan))
+	if (step->setup->mode == SETUP_RECORD && step->exclusive && !plan_runs_tracer(step->plan))
 		return 0;
 	if (step->exclusive)
 		TRY(set_if_present(step, "set_ftrace_notrace_pid", ""));
@@ -207,7 +203,7 @@ static int set_options(const struct step *step)
 
 static int start_tracer(const struct step *step)
 {
-	if (!runs_tracer(step->plan))
+	if (!plan_runs_tracer(step->plan))
 		return 0;
 	if (tracer_reports_text(step->plan->tracer)) {
 		TRY(journal_save(step->journal, step->plan->name, "tracing_max_latency"));
@@ -247,7 +243,7 @@ static int set_wakeup_level(const struct step *step)
 {
 	if (step->setup->mode != SETUP_RECORD)
 		return 0;
-	journal_set_temporary(step->journal, true);
+	journal_set_temporary(step->journal, step->setup->plan->keep);
 	int result = set_if_present(step, "buffer_percent",
 				    step->setup->plan->sleep_us < 0 ? "1" : "25");
 
@@ -314,51 +310,6 @@ int setup_apply(const struct setup *setup, struct journal *journal, pid_t comman
 	return 0;
 }
 
-/* With -K the list may have someone else's tasks, which stay. */
-static int add_hidden(const struct step *step, const char *file, const char *threads)
-{
-	if (!kernel_has("", file))
-		return 0;
-	TRY(journal_save(step->journal, step->plan->name, file));
-	return journal_append(step->journal, step->plan->name, file, threads);
-}
-
-static int hide_threads(const struct step *step, const char *threads)
-{
-	bool may_trace_anything = step->setup->plan->keep_setup;
-
-	if (step->plan->pids.count || step->setup->plan->only_command)
-		return 0;
-	if (step->plan->events.count || may_trace_anything)
-		TRY(add_hidden(step, "set_event_notrace_pid", threads));
-	if (runs_tracer(step->plan) || may_trace_anything)
-		TRY(add_hidden(step, "set_ftrace_notrace_pid", threads));
-	return 0;
-}
-
-int setup_hide_threads(const struct setup *setup, struct journal *journal, const char *threads)
-{
-	int result = 0;
-
-	if (setup->plan->trace_recorder)
-		return 0;
-	if (!sees_kernel_pids() || !kernel_has("", "set_event_notrace_pid")) {
-		log_warning("the recorder's own events will be in the trace: %s",
-			    sees_kernel_pids() ? "the kernel is older than 5.7"
-					       : "it runs in a pid namespace");
-		return 0;
-	}
-	journal_set_temporary(journal, true);
-	array_for_each(instance, &setup->instances) {
-		if (result == 0)
-			result = hide_threads(
-				&(struct step){ setup, journal, instance, instance->plan },
-				threads);
-	}
-	journal_set_temporary(journal, false);
-	return result;
-}
-
 int setup_switch_on(const struct setup *setup, struct journal *journal)
 {
 	array_for_each(instance, &setup->instances)
@@ -387,7 +338,7 @@ static int rehearse(const struct setup *setup, struct journal *journal)
 		return 0;
 	TRY(clock_log_prepare(journal, setup_clocks(setup, false)));
 	if (setup->mode == SETUP_RECORD)
-		TRY(setup_hide_threads(setup, journal, "THREADS-OF-THE-RECORDER"));
+		TRY(own_events_hide(setup, journal, "THREADS-OF-THE-RECORDER"));
 	return setup_switch_on(setup, journal);
 }
 

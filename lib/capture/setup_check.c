@@ -248,14 +248,15 @@ static int check_instance(struct setup *setup, struct setup_instance *instance)
 	return check_functions(setup, instance);
 }
 
-static int check_graph_functions(struct setup *setup)
+/* This file takes no indexes, and a name at a time is slow, so the kernel is left to expand a glob.
+ */
+static int add_graph_functions(struct setup *setup, const char *pattern)
 {
 	AUTO_BUFFER chosen = {};
 	AUTO_NAMES names = {};
 
-	array_for_each(pattern, &setup->plan->graph_functions.all)
-		TRY(choose_functions(setup, *pattern, NULL, &chosen));
-	TRY(names_split(&names, buffer_text(&chosen), "\n"));
+	TRY(choose_functions(setup, pattern, NULL, &chosen));
+	TRY(names_split(&names, function_is_glob(pattern) ? pattern : buffer_text(&chosen), "\n"));
 	names_sort(&names);
 	array_for_each(name, &names.all)
 		buffer_printf(&setup->graph_functions, "%.*s\n", (int)strcspn(*name, " "), *name);
@@ -296,7 +297,8 @@ int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mo
 		*instance = (struct setup_instance){ .plan = wanted, .name = wanted->name };
 		TRY(check_instance(setup, instance));
 	}
-	TRY(check_graph_functions(setup));
+	array_for_each(pattern, &plan->graph_functions.all)
+		TRY(add_graph_functions(setup, *pattern));
 	names_free(&setup->functions);
 	return check_whole(setup);
 }

@@ -84,8 +84,13 @@ def test_tasks(quick, ticktrace):
 def test_the_recorder_stays_out_of_the_trace_unless_asked(quick, ticktrace):
     quick.run("""
         ticktrace record -e raw_syscalls sleep 0.3
+        ticktrace record -o sched.dat -e sched -e sched_switch -f 'prev_prio > 0' sleep 1
         ticktrace record -o all.dat --no-filter -e raw_syscalls sleep 0.3""")
     assert {event.task for event in reported(ticktrace)} == {"sleep"}
+    lines = ticktrace("report", "-i", "sched.dat").stdout.splitlines()
+    assert any("sleep:" in line and "==> swapper" in line for line in lines)
+    # Of 20 rounds of clock samples, only a switch from or to a real task may show.
+    assert sum("ticktrace/" in line for line in lines) < 10
     assert "ticktrace/clock" in {event.task for event in reported(ticktrace, "all.dat")}
 
 
@@ -216,7 +221,7 @@ def test_what_is_said_where(quick):
         timeout -s INT 1 ticktrace record -C mono -p nop --stderr || :
         timeout -s INT 1 ticktrace record -C mono -p nop -q || :""")
     assert done.stdout == "Hit Ctrl^C to stop recording\n"
-    assert re.fullmatch(r"Hit Ctrl.*\n0 events, .* in /run/test/trace.dat\n", done.stderr)
+    assert re.fullmatch(r"Hit Ctrl.*\n0 events, .* in trace.dat\n", done.stderr)
 
 
 def test_a_terminal_gets_a_status_line_and_progress(quick):

@@ -2,6 +2,7 @@
 #include "capture/events.h"
 #include "capture/functions.h"
 #include "capture/losses.h"
+#include "capture/own_events.h"
 #include "capture/proc_maps.h"
 #include "capture/setup.h"
 #include "unit.h"
@@ -136,4 +137,12 @@ TEST(the_last_map_of_a_process_counts)
 	MUST(options.all.count == 1);
 	CHECK_TEXT((const char *)options.all.items->data, "1a 1 a b\n3000 4000 /with space\n");
 	options_free(&options);
+}
+
+TEST(consecutive_threads_make_a_range)
+{
+	AUTO_BUFFER filter = {};
+
+	MUST_SUCCEED(own_events_condition("pid", "7 8 9 20 3 4 ", &filter));
+	CHECK_TEXT(buffer_text(&filter), "(pid<7||pid>9)&&pid!=20&&(pid<3||pid>4)");
 }

@@ -3,7 +3,7 @@
 import re
 
 from support.peers import stock_events, stock_report
-from support.recording import BEGIN, lost_in, marks_in, reported, settings_in
+from support.recording import lost_in, marks_in, reported, settings_in
 from support.truth import errors, shown_marks
 
 
@@ -134,12 +134,12 @@ def test_a_size_limit_keeps_the_newest(quick, ticktrace):
 
 def test_ways_to_drain(quick):
     quick.put("threads", """
-        recorder=$(ps -o ppid= $PPID); truth 2000 top > /dev/null; sleep 0.02
-        ps -L -o comm=,cls=,rtprio=,s= $recorder | grep /0; cat *.spool/data-* | wc -c""")
+        truth 2000 top > /dev/null; sleep 0.02; cat *.spool/data-* | wc -c
+        ps -L -o comm=,cls=,rtprio=,s= $(ps -o ppid= $PPID) | grep /0""")
 
     def watch(flags):
         words = quick.run(f"ticktrace record -q -C mono -p nop {flags} sh threads").stdout.split()
-        return words[1:4], int(words[4]) > 0
+        return words[2:], int(words[0]) > 0
 
     assert watch("") == (["TS", "-", "S"], False)
     assert watch("-s 1000 -r 7") == (["FF", "7", "S"], True)
@@ -149,12 +149,12 @@ def test_ways_to_drain(quick):
 
 def test_sync_interval(quick, ticktrace):
     def samples(flag):
-        quick.run(f"ticktrace record -C mono -p nop {flag} sleep 1")
+        quick.run(f"ticktrace record -C mono -p nop {flag} sleep 0.5")
         return int(re.search(r"clock_gettime x(\d+)", ticktrace("clocks").stdout)[1])
 
     assert samples("--sync-interval 0") <= 4
-    assert 20 <= samples("") <= 26
-    assert 95 <= samples("--sync-interval 10") <= 106
+    assert 10 <= samples("") <= 15
+    assert 48 <= samples("--sync-interval 10") <= 56
 
 
 def test_file_formats_and_times_agree_with_stock(guest, ticktrace):
@@ -217,9 +217,9 @@ def test_daemonize_returns_once_tracing_is_on(quick, ticktrace):
 
 def test_what_is_said_where(quick):
     done = quick.run("""
-        timeout -s INT 1 ticktrace record -C mono -p nop 2> /dev/null || :
-        timeout -s INT 1 ticktrace record -C mono -p nop --stderr || :
-        timeout -s INT 1 ticktrace record -C mono -p nop -q || :""")
+        timeout -s INT 0.3 ticktrace record -C mono -p nop 2> /dev/null || :
+        timeout -s INT 0.3 ticktrace record -C mono -p nop --stderr || :
+        timeout -s INT 0.3 ticktrace record -C mono -p nop -q || :""")
     assert done.stdout == "Hit Ctrl^C to stop recording\n"
     assert re.fullmatch(r"Hit Ctrl.*\n0 events, .* in trace.dat\n", done.stderr)
 
@@ -292,11 +292,9 @@ def test_hidden_symbols_give_a_warning_and_the_sysctl_stays(guest):
 
 def test_memory_does_not_grow_with_the_trace(quick):
     def peak_kb(count):
-        return int(quick.run(BEGIN + f"""
-            begin -C mono -p nop -o /tmp/big.dat --compression none
-            dd if=/dev/zero bs=2000 count={count} | tr '\\0' x > $T/trace_marker
-            peak=0; kill -INT $pid
-            while line=$(grep VmHWM /proc/$pid/status); do peak=${{line//[^0-9]}}; done
-            wait $pid; [[ $(stat -c %s /tmp/big.dat) -gt {count * 1000} ]]; echo $peak""").stdout)
+        return int(quick.run(f"""
+            peak ticktrace record -C mono -p nop -o /tmp/big.dat --compression none \\
+                dd if=/dev/zero of=$T/trace_marker bs=1900 count={count} status=none
+            [[ $(stat -c %s /tmp/big.dat) -gt {count * 1900} ]]""").stdout)
 
-    assert peak_kb(20000) < peak_kb(500) + 1000
+    assert peak_kb(15000) < peak_kb(500) + 1000

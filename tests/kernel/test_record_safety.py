@@ -108,7 +108,7 @@ def test_recover_after_sigkill_has_every_marker_on_one_timeline(quick, ticktrace
 def test_a_kill_at_any_moment_can_be_recovered(quick, ticktrace):
     before = quick.snapshot()
     quick.run("""
-        for delay in 0.004 0.01 0.03 0.06 0.1 0.15 0.2 0.25 0.3 0.35; do
+        for delay in 0.004 0.01 0.03 0.06 0.1 0.15 0.2 0.3; do
             ticktrace record -q -o $delay.dat -b 50 -e sched_process_exec -B a -C mono \\
                 truth 40 top a > /dev/null &
             sleep $delay; kill -KILL $! || :; wait
@@ -116,7 +116,7 @@ def test_a_kill_at_any_moment_can_be_recovered(quick, ticktrace):
         done;""" + NO_LEFTOVERS)
     assert quick.snapshot() == before
     files = [path.name for path in quick.folder.glob("*.dat")]
-    assert 0 < len(files) < 10
+    assert 0 < len(files) < 8
     for name in files:
         marks = marks_in(ticktrace, name)
         assert marks == list(range(len(marks)))

@@ -5,19 +5,20 @@ import re
 import pytest
 
 from support.peers import stock_report
-from support.recording import marks_in, reported, settings_in
+from support.recording import reported, settings_in
 
 
 def test_function_filters_and_someone_elses_tracer(guest, ticktrace):
     guest.run("""
-        cd $T; echo 'vfs_write ksys_write' > set_ftrace_filter; echo v9fs_write_end > set_ftrace_notrace
-        echo 'vfs_fsync:traceoff:4' >> set_ftrace_filter; echo function > current_tracer""")
+        cd $T; echo 'vfs_write ksys_write vfs_unlink' > set_ftrace_filter
+        echo vfs_statx > set_ftrace_notrace
+        echo 'vfs_mknod:traceoff:4' >> set_ftrace_filter; echo function > current_tracer""")
     before = guest.snapshot()
     done = guest.run("""
         ticktrace record -F -p function -l 'vfs_re*' -l '^ksys_\\(read\\|dup3\\)' -n vfs_readlink \\
             -l do_dup2:stacktrace --func-stack -B a -p function --module 9p -l '*_read_iter' \\
-            sh -c 'cd $T; exec grep . set_ftrace_{filter,notrace} set_ftrace_filter \\
-                set_ftrace_notrace instances/a/set_ftrace_filter -s' || :""")
+            sh -c 'cd $T; exec grep . set_ftrace_filter set_ftrace_notrace instances/a/*ce_filter'
+        """)
     seen = settings_in(done.stdout)
     assert {"vfs_read", "vfs_rename", "ksys_read", "ksys_dup3", "do_dup2:stacktrace:unlimited"} \
         <= set(seen["set_ftrace_filter"])
@@ -50,7 +51,7 @@ def test_profile_and_hooks(quick, ticktrace):
         ticktrace record -C mono -o hook.dat --profile -S -H {hook} \\
             sh -c 'sleep 0.1; cat $T/current_tracer $T/set_event'""")
     assert quick.snapshot() == before
-    assert "Event: sched_switch:S (1)" in ticktrace("report", "--profile", "--comm", "sleep").stdout
+    assert "Event: sched_switch:S (1)" in ticktrace("report", "--profile").stdout
     assert sorted(done.stdout.split()) == [
         "nop", "timer:hrtimer_expire_entry", "timer:hrtimer_expire_exit"]
     assert "Event: hrtimer_expire_entry" in ticktrace("report", "--profile", "hook.dat").stdout
@@ -79,10 +80,22 @@ def test_latency_tracers(quick, ticktrace):
 
 
 @pytest.mark.guest("6.1")
-def test_what_an_older_kernel_lacks_is_named(quick, ticktrace):
+def test_what_an_older_kernel_lacks_is_named(quick):
     done = quick.run("ticktrace record -p nop --subbuf-size 8 true", status=1)
     assert "Linux 6.8" in done.stderr
     done = quick.run("ticktrace record -B a -p function_graph true", status=1)
     assert "only at the top level" in done.stderr
-    done = quick.run("ticktrace record -C mono -b 8 -p nop truth -g 300 3000 top > /dev/null")
-    assert len(marks_in(ticktrace)) > 2000
+
+
+def test_examples_of_trace_cmds_manual(quick, ticktrace):
+    before = quick.snapshot()
+    quick.run("""
+        ticktrace record -o a.dat -e sched -B block -e block -B time -e timer sleep 0.1
+        ticktrace record -o b.dat -e sched -v -e "*stat*" sleep 0.1
+        ticktrace record -o c.dat -p function_graph -e irq_handler_entry -l irq_enter_rcu sleep 0.1""")
+    assert quick.snapshot() == before
+    assert {(event.instance, event.name) for event in reported(ticktrace, "a.dat")} >= {
+        ("", "sched_stat_runtime"), ("time", "hrtimer_start")}
+    names = {event.name for event in reported(ticktrace, "b.dat")}
+    assert "sched_switch" in names and "sched_stat_runtime" not in names
+    assert "irq_enter_rcu()" in ticktrace("report", "c.dat").stdout

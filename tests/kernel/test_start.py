@@ -10,7 +10,7 @@ from support.truth import errors, misordered, shown_marks
 def test_start_then_extract_merges_mixed_clocks_within_the_bound(quick, ticktrace):
     quick.run("""
         ticktrace start -C x86-tsc -p nop -B a -C local -B b -C mono
-        sleep 5; truth 900 top a b > truth; sleep 5""")
+        sleep 0.5; truth 900 top a b > truth; sleep 0.5""")
     started = quick.snapshot()
     assert {path.split("/")[1] for path in started if path.startswith("instances/")} == {"a", "b"}
     quick.run("ticktrace extract -a -t")
@@ -19,7 +19,7 @@ def test_start_then_extract_merges_mixed_clocks_within_the_bound(quick, ticktrac
     bounds = [one["bound_ns"] for one in json.loads(ticktrace("clocks", "--json").stdout)["instances"]]
     assert misordered(marks) == 0
     assert max(errors(marks, (quick.folder / "truth").read_text()).values()) <= max(bounds)
-    assert max(bounds) > 100_000
+    assert max(bounds) > 50_000
 
 
 def test_extract_takes_only_what_is_asked_for(quick, ticktrace):

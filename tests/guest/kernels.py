@@ -6,6 +6,7 @@ import struct
 import subprocess
 import tarfile
 import tempfile
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -65,7 +66,8 @@ def unpack(package, folder):
 
 def kernel_folder(name):
     """The folder with the kernel's vmlinux and modules. The first call fetches it."""
-    folder = CACHE / f"kernel-{name}"
+    # A change to the list of modules must not find the old ones.
+    folder = CACHE / f"kernel-{name}-{zlib.crc32(' '.join(MODULES).encode()):08x}"
     with locked(CACHE / f"kernel-{name}.lock"):
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=CACHE) as scratch:

@@ -34,7 +34,7 @@ static int want_matching(void *context, const char *pattern, size_t subject)
 	const char *next = settings->argv[optind];
 
 	if (settings->wanted[subject])
-		return fail(EINVAL, "give it once; 'a\\|b' matches either of two patterns");
+		return fail(EINVAL, "give it once; 'a|b' matches either of two patterns");
 	if (!pattern && next && next[0] != '-')
 		pattern = settings->argv[optind++];
 	settings->wanted[subject] = true;
@@ -127,10 +127,9 @@ VERB(list) = {
 	.name = "list",
 	.topic = TOPIC_CONTROL,
 	.summary = "list the kernel's events, tracers, functions, clocks and more",
-	.description =
-		"Without a flag, lists systems, events, tracers, options and compression "
-		"algorithms. A PATTERN is a basic regular expression that may match anywhere, or "
-		"a glob; case does not matter.",
+	.description = "Without a flag, lists systems, events, tracers, options and compression "
+		       "algorithms. A PATTERN is a regular expression that may match anywhere, or "
+		       "a glob; case does not matter.",
 	.example = "ticktrace list -e sched:wak -F\n"
 		   "ticktrace list -f '^vfs_'",
 	.groups = { { list_flags } },

@@ -76,7 +76,11 @@ int buffers_snapshot(const char *instance, int64_t cpu, enum snapshot_action act
 	/* The swap would take events away from under a recorder. */
 	if (action == SNAPSHOT_TAKE)
 		TRY(journal_check_idle(instance));
-	return kernel_append(instance, file.text, command);
+	int result = kernel_append(instance, file.text, command);
+
+	if (result == -EINVAL && action == SNAPSHOT_TAKE && cpu != ALL_CPUS)
+		return fail(ENOTSUP, "this kernel takes snapshots of all CPUs only: leave out -c");
+	return result;
 }
 
 static int require_file(const char *instance, const char *file)

@@ -34,7 +34,10 @@ static int pattern_compile(struct pattern *pattern, const char *text, size_t len
 	pattern->text = string_format("%.*s", (int)length, text);
 	if (!pattern->text)
 		return -ENOMEM;
-	int code = regcomp(&pattern->regex, pattern->text, REG_ICASE | REG_NOSUB);
+	/* A basic expression would look for these characters themselves, which no name has. */
+	bool extended = strpbrk(pattern->text, "|(+{") && !strchr(pattern->text, '\\');
+	int code = regcomp(&pattern->regex, pattern->text,
+			   REG_ICASE | REG_NOSUB | (extended ? REG_EXTENDED : 0));
 
 	pattern->compiled = code == 0;
 	if (pattern->compiled)
@@ -56,7 +59,7 @@ static const char *find_divider(const char *pattern)
 
 	for (const char *at = pattern; *at; at++) {
 		depth += (*at == '[') - (*at == ']');
-		if (*at == ':' && depth <= 0)
+		if (strchr(":/", *at) && depth <= 0)
 			return at;
 	}
 	return NULL;

@@ -4,7 +4,7 @@
 
 #include "capture/kernel.h"
 
-/* Patterns are basic regular expressions that ignore case and match anywhere, or else globs. */
+/* Patterns are regular expressions that ignore case and match anywhere, or else globs. */
 struct event_query {
 	const char *pattern; /* for the system or the event, or "SYSTEM:EVENT"; NULL for all */
 	bool format, print_format, filter, triggers;

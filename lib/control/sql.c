@@ -74,21 +74,28 @@ static int check_request(const struct sql_request *request)
 	return 0;
 }
 
-/* The library's message is the statement, a line with a caret, and then what is wrong. */
-static int explain_rejection(char *message)
+/*
+ * The library's message is the statement, a line with a caret, and then what is wrong. For a word
+ * that it cannot place in any event it has no message.
+ */
+static int explain_rejection(struct compilation *compilation, const char *message)
 {
-	char *why = message ? strstr(message, "^\n") : NULL;
+	const char *caret = message ? strstr(message, "^\n") : NULL;
 	AUTO_NAMES lines = {};
-	AUTO_BUFFER line = {};
+	AUTO_BUFFER why = {};
 
-	TRY(names_split(&lines, why ? why + 2 : message ? message : "", "\n"));
-	array_for_each(each, &lines.all)
-		buffer_printf(&line, "%s%s", line.size ? ": " : "",
-			      *each + (starts_with(*each, "ERROR: ") ? strlen("ERROR: ") : 0));
+	if (message)
+		TRY(names_split(&lines, caret ? caret + 2 : message, "\n"));
+	array_for_each(line, &lines.all)
+		buffer_printf(&why, ": %s",
+			      *line + (starts_with(*line, "ERROR: ") ? strlen("ERROR: ") : 0));
+	if (!why.size &&
+	    sql_check_words(compilation->tep, buffer_text(&compilation->statement)) < 0)
+		buffer_printf(&why, ": %s", error_message());
 	return fail(
 		EINVAL,
-		"cannot compile the statement: %s; 'ticktrace list -e EVENT -F' shows an event's fields",
-		line.size ? buffer_text(&line) : "it names a field that its event lacks");
+		"cannot compile the statement%s; tracefs_sql(3) has the language, and 'ticktrace list -e EVENT -F' the fields",
+		buffer_text(&why));
 }
 
 static int echo_histogram(const struct sql_request *request, struct tracefs_synth *synth,
@@ -115,7 +122,7 @@ static int echo_commands(struct compilation *compilation, struct trace_seq *comm
 	int result = 0;
 
 	if (!synth)
-		return explain_rejection(message);
+		return explain_rejection(compilation, message);
 	if (!tracefs_synth_complete(synth))
 		result = echo_histogram(request, synth, commands);
 	else if (tracefs_synth_echo_cmd(commands, synth) < 0)

@@ -43,7 +43,7 @@ def test_text_stays_text_in_the_commands(sqlhist):
 @pytest.mark.parametrize("words, said", [
     (["SELEC next_pid"], "'SELEC': syntax error"),
     (["SELECT pid FROM sched_swatch"], "sched_swatch"),
-    (["SELECT pid FROM sched_switch"], "field"),
+    (["SELECT CAST(next_pid AS hex), prev_pdi FROM sched_switch"], "did you mean prev_pid"),
     (["-n", "name", STATEMENT], "takes a JOIN"),
     ([STATEMENT + " " + "x" * 20000], "longer than 16384 bytes"),
 ])

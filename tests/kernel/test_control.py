@@ -141,6 +141,7 @@ def test_snapshot_takes_shows_empties_and_frees(guest):
     assert shown("mkdir instances/a; echo inside > instances/a/trace_marker;"
                  "ticktrace snapshot -s -B a", "-B a") == [("inside", "")]
     assert shown(":") == [("", "freed")]
+    assert "leave out -c" in guest.run("ticktrace snapshot -s -c 0", status=1).stderr
 
 
 def test_the_manuals_snapshot_example(guest):

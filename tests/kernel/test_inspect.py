@@ -147,8 +147,12 @@ def test_list_suggests_a_name_when_nothing_matches(guest):
     done = guest.run("ticktrace list -e sched_swtich")
     assert done.stdout == "" and "did you mean sched_switch" in done.stderr
     assert "no regular expression" in guest.run("ticktrace list -e 'a\\('", status=1).stderr
-    assert lines(guest, "ticktrace list -e '^vfs[[:digit:]]\\|^sched_switch$'") == [
-        "sched:sched_switch"]
+
+
+def test_list_takes_patterns_as_people_write_them(guest):
+    for pattern in (r"^vfs[[:digit:]]\|^sched_switch$", "^sched_(switch|swatch)$", "s*_switch",
+                    "sched/*_switch"):
+        assert "sched:sched_switch" in lines(guest, f"ticktrace list -e '{pattern}'"), pattern
 
 
 def test_a_user_without_rights_is_told_so(guest):

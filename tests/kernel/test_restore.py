@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """restore makes a trace of a real kernel's raw pages, with stock trace-cmd on either side."""
 import re
+import subprocess
 
 import pytest
 
@@ -44,6 +45,12 @@ def test_on_the_machine_itself(folder, ticktrace):
 def test_on_another_machine(folder, ticktrace, partial):
     ticktrace("restore", "-i", folder / partial, *folder.glob("trace.dat.cpu*"))
     assert markers(ticktrace("report").stdout) == MARKERS
+
+
+def test_stock_restore_takes_our_description(folder, tmp_path):
+    subprocess.run(["trace-cmd", "restore", "-i", "trace-partial.dat", "-o", tmp_path / "out.dat",
+                    "trace.dat.cpu0", "trace.dat.cpu1"], cwd=folder, check=True)
+    assert markers(stock_report(tmp_path / "out.dat")) == MARKERS
 
 
 def test_from_copies_of_tracefs_and_kallsyms(folder, ticktrace):

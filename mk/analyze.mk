@@ -4,5 +4,6 @@ $(O)/generated/syscall_list.h: mk/analyze.mk
 	@$(CC) $(CPPFLAGS) -dM -E -include sys/syscall.h -x c /dev/null | \
 		sed -n 's/^#define SYS_\([a-z0-9_]*\) __NR_\1$$/SYSCALL(\1)/p' | sort >$@
 
-$(O)/obj/lib/analyze/syscall_names.o: $(O)/generated/syscall_list.h
+$(O)/obj/lib/analyze/syscall_names.o $(O)/tidy/lib/analyze/syscall_names.passed: \
+	$(O)/generated/syscall_list.h
 ALL_CPPFLAGS += -I$(O)/generated

@@ -88,9 +88,12 @@ static int run(const struct verb *verb, int argc, char **argv)
 		return error_code();
 	int status = recorder_run(recorder);
 
-	if (status >= 0 && settings.profile && !recorder->result.command_failed_to_start)
-		TRY(print_profile(&settings));
-	return status;
+	if (status < 0 || !settings.profile || recorder->result.command_failed_to_start)
+		return status;
+	int printed = print_profile(&settings);
+
+	/* A reader such as head has had all that it wants. */
+	return printed < 0 && printed != -EPIPE ? printed : status;
 }
 
 VERB(profile) = {

@@ -10,15 +10,15 @@
 #define TREND_FIRST_COLUMN_NS 1000
 
 static const struct {
-	const char *name;
+	const char *name, *noun;
 	const char *events; /* what must be in the file, as record takes it */
 } kinds[LATENCY_KINDS] = {
-	[LATENCY_FUNCTION] = { "function", "-p function_graph -l FUNCTION" },
-	[LATENCY_SYSCALL] = { "syscall", "-e raw_syscalls" },
-	[LATENCY_IRQ] = { "irq", "-e irq -e irq_vectors" },
-	[LATENCY_WAKEUP] = { "wakeup", "-e sched_waking -e sched_switch" },
-	[LATENCY_BLOCK] = { "block", "-e block_rq_issue -e block_rq_complete" },
-	[LATENCY_PAIR] = { "pair",
+	[LATENCY_FUNCTION] = { "function", "function call", "-p function_graph -l FUNCTION" },
+	[LATENCY_SYSCALL] = { "syscall", "system call", "-e raw_syscalls" },
+	[LATENCY_IRQ] = { "irq", "interrupt", "-e irq -e irq_vectors" },
+	[LATENCY_WAKEUP] = { "wakeup", "wakeup", "-e sched_waking -e sched_switch" },
+	[LATENCY_BLOCK] = { "block", "block request", "-e block_rq_issue -e block_rq_complete" },
+	[LATENCY_PAIR] = { "pair", "such pair",
 			   "both events, and check that --match names fields that are equal" },
 };
 
@@ -206,7 +206,7 @@ static bool asked_for_every_kind(const struct latency_options *options)
 
 static int note_nothing_found(struct latency *latency, enum latency_kind kind)
 {
-	const char *name = kinds[kind].name;
+	const char *name = kinds[kind].noun;
 
 	if (latency->rows_by_name[kind].all.count && kind != LATENCY_PAIR)
 		return analysis_note(

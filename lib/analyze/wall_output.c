@@ -8,7 +8,7 @@
 #define WAKERS_SHOWN 2
 #define STACK_INDENT 9
 #define STACK_LINES 3
-#define SCREEN_WIDTH 100
+#define SCREEN_WIDTH 94 /* with " < ...", 100 columns */
 
 static void add_task_cells(const struct wall *wall, const struct task *task, struct table *table)
 {
@@ -60,6 +60,19 @@ static void print_frames(const struct wall_wait *wait, size_t from, size_t to, c
 	buffer_add_char(out, '\n');
 }
 
+/* How many of the kernel's frames come before those that every system call or thread has. */
+static size_t telling_depth(const struct wall_wait *wait)
+{
+	static const char *const entries[] = { "x64_sys_call", "do_syscall_64", "invoke_syscall",
+					       "ret_from_fork" };
+
+	for (size_t depth = 1; depth < wait->kernel_depth; depth++)
+		for (size_t i = 0; i < ARRAY_SIZE(entries); i++)
+			if (streq(wait->frames.items[depth], entries[i]))
+				return depth;
+	return wait->kernel_depth;
+}
+
 static void print_wait(const struct wall_wait *wait, struct buffer *out)
 {
 	buffer_printf(out, "%*s  ", STACK_INDENT - 2, human_duration((int64_t)wait->time).text);
@@ -75,7 +88,7 @@ static void print_wait(const struct wall_wait *wait, struct buffer *out)
 			buffer_printf(out, " (%s)", human_duration((int64_t)waker->time).text);
 	}
 	buffer_add_text(out, wait->wakers.count > WAKERS_SHOWN ? " and others\n" : "\n");
-	print_frames(wait, 0, wait->kernel_depth, "", out);
+	print_frames(wait, 0, telling_depth(wait), "", out);
 	print_frames(wait, wait->kernel_depth, wait->frames.count, "user: ", out);
 }
 

@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "file/extension.h"
+#include "timeline/read_ahead.h"
 
 struct type_slot {
 	uint64_t count;
@@ -219,7 +220,10 @@ int analysis_finish(struct analysis *analysis)
 
 int analysis_run(struct analysis *analysis)
 {
-	for (const struct event *event; (event = scan_next(analysis->scan));)
+	AUTO_READ_AHEAD ahead = { analysis->scan->timeline };
+
+	for (const struct event *event; (event = scan_next(analysis->scan));
+	     read_ahead_tick(&ahead))
 		TRY(analysis_feed(analysis, event));
 	return analysis_finish(analysis);
 }

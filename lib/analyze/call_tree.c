@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analyze/call_tree.h"
 
-struct call_node *call_tree_add(struct call_tree *tree, struct call_node *parent, uint64_t frame)
+struct call_node *call_tree_find(struct call_tree *tree, struct call_node *parent, uint64_t frame)
 {
-	struct call_node *node = allocate(1, sizeof(*node));
-	uint64_t hash = call_hash(parent, frame);
+	uint64_t hash = hash_step(0, (uintptr_t)parent) + frame;
+	struct call_node *node = map_get(&tree->by_hash, hash);
+
+	for (; node; node = node->same_hash)
+		if (node->parent == parent && node->frame == frame)
+			return node;
+	node = allocate(1, sizeof(*node));
 
 	if (!node || array_append(&tree->nodes, node) < 0) {
 		free(node);

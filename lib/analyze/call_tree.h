@@ -9,7 +9,8 @@ struct call_node {
 	struct call_node *parent;
 	uint64_t frame; /* whatever the user tells frames apart by */
 	struct call_node *same_hash;
-	struct call_node *last_child; /* the one that was asked for last: loops ask again */
+	struct call_node *last_child; /* the one that was asked for last */
+	struct call_node *follower;   /* the sibling that was asked for after it, last time */
 	uint32_t depth;		      /* 0 for a root */
 	bool marked;		      /* the user's */
 	struct tally tally;
@@ -22,26 +23,23 @@ struct call_tree {
 	ARRAY(struct call_node *) nodes;
 };
 
-struct call_node *call_tree_add(struct call_tree *tree, struct call_node *parent, uint64_t frame);
-
-static inline uint64_t call_hash(const struct call_node *parent, uint64_t frame)
-{
-	return hash_step(0, (uintptr_t)parent) + frame;
-}
-
 /* The child of @parent, or the root if that is NULL, for @frame. It is made if there is none. */
+struct call_node *call_tree_find(struct call_tree *tree, struct call_node *parent, uint64_t frame);
+
+/* The same, and quicker when calls come in the order in which they came before, as most do. */
 static inline struct call_node *call_tree_child(struct call_tree *tree, struct call_node *parent,
 						uint64_t frame)
 {
-	if (parent && parent->last_child && parent->last_child->frame == frame)
-		return parent->last_child;
-	struct call_node *node = map_get(&tree->by_hash, call_hash(parent, frame));
+	struct call_node *last = parent->last_child;
+	struct call_node *node = last ? last->follower : NULL;
 
-	while (node && (node->parent != parent || node->frame != frame))
-		node = node->same_hash;
-	if (parent)
-		parent->last_child = node;
-	return likely(node) ? node : call_tree_add(tree, parent, frame);
+	if (unlikely(!node || node->frame != frame)) {
+		node = call_tree_find(tree, parent, frame);
+		if (last)
+			last->follower = node;
+	}
+	parent->last_child = node;
+	return node;
 }
 
 /* Lists each node's children: most total first, then most counted. */

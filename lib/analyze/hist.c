@@ -30,7 +30,7 @@ static inline struct hist_task *task_of(struct hist *hist, const struct event *e
 		return task;
 	task = map_get_or_create(&hist->tasks, event_task_key(event), sizeof(*task));
 	if (task)
-		task->top = task->root = call_tree_child(
+		task->top = task->root = call_tree_find(
 			&hist->chains, NULL, hist->merge_tasks ? 0 : (uint32_t)event->pid);
 	return task && task->root ? task : NULL;
 }

@@ -17,6 +17,7 @@
 /* One counted chain, and how far out it has been printed. */
 struct walker {
 	const struct call_node *at;
+	uint64_t frame; /* of ->at, kept here to be sorted by */
 	uint64_t count;
 	int32_t pid;
 };
@@ -49,7 +50,7 @@ static int by_place(const void *left, const void *right)
 {
 	const struct walker *a = left, *b = right;
 
-	return compare_values(a->pid, b->pid) ?: compare_values(a->at->frame, b->at->frame);
+	return compare_values(a->pid, b->pid) ?: compare_values(a->frame, b->frame);
 }
 
 static int by_count(const void *left, const void *right)
@@ -86,6 +87,7 @@ static void step_out(struct group *group)
 
 	for (size_t i = 0; i < group->size; i++) {
 		group->walkers[i].at = group->walkers[i].at->parent;
+		group->walkers[i].frame = group->walkers[i].at->frame;
 		if (group->walkers[i].at->depth)
 			group->walkers[kept++] = group->walkers[i];
 	}
@@ -226,8 +228,9 @@ static int gather_walkers(struct hist_printer *printer)
 			continue;
 		while (root->parent)
 			root = root->parent;
-		TRY(array_append(&printer->walkers, ((struct walker){ *node, (*node)->tally.count,
-								      (int32_t)root->frame })));
+		TRY(array_append(&printer->walkers,
+				 ((struct walker){ *node, (*node)->frame, (*node)->tally.count,
+						   (int32_t)root->frame })));
 		printer->total += (*node)->tally.count;
 	}
 	return 0;

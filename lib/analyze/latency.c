@@ -108,6 +108,7 @@ static void keep_if_slow(struct latency_row *row, const struct call *call)
 			row->slowest[at] = row->slowest[at - 1];
 	if (at < SLOWEST_COUNT)
 		row->slowest[at] = *call;
+	row->slow_enough = row->slowest[SLOWEST_COUNT - 1].duration;
 }
 
 static void trend_halve(struct trend *trend)
@@ -142,7 +143,8 @@ int latency_add(struct latency *latency, struct latency_row *row, const struct c
 {
 	if (row->hidden || !tasks_follows_pid(&latency->analysis->tasks, call->pid))
 		return 0;
-	keep_if_slow(row, call);
+	if (call->duration >= row->slow_enough)
+		keep_if_slow(row, call);
 	if (call->is_split) {
 		row->split_count++;
 		for (int state = 0; state < TASK_TIMED_STATES; state++)

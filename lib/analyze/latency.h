@@ -64,8 +64,9 @@ struct latency_row {
 	const char *name;
 	bool hidden;
 	const struct track *track; /* a function is timed in one instance only */
-	struct histogram histogram;
+	uint64_t slow_enough;	   /* to be among ->slowest */
 	uint64_t split_count, time[TASK_TIMED_STATES];
+	struct histogram histogram;
 	uint64_t bound_ns; /* what the clocks may add to one duration, or BOUND_UNKNOWN */
 	struct call slowest[SLOWEST_COUNT];
 	struct trend *trend;

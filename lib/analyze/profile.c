@@ -8,6 +8,7 @@
 #include "analyze/hooks.h"
 #include "analyze/profile_data.h"
 #include "analyze/stacks.h"
+#include "timeline/read_ahead.h"
 
 enum {
 	RULE_SWITCH,
@@ -373,9 +374,11 @@ void profile_close(struct profile *profile)
 int profile_scan(struct scan *scan, const struct profile_options *options, struct buffer *out)
 {
 	struct profile *profile = profile_open(scan, options);
+	AUTO_READ_AHEAD ahead = { scan->timeline };
 	int result = profile ? 0 : error_code();
 
-	for (const struct event *event; result == 0 && (event = scan_next(scan));)
+	for (const struct event *event; result == 0 && (event = scan_next(scan));
+	     read_ahead_tick(&ahead))
 		result = profile_add(profile, event);
 	if (result == 0)
 		result = profile_print(profile, out);

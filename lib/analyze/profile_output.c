@@ -211,7 +211,7 @@ static void print_branches(struct printer *printer, const struct call_node *pare
 static int print_stacks(struct printer *printer, const struct profile_line *line)
 {
 	CLEANUP(call_tree_free) struct call_tree tree = {};
-	struct call_node *root = call_tree_child(&tree, NULL, 0);
+	struct call_node *root = call_tree_find(&tree, NULL, 0);
 
 	for (const struct profile_stack *sum = line->stacks; sum; sum = sum->next) {
 		struct call_node *node = root;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The function tracer: each function indented under its caller. */
-#include "plugin.h"
+#include "text/batch.h"
 
 #define DEPTH_LIMIT 1024
 
@@ -43,37 +43,32 @@ static void prepare(struct renderer *renderer, struct turn *turn)
 {
 	struct symbols *symbols = renderer->catalog->symbols;
 	struct span record = turn->event->data;
-	struct place parent = *canvas_place(turn->canvas, symbols,
-					    field_unsigned(renderer->fields[PARENT_IP], record));
-	const struct place *child =
-		canvas_place(turn->canvas, symbols, field_unsigned(renderer->fields[IP], record));
+	uint64_t ip = field_unsigned(renderer->fields[IP], record);
+	const struct place *place = canvas_place(
+		turn->canvas, symbols, field_unsigned(renderer->fields[PARENT_IP], record));
+	bool indents = place->symbol && renderer->settings->indent;
 
-	turn->note->pointers[IP] = child->symbol;
-	turn->note->pointers[PARENT_IP] = parent.symbol;
-	if (!parent.symbol || !renderer->settings->indent)
-		return;
-	turn->note->level = level_of(turn->state, parent.name_hash);
-	if (child->symbol)
-		put(turn->state, turn->note->level + 1, child->name_hash);
+	turn->note->pointers[PARENT_IP] = place->symbol;
+	if (indents)
+		turn->note->level = level_of(turn->state, place->name_hash);
+	place = canvas_place(turn->canvas, symbols, ip);
+	turn->note->pointers[IP] = place->symbol;
+	if (indents && place->symbol)
+		put(turn->state, turn->note->level + 1, place->name_hash);
 }
 
-void add_function_name(struct buffer *out, const struct renderer *renderer,
-		       const struct symbol *symbol, uint64_t address)
+ALWAYS_INLINE void add_function(struct buffer *out, const struct renderer *renderer,
+				struct span record, const struct note *note, size_t which)
 {
-	add_symbol(out, symbol);
-	if (unlikely(renderer->settings->offset))
-		buffer_printf(out, "+0x%x ", (unsigned)(address - symbol->address));
-}
+	const struct symbol *symbol = note->pointers[which];
 
-static void add_function(struct buffer *out, const struct renderer *renderer, struct span record,
-			 const struct note *note, size_t which)
-{
-	uint64_t address = field_unsigned(renderer->fields[which], record);
-
-	if (likely(note->pointers[which]))
-		add_function_name(out, renderer, note->pointers[which], address);
+	if (likely(symbol && !renderer->settings->offset))
+		add_symbol(out, symbol);
+	else if (symbol)
+		add_symbol_with_offset(out, symbol,
+				       field_unsigned(renderer->fields[which], record));
 	else
-		add_0x(out, address);
+		add_0x(out, field_unsigned(renderer->fields[which], record));
 }
 
 static void render(const struct renderer *renderer, struct span record, const struct note *note,
@@ -93,12 +88,14 @@ static void describe_repeats(struct renderer *renderer, struct turn *turn)
 	struct buffer *out = &turn->canvas->out;
 	uint64_t before = field_unsigned(renderer->fields[TOP_DELTA], record) << 32 |
 			  field_unsigned(renderer->fields[BOTTOM_DELTA], record);
-	uint64_t last_us = (turn->event->record->ts - before + NS_PER_US / 2) / NS_PER_US;
+	const struct record *latest = turn->event->record;
 
 	render(renderer, record, turn->note, turn->canvas);
-	buffer_printf(out, " (count: %" PRIu64 "  last_ts: %5" PRIu64 ".%06" PRIu64 ")",
-		      field_unsigned(renderer->fields[COUNT], record), last_us / 1000000,
-		      last_us % 1000000);
+	buffer_printf(out, " (count: %" PRIu64 "  last_ts: ",
+		      field_unsigned(renderer->fields[COUNT], record));
+	add_time(out, latest->ts - before, latest->stream->track->in_ns,
+		 renderer->settings->nanoseconds);
+	buffer_add_char(out, ')');
 }
 
 const struct plugin function_plugin = {

@@ -97,7 +97,7 @@ static int32_t depth_of(const struct renderer *renderer, struct span record)
 	return (int32_t)field_unsigned(renderer->fields[DEPTH], record);
 }
 
-static void add_indent(struct buffer *out, int32_t depth)
+ALWAYS_INLINE void add_indent(struct buffer *out, int32_t depth)
 {
 	add_spaces(out, 2 + 2 * (size_t)MIN(MAX(depth, 0), DEPTH_LIMIT));
 }
@@ -164,8 +164,13 @@ static void render_exit(const struct renderer *renderer, struct span record,
 				  field_unsigned(fields[CALLTIME], record));
 	add_indent(out, depth);
 	buffer_add_char(out, '}');
-	if (renderer->settings->tailprint && place_of(renderer, record, canvas)->symbol)
-		buffer_printf(out, " /* %s */", place_of(renderer, record, canvas)->symbol->name);
+	if (unlikely(renderer->settings->tailprint)) {
+		const struct symbol *symbol = place_of(renderer, record, canvas)->symbol;
+
+		if (!symbol)
+			return; /* as trace-cmd does */
+		buffer_printf(out, " /* %s */", symbol->name);
+	}
 	add_depth(out, renderer, depth);
 	if (fields[RETVAL])
 		add_result(out, renderer->settings, field_unsigned(fields[RETVAL], record));

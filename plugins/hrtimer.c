@@ -16,8 +16,8 @@ static void add_timer(const struct renderer *renderer, struct span record, struc
 	add_0x(out, field_unsigned(renderer->fields[HRTIMER], record));
 }
 
-static void add_time(struct buffer *out, const char *label, const struct field *field,
-		     struct span record)
+static void add_number(struct buffer *out, const char *label, const struct field *field,
+		       struct span record)
 {
 	buffer_add_text(out, label);
 	buffer_add_decimal(out, field_unsigned(field, record));
@@ -45,15 +45,15 @@ static void render_start(const struct renderer *renderer, struct span record,
 {
 	add_timer(renderer, record, &canvas->out);
 	add_function(renderer, record, canvas);
-	add_time(&canvas->out, " expires=", renderer->fields[EXPIRES], record);
-	add_time(&canvas->out, " softexpires=", renderer->fields[SOFTEXPIRES], record);
+	add_number(&canvas->out, " expires=", renderer->fields[EXPIRES], record);
+	add_number(&canvas->out, " softexpires=", renderer->fields[SOFTEXPIRES], record);
 }
 
 static void render_expiry(const struct renderer *renderer, struct span record,
 			  const struct note *note, struct canvas *canvas)
 {
 	add_timer(renderer, record, &canvas->out);
-	add_time(&canvas->out, " now=", renderer->fields[NOW], record);
+	add_number(&canvas->out, " now=", renderer->fields[NOW], record);
 	add_function(renderer, record, canvas);
 }
 

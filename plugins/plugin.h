@@ -15,6 +15,7 @@
 struct plugin_settings {
 	bool parent, indent, offset;
 	bool tailprint, depth, retval_skip, retval_decimal, retval_hex;
+	bool nanoseconds; /* -t */
 };
 
 struct note {
@@ -105,6 +106,9 @@ int plugin_settings_parse(struct plugin_settings *settings, const char *const *t
  */
 void renderer_describe_by_stock(struct renderer *renderer, struct turn *turn);
 
-/* For the plugins that name functions: the name, with its offset if -O offset asks. */
-void add_function_name(struct buffer *out, const struct renderer *renderer,
-		       const struct symbol *symbol, uint64_t address);
+/* As -O offset shows a function. */
+static inline void add_symbol_with_offset(struct buffer *out, const struct symbol *symbol,
+					  uint64_t address)
+{
+	buffer_printf(out, "%s+0x%x ", symbol->name, (unsigned)(address - symbol->address));
+}

@@ -26,10 +26,12 @@ static void render(const struct renderer *renderer, struct span record, const st
 			canvas_place(canvas, catalog->symbols, address)->symbol;
 
 		buffer_add_text(out, "\n=> ");
-		if (symbol) {
-			add_function_name(out, renderer, symbol, address);
+		if (symbol && renderer->settings->offset)
+			add_symbol_with_offset(out, symbol, address);
+		else if (symbol)
+			add_symbol(out, symbol);
+		if (symbol)
 			buffer_add_text(out, " (");
-		}
 		buffer_add_hex(out, address);
 		if (symbol)
 			buffer_add_char(out, ')');

@@ -9,8 +9,6 @@
 #include "base/endian.h"
 #include "base/map.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 static inline uint64_t hash_step(uint64_t hash, uint64_t word)
 {
 	hash = (hash ^ word) * UINT64_C(0xff51afd7ed558ccd);

@@ -3,13 +3,25 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/endian.h"
+
+#define HUGE_PAGE_SIZE (2U << 20)
 
 void buffer_free(struct buffer *buffer)
 {
 	free(buffer->data);
 	*buffer = (struct buffer){ .big_endian = buffer->big_endian };
+}
+
+/* Otherwise page faults are a third of the time that it takes to load a kernel's symbols. */
+static void advise_huge_pages(uint8_t *data, size_t size)
+{
+	size_t into_page = (uintptr_t)data % getpagesize();
+
+	if (size >= HUGE_PAGE_SIZE)
+		madvise(data - into_page, size + into_page, MADV_HUGEPAGE);
 }
 
 bool buffer_grow(struct buffer *buffer, size_t more)
@@ -23,6 +35,7 @@ bool buffer_grow(struct buffer *buffer, size_t more)
 		error_set(ENOMEM, "out of memory");
 		return false;
 	}
+	advise_huge_pages(data, capacity);
 	buffer->data = data;
 	buffer->capacity = capacity;
 	return true;

@@ -28,6 +28,10 @@ static inline uint8_t *put_digits(uint8_t *at, uint32_t value, unsigned count)
 
 static inline uint8_t *put_short_decimal(uint8_t *at, uint32_t value)
 {
+	if (value < 10) {
+		*at = '0' + value;
+		return at + 1;
+	}
 	uint64_t digits = eight_digits(value);
 	unsigned zeroes = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
 
@@ -56,25 +60,20 @@ static inline uint8_t *put_signed(uint8_t *at, int64_t value)
 	return put_decimal(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-static inline void put_eight_hex_digits(uint8_t *at, uint32_t value)
-{
-	const uint64_t ones = UINT64_C(0x0101010101010101);
-	uint64_t nibbles = (value | (uint64_t)value << 16) & UINT64_C(0x0000ffff0000ffff);
-
-	nibbles = (nibbles | nibbles << 8) & UINT64_C(0x00ff00ff00ff00ff);
-	nibbles = (nibbles | nibbles << 4) & 15 * ones;
-	uint64_t letters = (nibbles + 6 * ones) >> 4 & ones;
-
-	store_u64(at, nibbles + '0' * ones + letters * ('a' - '0' - 10), true);
-}
-
 static inline uint8_t *put_hex(uint8_t *at, uint64_t value)
 {
+	typedef uint16_t pair_vector __attribute__((vector_size(16)));
+	typedef int8_t digit_vector __attribute__((vector_size(16)));
+	uint8_t bytes __attribute__((vector_size(8)));
 	unsigned zeroes = __builtin_clzll(value | 1) / 4;
 
-	value <<= 4 * zeroes;
-	put_eight_hex_digits(at, value >> 32);
-	put_eight_hex_digits(at + 8, value);
+	store_u64(&bytes, value << 4 * zeroes, true);
+	pair_vector pairs = __builtin_convertvector(bytes, pair_vector);
+	pair_vector high = pairs >> 4, low = pairs & 15;
+	digit_vector digits = (digit_vector)(HOST_BIG_ENDIAN ? high << 8 | low : low << 8 | high);
+
+	digits += '0' + ((digits > 9) & ('a' - '0' - 10));
+	memcpy(at, &digits, sizeof(digits));
 	return at + 16 - zeroes;
 }
 

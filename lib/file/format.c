@@ -39,11 +39,6 @@ int event_type_init(struct event_type *type, const char *system, struct span for
 	return fail_no_memory();
 }
 
-static bool is_integer_size(uint64_t size)
-{
-	return size == 1 || size == 2 || size == 4 || size == 8;
-}
-
 size_t size_of_c_type(const char *type, unsigned long_size)
 {
 	static const struct {

@@ -48,6 +48,11 @@ void event_type_free(struct event_type *type);
 /* NULL if there is no such field, or @type is NULL. Look a field up once, not once a record. */
 const struct field *event_type_field(const struct event_type *type, const char *name);
 
+static inline bool is_integer_size(uint64_t size)
+{
+	return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
 /* The size of a C integer or pointer type such as "unsigned int" or "__le16"; 0 if unknown. */
 size_t size_of_c_type(const char *type, unsigned long_size);
 
@@ -62,6 +67,8 @@ static inline uint64_t field_unsigned(const struct field *field, struct span rec
 {
 	if (unlikely(!field_fits(field, record)))
 		return 0;
+	if (likely(field->size == 8))
+		return load_u64(record.data + field->offset, field->big_endian);
 	return load_uint(record.data + field->offset, field->size, field->big_endian);
 }
 

@@ -60,6 +60,9 @@ int trace_file_section(struct trace_file *file, enum section_id id, struct span 
 /* Just the text of the kallsyms, printk or cmdlines section. A damaged one is logged, and empty. */
 struct span trace_file_text(struct trace_file *file, enum section_id id);
 
+/* The same in memory that @owner gets, where it may be changed, as may the byte after it. */
+struct span trace_file_take_text(struct trace_file *file, enum section_id id, struct buffer *owner);
+
 /* Gives back the memory of a section. It is read again if it is asked for. */
 void trace_file_unload(struct trace_file *file, enum section_id id);
 

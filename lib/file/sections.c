@@ -101,6 +101,19 @@ struct span trace_file_text(struct trace_file *file, enum section_id id)
 	return text;
 }
 
+struct span trace_file_take_text(struct trace_file *file, enum section_id id, struct buffer *owner)
+{
+	struct section *section = &file->sections[id], shared = *section;
+
+	section->body = (struct buffer){};
+	section->loaded = false;
+	struct span text = trace_file_text(file, id);
+
+	*owner = section->body;
+	*section = shared;
+	return text;
+}
+
 void trace_file_unload(struct trace_file *file, enum section_id id)
 {
 	/* The file's ->header_page and ->header_event point into this one. */

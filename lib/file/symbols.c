@@ -11,8 +11,8 @@ struct symbols {
 	struct trace_file *file;
 	pthread_mutex_t lock;
 	atomic_bool loaded;
-	ARRAY(struct symbol) all;
-	char *names;
+	struct buffer text; /* with a NUL written after each name */
+	struct buffer all;  /* of struct symbol */
 };
 
 struct symbols *symbols_open(struct trace_file *file)
@@ -31,34 +31,57 @@ void symbols_close(struct symbols *symbols)
 	if (!symbols)
 		return;
 	pthread_mutex_destroy(&symbols->lock);
-	array_free(&symbols->all);
-	free(symbols->names);
+	buffer_free(&symbols->all);
+	buffer_free(&symbols->text);
 	free(symbols);
 }
 
-static char *store_name(char *at, struct span name)
+/* Eight digits at a time where it can: a digit at a time is half of the work of loading. */
+static bool skip_address(struct span *line, uint64_t *address)
 {
-	at = mempcpy(at, name.data, name.size);
-	*at = 0;
-	return at + 1;
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+	struct span rest = *line;
+
+	for (*address = 0; rest.size > 8; rest = span_from(rest, 8)) {
+		uint64_t word = load_u64(rest.data, true);
+
+		if (((word >> 4 | word >> 6) & ones) != ones) /* a blank has neither bit */
+			break;
+		word = (word & 15 * ones) + 9 * (word >> 6 & ones);
+		word = (word | word >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+		word = (word | word >> 8) & UINT64_C(0x0000ffff0000ffff);
+		*address = *address << 32 | (uint32_t)(word | word >> 16);
+	}
+	if (rest.data == line->data || rest.data[0] != ' ')
+		return span_skip_number(line, 16, address);
+	*line = rest;
+	return true;
+}
+
+static void terminate(struct span name)
+{
+	((uint8_t *)name.data)[name.size] = 0;
 }
 
 /* "ffffffffc0201000 t name\t[module]". Absolute symbols and Arm's $x markers name no code. */
-static bool parse_line(struct span line, struct symbol *symbol, char **names)
+static bool parse_line(struct span line, struct symbol *symbol)
 {
-	if (!span_skip_number(&line, 16, &symbol->address) || line.size < 4)
+	if (!skip_address(&line, &symbol->address) || line.size < 4)
 		return false;
 	if ((line.data[1] | 0x20) == 'a' || line.data[3] == '$')
 		return false;
-	line = span_from(line, 3);
-	struct span name = span_split(&line, '\t');
+	struct span name = span_from(line, 3), module = name;
 
-	symbol->name = *names;
-	symbol->length = name.size;
-	symbol->in_module = span_skip(&line, "[") && line.size;
-	*names = store_name(*names, name);
+	symbol->in_module = false;
+	if (name.data[name.size - 1] == ']') {
+		name = span_split(&module, '\t');
+		symbol->in_module = span_skip(&module, "[");
+	}
 	if (symbol->in_module)
-		*names = store_name(*names, span_split(&line, ']'));
+		terminate(span_split(&module, ']'));
+	terminate(name);
+	symbol->name = (const char *)name.data;
+	symbol->length = name.size;
 	return true;
 }
 
@@ -117,17 +140,19 @@ static int sort(struct symbol *all, size_t count)
 
 static int load(struct symbols *symbols)
 {
-	struct span text = trace_file_text(symbols->file, SECTION_KALLSYMS);
-	char *names = symbols->names = allocate(text.size + 1, 1);
-	struct symbol symbol;
+	struct span text = trace_file_take_text(symbols->file, SECTION_KALLSYMS, &symbols->text);
+	struct buffer *all = &symbols->all;
 
-	if (!names)
-		return error_code();
+	buffer_reserve(all, text.size); /* a line is longer than its symbol, as a rule */
 	while (text.size) {
-		if (parse_line(span_split(&text, '\n'), &symbol, &names))
-			TRY(array_append(&symbols->all, symbol));
+		struct symbol *symbol = (struct symbol *)buffer_reserve(all, sizeof(*symbol));
+
+		if (!symbol)
+			return error_code();
+		if (parse_line(span_split(&text, '\n'), symbol))
+			all->size += sizeof(*symbol);
 	}
-	return sort(symbols->all.items, symbols->all.count);
+	return sort((struct symbol *)all->data, all->size / sizeof(struct symbol));
 }
 
 const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
@@ -136,13 +161,13 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
 		pthread_mutex_lock(&symbols->lock);
 		if (!symbols->loaded && load(symbols) < 0) {
 			log_warning("no memory for the kernel's symbols: addresses stay unnamed");
-			array_free(&symbols->all);
+			buffer_free(&symbols->all);
 		}
 		symbols->loaded = true;
 		pthread_mutex_unlock(&symbols->lock);
 	}
-	*count = symbols->all.count;
-	return symbols->all.items;
+	*count = symbols->all.size / sizeof(struct symbol);
+	return (const struct symbol *)symbols->all.data;
 }
 
 /* Which alias an exact hit gives depends on the path of the search, so this is bsearch(3)'s. */

@@ -26,5 +26,5 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count);
 /* NULL for the kernel proper. */
 static inline const char *symbol_module(const struct symbol *symbol)
 {
-	return symbol->in_module ? symbol->name + symbol->length + 1 : NULL;
+	return symbol->in_module ? symbol->name + symbol->length + 2 : NULL;
 }

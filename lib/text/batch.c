@@ -4,19 +4,28 @@
 
 #define SECONDS_WIDTH 5
 #define TICKS_WIDTH 12
-#define COLUMNS_ROOM 192 /* for the flags, the time, and what their writers scribble on */
+/* For the origin and the task, 255 bytes each at most, the other columns, and what is scribbled on.
+ */
+#define COLUMNS_ROOM 1024
+
+struct batch *batch_create(void)
+{
+	return allocate(1, sizeof(struct batch));
+}
 
 void batch_clear(struct batch *batch)
 {
-	batch->lines.count = batch->extras.count = batch->records.size = batch->texts.size = 0;
+	batch->line_count = batch->extras.count = batch->records.size = batch->texts.size = 0;
 }
 
 void batch_free(struct batch *batch)
 {
-	array_free(&batch->lines);
+	if (!batch)
+		return;
 	array_free(&batch->extras);
 	buffer_free(&batch->records);
 	buffer_free(&batch->texts);
+	free(batch);
 }
 
 static uint8_t *put_aligned(uint8_t *at, uint64_t value, size_t width)
@@ -35,7 +44,7 @@ struct whole_seconds {
 	uint8_t text[2 * DIGITS_ROOM];
 };
 
-static inline uint8_t *put_seconds(uint8_t *at, uint64_t ns, bool nanoseconds,
+ALWAYS_INLINE uint8_t *put_seconds(uint8_t *at, uint64_t ns, bool nanoseconds,
 				   struct whole_seconds *whole)
 {
 	uint64_t time = nanoseconds ? ns : rounded_to_us(ns);
@@ -59,22 +68,25 @@ static inline uint8_t *put_seconds(uint8_t *at, uint64_t ns, bool nanoseconds,
 	return put_digits(at + 1, fraction % 100000000, 8);
 }
 
-uint8_t *put_time(uint8_t *at, uint64_t time, bool in_seconds, bool nanoseconds)
+void add_time(struct buffer *out, uint64_t time, bool in_seconds, bool nanoseconds)
 {
 	struct whole_seconds whole = {};
+	uint8_t text[2 * DIGITS_ROOM];
+	const uint8_t *start = in_seconds ? text + 1 : text; /* past the blank that parts columns */
+	const uint8_t *end = in_seconds ? put_seconds(text, time, nanoseconds, &whole)
+					: put_aligned(text, time, TICKS_WIDTH);
 
-	return in_seconds ? put_seconds(at, time, nanoseconds, &whole)
-			  : put_aligned(at, time, TICKS_WIDTH);
+	buffer_add(out, start, end - start);
 }
 
-static inline uint8_t *put_flags(uint8_t *at, const struct stream_columns *stream,
+ALWAYS_INLINE uint8_t *put_flags(uint8_t *at, const struct stream_columns *stream,
 				 struct span record)
 {
 	static const char counts[] = ".123456789abcdef";
 	unsigned flags = record_flags(record), preempt_count = record_preempt_count(record);
 
-	at[0] = ".dXd"[flags & (FLAG_IRQS_OFF | FLAG_IRQS_UNSUPPORTED)];
-	at[1] = ".N"[!!(flags & FLAG_NEED_RESCHED)];
+	/* By FLAG_IRQS_OFF, FLAG_IRQS_UNSUPPORTED and FLAG_NEED_RESCHED. */
+	memcpy(at, &"..d.X.d..NdNXNdN"[2 * (flags & 7)], 2);
 	at[2] = ".hsH"[(flags & (FLAG_HARDIRQ | FLAG_SOFTIRQ)) / FLAG_HARDIRQ];
 	at[3] = counts[preempt_count & 15];
 	at[4] = counts[preempt_count >> 4];
@@ -98,8 +110,7 @@ static void add_extra(struct buffer *out, const struct batch *batch, const struc
 		buffer_add(out, batch->texts.data + start, extras->ends[which] - start);
 }
 
-static inline void add_text(const struct batch *batch, const struct line *line,
-			    struct canvas *canvas)
+void batch_write_text(const struct batch *batch, const struct line *line, struct canvas *canvas)
 {
 	struct buffer *out = &canvas->out;
 	size_t start = out->size;
@@ -111,57 +122,83 @@ static inline void add_text(const struct batch *batch, const struct line *line,
 	out->size -= out->size > start && out->data[out->size - 1] == '\n';
 }
 
-void batch_write_text(const struct batch *batch, const struct line *line, struct canvas *canvas)
-{
-	add_text(batch, line, canvas);
-}
+/* The options that every line asks about. A copy, so that writing text cannot be thought to change
+ * them. */
+struct layout {
+	bool has_flags, raw, nanoseconds;
+	struct whole_seconds whole;
+};
 
 /* From the task to the colon after the time. */
-static inline uint8_t *put_columns(uint8_t *at, const struct line *line, struct span record,
-				   const struct print_options *options, struct whole_seconds *whole)
+ALWAYS_INLINE uint8_t *put_columns(uint8_t *at, const struct line *line, struct span record,
+				   struct layout *layout)
 {
-	at = put_snippet(put_snippet(at, line->task), line->stream->cpu);
-	if (likely(!options->no_flags || options->latency_layout))
-		at = options->raw ? put_hex(mempcpy(at, "-0x", 3), record_flags(record))
-				  : put_flags(at, line->stream, record);
-	if (likely(line->stream->in_seconds))
-		at = put_seconds(at, line->time, options->nanoseconds, whole);
+	const struct stream_columns *stream = line->stream;
+	uint64_t time = line->time;
+
+	at = put_snippet(put_snippet(at, line->task), stream->cpu);
+	if (likely(layout->has_flags && !layout->raw))
+		at = put_flags(at, stream, record);
+	else if (layout->has_flags)
+		at = put_hex(mempcpy(at, "-0x", 3), record_flags(record));
+	if (unlikely(!stream->in_seconds))
+		at = put_aligned(at, time, TICKS_WIDTH);
+	else if (layout->nanoseconds)
+		at = put_seconds(at, time, true, &layout->whole);
 	else
-		at = put_aligned(at, line->time, TICKS_WIDTH);
+		at = put_seconds(at, time, false, &layout->whole);
 	*at = ':';
 	return at + 1;
 }
 
-static inline void add_line(const struct batch *batch, const struct line *line,
-			    const struct print_options *options, struct whole_seconds *whole,
-			    struct canvas *canvas)
+static void add_line_with_extras(const struct batch *batch, const struct line *line,
+				 struct layout *layout, struct canvas *canvas)
 {
 	struct buffer *out = &canvas->out;
 
 	add_snippet(out, line->stream->origin);
-	if (unlikely(line->extras))
-		add_extra(out, batch, line, EXTRA_MARKS);
-	uint8_t *at = buffer_reserve(out, line->task->size + COLUMNS_ROOM);
+	add_extra(out, batch, line, EXTRA_MARKS);
+	uint8_t *at = buffer_reserve(out, COLUMNS_ROOM);
+
+	if (at)
+		out->size = put_columns(at, line, record_of(batch, line), layout) - out->data;
+	add_extra(out, batch, line, EXTRA_DIFFERENCE);
+	add_snippet(out, line->renderer->name_column);
+	batch_write_text(batch, line, canvas);
+	add_extra(out, batch, line, EXTRA_LATENCY);
+	buffer_add_char(out, '\n');
+}
+
+ALWAYS_INLINE void add_line(const struct batch *batch, const struct line *line,
+			    struct layout *layout, struct canvas *canvas)
+{
+	const struct renderer *renderer = line->renderer;
+	struct span record = record_of(batch, line);
+	struct buffer *out = &canvas->out;
+	uint8_t *at = buffer_reserve(out, COLUMNS_ROOM + renderer->name_column->size);
 
 	if (unlikely(!at))
 		return;
-	out->size = put_columns(at, line, record_of(batch, line), options, whole) - out->data;
-	if (unlikely(line->extras))
-		add_extra(out, batch, line, EXTRA_DIFFERENCE);
-	add_snippet(out, line->renderer->name_column);
-	add_text(batch, line, canvas);
-	if (unlikely(line->extras))
-		add_extra(out, batch, line, EXTRA_LATENCY);
-	buffer_add_char(out, '\n');
+	at = put_columns(put_snippet(at, line->stream->origin), line, record, layout);
+	out->size = put_snippet(at, renderer->name_column) - out->data;
+	renderer->render(renderer, record, &line->note, canvas);
+	if (out->data[out->size - 1] != '\n')
+		buffer_add_char(out, '\n');
 }
 
 void batch_write(const struct batch *batch, size_t *next, size_t enough,
 		 const struct print_options *options, struct canvas *canvas)
 {
-	struct whole_seconds whole = {};
+	struct layout layout = { !options->no_flags || options->latency_layout, options->raw,
+				 options->nanoseconds };
+	const struct line *lines = batch->lines;
 	size_t at = *next;
 
-	while (at < batch->lines.count && canvas->out.size < enough)
-		add_line(batch, &batch->lines.items[at++], options, &whole, canvas);
+	for (size_t count = batch->line_count; at < count && canvas->out.size < enough; at++) {
+		if (unlikely(lines[at].extras))
+			add_line_with_extras(batch, &lines[at], &layout, canvas);
+		else
+			add_line(batch, &lines[at], &layout, canvas);
+	}
 	*next = at;
 }

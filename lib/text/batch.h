@@ -5,6 +5,9 @@
 
 #include "text/renderer.h"
 
+/* Enough that threads seldom meet, and few enough to stay in a core's cache. */
+#define BATCH_LINES 2048
+
 struct line {
 	uint64_t time;
 	const struct renderer *renderer;
@@ -36,11 +39,13 @@ struct extras {
 };
 
 struct batch {
-	ARRAY(struct line) lines;
+	size_t line_count;
 	ARRAY(struct extras) extras;
 	struct buffer records, texts;
+	struct line lines[BATCH_LINES];
 };
 
+struct batch *batch_create(void);
 void batch_clear(struct batch *batch);
 void batch_free(struct batch *batch);
 
@@ -51,8 +56,8 @@ void batch_write(const struct batch *batch, size_t *next, size_t enough,
 /* Appends only what follows the event's name. */
 void batch_write_text(const struct batch *batch, const struct line *line, struct canvas *canvas);
 
-/* A time as a line shows it, with the blanks before it. */
-uint8_t *put_time(uint8_t *at, uint64_t time, bool in_seconds, bool nanoseconds);
+/* A time as a line shows it, aligned in its column. */
+void add_time(struct buffer *out, uint64_t time, bool in_seconds, bool nanoseconds);
 
 static inline uint64_t rounded_to_us(uint64_t ns)
 {

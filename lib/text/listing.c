@@ -116,12 +116,9 @@ static void add_event_time(struct buffer *out, const char *label, const struct r
 			   const struct print_options *options)
 {
 	bool in_seconds = record->stream->track->in_ns && !options->raw_times;
-	uint8_t text[4 * DIGITS_ROOM];
-	uint8_t *end =
-		put_time(text, time_shown(options, record), in_seconds, options->nanoseconds);
 
 	buffer_printf(out, "\t%s event:", label);
-	buffer_add(out, text + in_seconds, end - text - in_seconds);
+	add_time(out, time_shown(options, record), in_seconds, options->nanoseconds);
 }
 
 void list_cpus(struct timeline *timeline, const struct source *source, bool first, bool last,

@@ -33,7 +33,7 @@ struct pipeline {
 
 struct worker {
 	struct pipeline *pipeline;
-	struct batch batch;
+	struct batch *batch;
 	struct canvas *canvas;
 	struct codec_state codec;
 	pthread_t thread;
@@ -71,12 +71,12 @@ static bool fill_batch(struct worker *worker, uint64_t *number)
 {
 	struct pipeline *pipeline = worker->pipeline;
 
-	batch_clear(&worker->batch);
+	batch_clear(worker->batch);
 	take_turn(worker);
 	bool has_turn = !pipeline->ended && !pipeline->result;
 
 	if (has_turn) {
-		int result = sequence_fill(pipeline->sequence, &worker->batch, worker->canvas);
+		int result = sequence_fill(pipeline->sequence, worker->batch, worker->canvas);
 
 		note_result(pipeline, result);
 		pipeline->ended = result <= 0;
@@ -110,7 +110,7 @@ static void write_batch(struct worker *worker, uint64_t number)
 
 	do {
 		if (!pipeline->result)
-			batch_write(&worker->batch, &next, TEXT_LIMIT, &pipeline->sequence->options,
+			batch_write(worker->batch, &next, TEXT_LIMIT, &pipeline->sequence->options,
 				    worker->canvas);
 		wait_for_turn(pipeline, number);
 		if (!pipeline->result)
@@ -118,7 +118,7 @@ static void write_batch(struct worker *worker, uint64_t number)
 						      ?: write_all(pipeline->fd, out->data,
 								   out->size, "standard output"));
 		out->size = 0;
-	} while (next < worker->batch.lines.count && !pipeline->result);
+	} while (next < worker->batch->line_count && !pipeline->result);
 	end_turn(pipeline);
 }
 
@@ -144,11 +144,24 @@ static size_t thread_count(void)
 static void start_helpers(struct worker *workers)
 {
 	for (size_t i = 1, count = thread_count(); i < count; i++) {
-		workers[i] = (struct worker){ workers[0].pipeline, .canvas = canvas_create() };
+		workers[i] =
+			(struct worker){ workers[0].pipeline, batch_create(), canvas_create() };
 		workers[i].has_thread =
-			workers[i].canvas &&
+			workers[i].batch && workers[i].canvas &&
 			pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0;
 	}
+}
+
+/* A trace that fits one batch starts no threads. */
+static void lead(struct worker *workers)
+{
+	uint64_t first = 0;
+
+	fill_batch(&workers[0], &first);
+	if (!workers[0].pipeline->ended)
+		start_helpers(workers);
+	write_batch(&workers[0], first);
+	work(&workers[0]);
 }
 
 int pipeline_run(struct sequence *sequence, int fd)
@@ -156,20 +169,16 @@ int pipeline_run(struct sequence *sequence, int fd)
 	struct pipeline pipeline = { sequence, fd, .filling = PTHREAD_MUTEX_INITIALIZER,
 				     .writing = PTHREAD_MUTEX_INITIALIZER,
 				     .written_more = PTHREAD_COND_INITIALIZER };
-	struct worker workers[THREAD_LIMIT] = { { &pipeline, .canvas = canvas_create() } };
-	uint64_t first = 0;
+	struct worker workers[THREAD_LIMIT] = { { &pipeline, batch_create(), canvas_create() } };
 
-	if (!workers[0].canvas)
-		return error_code();
-	fill_batch(&workers[0], &first);
-	if (!pipeline.ended)
-		start_helpers(workers);
-	write_batch(&workers[0], first);
-	work(&workers[0]);
+	if (workers[0].batch && workers[0].canvas)
+		lead(workers);
+	else
+		note_result(&pipeline, error_code());
 	for (struct worker *worker = workers; worker < workers + THREAD_LIMIT; worker++) {
 		if (worker->has_thread)
 			pthread_join(worker->thread, NULL);
-		batch_free(&worker->batch);
+		batch_free(worker->batch);
 		codec_state_free(&worker->codec);
 		canvas_free(worker->canvas);
 	}

@@ -21,6 +21,13 @@ enum step_kind {
 struct step {
 	enum step_kind kind;
 	unsigned unused_bits; /* at the top of a number */
+	/*
+	 * If the value is a field: it ends at ->end, and is the 8 bytes before that, shifted and
+	 * masked. That needs no branch on its size. Otherwise ->end is past any record.
+	 */
+	size_t end;
+	unsigned shift;
+	uint64_t mask;
 	const struct snippet *before;
 	const struct value *value, *width, *precision;
 	const struct field *field; /* also the one that is the whole argument, if any */
@@ -30,6 +37,7 @@ struct step {
 
 struct render_plan {
 	ARRAY(struct step) steps;
+	size_t room; /* for all of its fixed text and plain numbers */
 	struct value_pool pool;
 	bool remembers; /* it has a ->seen_binary, so it must see its records in order */
 };

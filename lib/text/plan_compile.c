@@ -42,8 +42,23 @@ static struct render_plan *finish(struct compiler *compiler, int result)
 	return NULL;
 }
 
+static void locate_field(struct step *step, bool big_endian)
+{
+	const struct value *value = step->value;
+
+	step->end = SIZE_MAX;
+	if (!value || value->kind != VALUE_LOAD || !is_integer_size(value->size) ||
+	    value->number + value->size < 8)
+		return;
+	step->end = value->number + value->size;
+	step->shift = big_endian ? 0 : 64 - 8 * value->size;
+	step->mask = UINT64_MAX >> MAX(64 - 8U * value->size, step->unused_bits);
+}
+
 static int add_step(struct compiler *compiler, struct step step)
 {
+	locate_field(&step, compiler->plan->pool.catalog->big_endian);
+	compiler->plan->room += compiler->before.size + SNIPPET_PADDING + DIGITS_ROOM;
 	TRY(buffer_check(&compiler->before));
 	TRY(array_append(&compiler->plan->steps, step));
 	step.before = array_last(&compiler->plan->steps)->before =

@@ -94,7 +94,8 @@ static struct conversion with_widths(const struct step *step, struct evaluation 
 	return conversion;
 }
 
-static void run_step(const struct step *step, struct evaluation *evaluation)
+__attribute__((noinline)) static void run_step(const struct step *step,
+					       struct evaluation *evaluation)
 {
 	struct conversion conversion = with_widths(step, evaluation);
 	struct buffer *out = &evaluation->canvas->out;
@@ -121,14 +122,22 @@ static void run_step(const struct step *step, struct evaluation *evaluation)
 	}
 }
 
-static inline uint8_t *put_plain_number(uint8_t *at, const struct step *step, uint64_t number)
+ALWAYS_INLINE uint8_t *put_plain_number(uint8_t *at, const struct step *step, struct span record,
+					struct evaluation *evaluation)
 {
-	number <<= step->unused_bits;
+	uint64_t number;
+
+	if (likely(step->end <= record.size))
+		number = load_u64(record.data + step->end - 8, evaluation->big_endian) >>
+				 step->shift &
+			 step->mask;
+	else
+		number = value_compute(step->value, evaluation) & UINT64_MAX >> step->unused_bits;
 	if (step->kind == STEP_HEX)
-		return put_hex(at, number >> step->unused_bits);
+		return put_hex(at, number);
 	if (step->kind == STEP_SIGNED)
-		return put_signed(at, (int64_t)number >> step->unused_bits);
-	return put_decimal(at, number >> step->unused_bits);
+		return put_signed(at, (int64_t)(number << step->unused_bits) >> step->unused_bits);
+	return put_decimal(at, number);
 }
 
 bool render_plan_run(const struct render_plan *plan, struct span record, struct canvas *canvas)
@@ -136,21 +145,21 @@ bool render_plan_run(const struct render_plan *plan, struct span record, struct 
 	struct catalog *catalog = plan->pool.catalog;
 	struct evaluation evaluation = { record, catalog, canvas,
 					 .big_endian = catalog->big_endian };
+	const struct step *step = plan->steps.items;
 	struct buffer *out = &canvas->out;
+	uint8_t *at = buffer_reserve(out, plan->room);
 
-	array_for_each(step, &plan->steps) {
-		uint8_t *at =
-			buffer_reserve(out, step->before->size + SNIPPET_PADDING + DIGITS_ROOM);
-		bool is_plain = step->kind >= STEP_UNSIGNED && step->kind <= STEP_HEX;
-
-		if (unlikely(!at))
-			return false;
+	for (size_t left = plan->steps.count; left && likely(at); left--, step++) {
 		at = put_snippet(at, step->before);
-		if (is_plain)
-			at = put_plain_number(at, step, value_number(step->value, &evaluation));
-		out->size = at - out->data;
-		if (!is_plain && step->kind != STEP_NOTHING)
+		if (step->kind >= STEP_UNSIGNED && step->kind <= STEP_HEX) {
+			at = put_plain_number(at, step, record, &evaluation);
+		} else if (step->kind != STEP_NOTHING) {
+			out->size = at - out->data;
 			run_step(step, &evaluation);
+			at = buffer_reserve(out, plan->room);
+		}
 	}
-	return !evaluation.faulted;
+	if (likely(at))
+		out->size = at - out->data;
+	return at && !evaluation.faulted;
 }

@@ -8,7 +8,7 @@
 struct printer {
 	struct sequence sequence;
 	/* For single events. */
-	struct batch batch;
+	struct batch *batch;
 	struct canvas *canvas;
 };
 
@@ -18,8 +18,9 @@ struct printer *printer_open(struct scan *scan, const struct print_options *opti
 
 	if (!printer)
 		return NULL;
+	printer->batch = batch_create();
 	printer->canvas = canvas_create();
-	if (printer->canvas &&
+	if (printer->batch && printer->canvas &&
 	    sequence_init(&printer->sequence, scan, options ?: &(struct print_options){}) == 0)
 		return printer;
 	printer_close(printer);
@@ -31,7 +32,7 @@ void printer_close(struct printer *printer)
 	if (!printer)
 		return;
 	sequence_free(&printer->sequence);
-	batch_free(&printer->batch);
+	batch_free(printer->batch);
 	canvas_free(printer->canvas);
 	free(printer);
 }
@@ -80,9 +81,6 @@ int printer_run(struct printer *printer, int fd)
 		if (track->selected && track->instance->is_text)
 			TRY(copy_latency_text(track, fd));
 	}
-	/* As in trace-cmd, a task gets its name only from the sched plugin, once that has shown it.
-	 */
-	scan->learns_names = false;
 	TRY(pipeline_run(&printer->sequence, fd));
 	wakeups_summarize(&printer->sequence.wakeups, &text);
 	return flush(&text, fd);
@@ -90,9 +88,9 @@ int printer_run(struct printer *printer, int fd)
 
 static int add_one(struct printer *printer, const struct event *event, const struct record *next)
 {
-	batch_clear(&printer->batch);
+	batch_clear(printer->batch);
 	printer->canvas->out.size = 0;
-	return sequence_add(&printer->sequence, event, next, &printer->batch, printer->canvas);
+	return sequence_add(&printer->sequence, event, next, printer->batch, printer->canvas);
 }
 
 static int hand_over(const struct printer *printer, struct buffer *out)
@@ -108,7 +106,7 @@ int printer_line(struct printer *printer, const struct event *event, const struc
 	size_t first = 0;
 
 	TRY(add_one(printer, event, next));
-	batch_write(&printer->batch, &first, SIZE_MAX, &printer->sequence.options, printer->canvas);
+	batch_write(printer->batch, &first, SIZE_MAX, &printer->sequence.options, printer->canvas);
 	return hand_over(printer, out);
 }
 
@@ -121,8 +119,8 @@ void printer_forget_task(struct printer *printer, const struct event *event)
 int printer_text(struct printer *printer, const struct event *event, struct buffer *out)
 {
 	TRY(add_one(printer, event, NULL));
-	array_for_each(line, &printer->batch.lines)
-		batch_write_text(&printer->batch, line, printer->canvas);
+	if (printer->batch->line_count)
+		batch_write_text(printer->batch, &printer->batch->lines[0], printer->canvas);
 	return hand_over(printer, out);
 }
 

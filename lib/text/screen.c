@@ -7,7 +7,7 @@
 /* Of one argument or table entry. It bounds every recursion over it, libtraceevent's too. */
 #define OPERAND_LIMIT 1024
 #define WORD_LIMIT 128
-#define STRING_LIMIT 8000
+#define STRING_LIMIT 4000
 
 struct reader {
 	const struct screen *screen;
@@ -99,14 +99,17 @@ static int read_strings(struct reader *reader, struct buffer *text)
 }
 
 /* libtraceevent ends a string at a byte that is not printable, and does not end one after \\. */
-static void emit_string(struct reader *reader, struct span text)
+static void emit_string(struct reader *reader, struct span text, bool is_format)
 {
 	emit(reader, "\"");
 	for (size_t i = 0; i < text.size; i++) {
 		bool safe =
 			(isascii(text.data[i]) && isprint(text.data[i])) || text.data[i] == '\n';
 
-		buffer_add_char(reader->out, (char)(safe ? text.data[i] : ' '));
+		if (is_format && text.data[i] == '\t')
+			emit(reader, "\\t");
+		else
+			buffer_add_char(reader->out, (char)(safe ? text.data[i] : ' '));
 	}
 	emit(reader, text.size && text.data[text.size - 1] == '\\' ? " \"" : "\"");
 }
@@ -116,7 +119,7 @@ static int read_string(struct reader *reader)
 	AUTO_BUFFER text = {};
 
 	TRY(read_strings(reader, &text));
-	emit_string(reader, buffer_span(&text));
+	emit_string(reader, buffer_span(&text), false);
 	return 0;
 }
 
@@ -144,7 +147,9 @@ static int read_field_name(struct reader *reader, const struct field **field)
 
 static bool accept_record(struct reader *reader)
 {
-	return accept(reader, "REC->") || accept(reader, "(REC)->") || accept(reader, "REC ->");
+	/* A field's address serves %pU and the like, to which libtraceevent gives the field itself.
+	 */
+	return accept(reader, "REC->") || accept(reader, "(REC)->") || accept(reader, "&REC->");
 }
 
 /* Reads words and stars up to ')' into @name, and returns how many. If that is not what follows, 0.
@@ -480,7 +485,7 @@ int screen_print_format(const struct screen *screen, struct buffer *format, stru
 	struct reader reader = { screen, screen->type->print_format, safe };
 
 	TRY(read_strings(&reader, format));
-	emit_string(&reader, buffer_span(format));
+	emit_string(&reader, buffer_span(format), true);
 	while (peek(&reader)) {
 		reader.operands = 0;
 		TRY(pass(&reader, ","));

@@ -3,8 +3,6 @@
 
 #include "base/log.h"
 
-/* Large enough that threads seldom meet, and small enough to stay in a core's cache. */
-#define BATCH_LINES 4096
 #define BATCH_BYTES (512U << 10)
 #define DIFFERENCE_WIDTH 8
 
@@ -16,6 +14,7 @@ struct task_columns {
 struct stream_state {
 	struct stream_columns columns;
 	struct file_state *file;
+	struct catalog *catalog;
 	int32_t pid;
 	const struct snippet *task; /* the named column of that pid, or NULL */
 	const uint8_t *folded;	    /* the next record, if it is to be left out */
@@ -54,6 +53,7 @@ int sequence_init(struct sequence *sequence, struct scan *scan, const struct pri
 	*sequence = (struct sequence){
 		.scan = scan,
 		.options = *options,
+		.settings.nanoseconds = options->nanoseconds,
 		.origin_width = origin_width(scan->timeline),
 		.has_extras = options->time_differences || options->wakeup_latencies,
 		.files = allocate(count, sizeof(*sequence->files)),
@@ -121,14 +121,17 @@ static struct snippet *origin_column(const struct sequence *sequence, const stru
 		name = source_label(track->source);
 	if (!sequence->origin_width)
 		return snippet_create((struct span){});
-	return snippet_format("%*s%c ", sequence->origin_width, name, name[0] ? ':' : ' ');
+	return snippet_format("%*.*s%c ", sequence->origin_width, sequence->origin_width, name,
+			      name[0] ? ':' : ' ');
 }
 
 static struct stream_state *stream_state_create(struct sequence *sequence,
-						const struct event *event)
+						const struct stream *stream)
 {
 	const struct print_options *options = &sequence->options;
-	const struct stream *stream = event->record->stream;
+	struct catalog *catalog = sequence->scan->catalogs[stream->track->source->index];
+	const struct event_type *any_type =
+		catalog->types.count ? catalog_type_at(catalog, 0) : NULL;
 	const char *cpu_format = options->latency_layout	     ? "%3u"
 				 : options->no_flags || options->raw ? "[%03u]"
 								     : "[%03u] ";
@@ -136,12 +139,13 @@ static struct stream_state *stream_state_create(struct sequence *sequence,
 
 	if (!state)
 		return NULL;
+	state->catalog = catalog;
 	state->file = &sequence->files[stream->track->source->index];
 	state->columns = (struct stream_columns){
 		.origin = origin_column(sequence, stream->track),
 		.cpu = snippet_format(cpu_format, stream->cpu),
 		.in_seconds = stream->track->in_ns && !options->raw_times,
-		.migrate_disable = event_type_field(event->type, "common_migrate_disable"),
+		.migrate_disable = event_type_field(any_type, "common_migrate_disable"),
 	};
 	while (sequence->streams.count <= stream->index && array_push(&sequence->streams))
 		;
@@ -152,13 +156,13 @@ static struct stream_state *stream_state_create(struct sequence *sequence,
 }
 
 static inline struct stream_state *stream_state_of(struct sequence *sequence,
-						   const struct event *event)
+						   const struct stream *stream)
 {
-	size_t index = event->record->stream->index;
+	size_t index = stream->index;
 
 	if (likely(index < sequence->streams.count && sequence->streams.items[index]))
 		return sequence->streams.items[index];
-	return stream_state_create(sequence, event);
+	return stream_state_create(sequence, stream);
 }
 
 static const struct snippet *find_task_column(const struct sequence *sequence,
@@ -259,11 +263,12 @@ static int prepare_with_extras(struct sequence *sequence, struct renderer *rende
 			       struct stream_state *state, struct turn *turn, struct batch *batch)
 {
 	const struct print_options *options = &sequence->options;
-	struct line *line = array_last(&batch->lines);
+	struct line *line = &batch->lines[batch->line_count - 1];
 	struct extras *extras = array_push(&batch->extras);
 	struct buffer *texts = &batch->texts;
-	struct record record = *turn->event->record; /* a peek would end its life */
-	struct event event = *turn->event;
+	const struct event *given = turn->event;
+	struct record record = *given->record; /* a peek would end its life */
+	struct event event = *given;
 
 	if (!extras)
 		return fail_no_memory();
@@ -285,37 +290,34 @@ static int prepare_with_extras(struct sequence *sequence, struct renderer *rende
 	if (result == 0 && options->wakeup_latencies)
 		result = wakeups_observe(&sequence->wakeups, &event, line->time, texts);
 	extras->ends[EXTRA_LATENCY] = texts->size;
-	turn->event = NULL;
+	turn->event = given;
 	return result ?: buffer_check(texts);
 }
 
-static inline bool was_folded(struct stream_state *state, const struct record *record)
+/* Every record passes here, filtered or not. False if an earlier line has taken it in. */
+static inline bool needs_line(const struct sequence *sequence, struct stream_state *state,
+			      const struct record *record)
 {
-	return state->folded && take(state->folded) == record->data &&
-	       state->folded_time == record->raw_ts;
+	if (unlikely(sequence->options.check_times))
+		check_time(state, record);
+	return !state->folded || take(state->folded) != record->data ||
+	       state->folded_time != record->raw_ts;
 }
 
-static inline int add_line(struct sequence *sequence, const struct event *event, struct turn *turn,
+ALWAYS_INLINE int add_line(struct sequence *sequence, struct stream_state *state, struct turn *turn,
 			   struct batch *batch)
 {
 	const struct print_options *options = &sequence->options;
+	const struct event *event = turn->event;
 	const struct record *record = event->record;
-	struct stream_state *state = stream_state_of(sequence, event);
-
-	if (unlikely(!state))
-		return error_code();
-	if (unlikely(options->check_times))
-		check_time(state, record);
-	if (was_folded(state, record))
-		return 0;
 	struct renderer *renderer = renderer_for(&state->file->renderers, event->type);
 	const struct snippet *task = state->task && state->pid == event->pid
 					     ? state->task
 					     : find_task_column(sequence, state, event);
 	uint8_t *copy = buffer_reserve(&batch->records, record->size);
-	struct line *line = array_push(&batch->lines);
+	struct line *line = &batch->lines[batch->line_count];
 
-	if (unlikely(!renderer || !task || !copy || !line))
+	if (unlikely(!renderer || !task || !copy))
 		return renderer ? fail_no_memory() : error_code();
 	*line = (struct line){
 		.time = time_shown(options, record),
@@ -327,7 +329,7 @@ static inline int add_line(struct sequence *sequence, const struct event *event,
 	};
 	memcpy(copy, record->data, record->size);
 	batch->records.size += record->size;
-	turn->event = event;
+	batch->line_count++;
 	turn->note = &line->note;
 	turn->folded = NULL;
 	if (unlikely(sequence->has_extras || renderer->in_order || record->lost ||
@@ -341,17 +343,28 @@ static const struct record *peek_at_timeline(struct turn *turn)
 	return scan_peek(turn->scan, turn->event->record);
 }
 
+/* Not by scan_next(): a folded exit must not reach the filter, and only plugins name tasks here. */
 int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas *canvas)
 {
-	struct turn turn = { .scan = sequence->scan, .canvas = canvas, .peek = peek_at_timeline };
+	struct scan *scan = sequence->scan;
+	struct event event;
+	struct turn turn = { &event, scan, canvas, .peek = peek_at_timeline };
 
-	while (batch->lines.count < BATCH_LINES &&
+	while (batch->line_count < BATCH_LINES &&
 	       batch->records.size + batch->texts.size < BATCH_BYTES) {
-		const struct event *event = scan_next(sequence->scan);
+		const struct record *record = timeline_next(scan->timeline);
 
-		if (unlikely(!event))
+		if (unlikely(!record))
 			return 0;
-		TRY(add_line(sequence, event, &turn, batch));
+		struct stream_state *state = stream_state_of(sequence, record->stream);
+
+		if (unlikely(!state))
+			return error_code();
+		if (!needs_line(sequence, state, record))
+			continue;
+		event = event_of(state->catalog, record);
+		if (!scan->filter || filter_accepts(scan->filter, &event))
+			TRY(add_line(sequence, state, &turn, batch));
 	}
 	return 1;
 }
@@ -364,8 +377,12 @@ static const struct record *peek_at_given(struct turn *turn)
 int sequence_add(struct sequence *sequence, const struct event *event, const struct record *next,
 		 struct batch *batch, struct canvas *canvas)
 {
-	struct own_turn own = { { .scan = sequence->scan, .canvas = canvas, .peek = peek_at_given },
-				next };
+	struct own_turn own = { { event, sequence->scan, canvas, .peek = peek_at_given }, next };
+	struct stream_state *state = stream_state_of(sequence, event->record->stream);
 
-	return add_line(sequence, event, &own.turn, batch);
+	if (!state)
+		return error_code();
+	return needs_line(sequence, state, event->record)
+		       ? add_line(sequence, state, &own.turn, batch)
+		       : 0;
 }

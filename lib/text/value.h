@@ -90,7 +90,7 @@ struct evaluation {
 
 uint64_t value_compute(const struct value *value, struct evaluation *evaluation);
 
-static inline uint64_t value_number(const struct value *value, struct evaluation *evaluation)
+ALWAYS_INLINE uint64_t value_number(const struct value *value, struct evaluation *evaluation)
 {
 	if (likely(value->kind == VALUE_LOAD &&
 		   value->number + value->size <= evaluation->record.size))

@@ -125,7 +125,7 @@ static void add_array(struct buffer *out, const struct value *value, struct eval
 {
 	uint64_t size = value_number(value->operands[1], evaluation);
 
-	if (size != 1 && size != 2 && size != 4 && size != 8)
+	if (!is_integer_size(size))
 		size = 1 + fault(evaluation);
 	struct span bytes = listed_bytes(value, size, evaluation);
 

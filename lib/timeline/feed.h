@@ -26,7 +26,7 @@ void feed_close(struct feed *feed);
 bool feed_turn_page(struct feed *feed, struct page_event *event, int status);
 
 /* Loads the next record; false at the end. */
-static inline bool feed_advance(struct feed *feed)
+ALWAYS_INLINE bool feed_advance(struct feed *feed)
 {
 	struct record *record = &feed->record;
 	struct page_event event;

@@ -35,7 +35,7 @@ void merge_start(struct merge *merge, size_t feed_count)
 		sift_down(merge, at, merge->heap[at]);
 }
 
-static inline void replace_taken_top(struct merge *merge)
+ALWAYS_INLINE void replace_taken_top(struct merge *merge)
 {
 	if (!merge->top_taken)
 		return;

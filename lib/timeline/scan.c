@@ -58,7 +58,6 @@ static int open_parts(struct scan *scan, const struct timeline_options *options,
 			return error_code();
 		find_name_fields(&scan->name_fields[i], scan->catalogs[i]);
 	}
-	scan->learns_names = true;
 	if (options->cpus) {
 		scan->bystanders = bystanders_create(options);
 		if (!scan->bystanders)
@@ -101,8 +100,7 @@ const struct event *scan_next(struct scan *scan)
 		size_t source = record->stream->track->source->index;
 
 		scan->current = event_of(scan->catalogs[source], record);
-		if (scan->learns_names)
-			learn_names(&scan->name_fields[source], &scan->current);
+		learn_names(&scan->name_fields[source], &scan->current);
 		if (!scan->filter || filter_accepts(scan->filter, &scan->current))
 			return &scan->current;
 	}

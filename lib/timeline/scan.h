@@ -9,8 +9,6 @@ struct scan {
 	struct timeline *timeline;
 	struct catalog **catalogs; /* by source index */
 	struct filter *filter;	   /* NULL if there is none */
-	/* Set to begin with: sched events, shown or not, name the pids that have no saved name. */
-	bool learns_names;
 	struct name_fields *name_fields;
 	struct event current;
 	struct bystanders *bystanders; /* the CPUs that are not selected, if there are any */
@@ -28,7 +26,10 @@ static inline void scan_release(struct scan **scan)
 
 #define AUTO_SCAN CLEANUP(scan_release) struct scan
 
-/* The next event, valid until the next call; NULL at the end. End with timeline_check(). */
+/*
+ * The next event, valid until the next call; NULL at the end. End with timeline_check().
+ * Sched events, filtered or not, name the pids that have no saved name.
+ */
 const struct event *scan_next(struct scan *scan);
 
 /*

@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+/* Returns a file in memory: a trace without events that has every format of the running kernel. */
+int formats_file_create(void);

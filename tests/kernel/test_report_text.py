@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""report's text against libtraceevent and trace-cmd, on real kernels' formats and traces."""
+import re
+
+import pytest
+
+from support.peers import stock_report
+from support.random_events import parse_listing, random_trace
+
+RECORDS_EACH = 8
+# What libtraceevent 1.7 misprints. tests/cli/test_report_formats.py pins the right text.
+LIBRARY_DEFECTS = re.compile(r"%-?\d*c|%\+|__print_array")
+# These depend on other records or tables, and have tests of their own.
+NOT_BY_FORMAT = {"bprint", "funcgraph_entry", "funcgraph_exit"}
+
+SCRIPT = """
+ticktrace check-events 2> warnings
+ticktrace record -q -o events.dat -e sched -e irq -e timer -e kmem -e signal -e task -e tlb \
+    -e raw_syscalls -e filemap -e sys_enter_openat -T sleep 0.01
+ticktrace record -q -o function.dat -p function -l 'vfs_*' -l '*mutex*' cat /proc/version
+ticktrace record -q -o graph.dat -p function_graph -l 'vfs_*' -l '*mutex*' cat /proc/version
+"""
+
+
+@pytest.fixture(scope="module", params=["6.1", "icount"])
+def formats(request, guests):
+    listed = parse_listing(guests(request.param).run("tail -n +1 $T/events/*/*/format").stdout)
+    assert len(listed) > 1200
+    return [event for event in listed if event.name not in NOT_BY_FORMAT]
+
+
+@pytest.fixture(scope="module")
+def kernel(guests):
+    guest = guests("icount")
+    guest.run(SCRIPT)
+    return guest.folder
+
+
+def by_time(output):
+    parts = re.split(r"(?m)^ +init-1 +\[000\] +(1\.\d{9}): ", output)
+    return dict(zip(parts[1::2], parts[2::2]))
+
+
+def differences(formats, ours, theirs, excused):
+    """The first for each event. They are in the order of the formats."""
+    ours, theirs, found = by_time(ours), by_time(theirs), {}
+    assert len(ours) == len(formats) * RECORDS_EACH
+    for number, (time, text) in enumerate(ours.items()):
+        event = formats[number // RECORDS_EACH]
+        if text != theirs.get(time) and not LIBRARY_DEFECTS.search(event.print_format):
+            if not excused(event, theirs.get(time, "")):
+                found.setdefault(event.name, (text, theirs.get(time)))
+    return found
+
+
+def is_switch(event, text):
+    """Debian's plugin has stale state letters."""
+    return event.name == "sched_switch"
+
+
+@pytest.mark.parametrize("flags, layout", [([], {}), (["-N"], {"big_endian": True})], ids=str)
+def test_plans_give_libtraceevents_text(ticktrace, tmp_path, formats, flags, layout):
+    random_trace(formats, RECORDS_EACH, 1, tame=False, **layout).write(tmp_path / "trace.dat")
+    ours, theirs = (ticktrace("report", "-t", "--compat", "3.1", *flags, *more).stdout
+                    for more in ([], ["--libtraceevent"]))
+    # libtraceevent reads a string's address and a socket's family in the host's byte order.
+    host_order = re.compile(r"%pIS|field:(const )?char ?\*")
+
+    def excused(event, text):
+        return host_order.search(event.text) if layout else is_switch(event, text)
+
+    assert differences(formats, ours, theirs, excused) == {}
+
+
+def test_every_format_gives_trace_cmds_text(ticktrace, tmp_path, formats):
+    path = random_trace(formats, RECORDS_EACH, 2, tame=True).write(tmp_path / "trace.dat")
+    ours, theirs = ticktrace("report", "-t", "--compat", "3.1").stdout, stock_report(path)
+    assert theirs.count("[FAILED TO PARSE]") < 50 * RECORDS_EACH
+    assert differences(formats, ours, theirs,
+                       lambda event, text: "[FAILED TO" in text or is_switch(event, text)) == {}
+
+
+def test_nearly_every_format_can_be_followed(kernel):
+    warnings = (kernel / "warnings").read_text().splitlines()
+    assert 0 < len(warnings) <= 12
+    assert all("is shown field by field" in line for line in warnings)
+
+
+@pytest.mark.parametrize("name", ["events", "function", "graph"])
+def test_a_real_trace_gives_trace_cmds_text(ticktrace, kernel, name):
+    def without_states(output):
+        return re.sub(r"\] \S+ ==> ", "] ==> ", output).splitlines()
+
+    path = kernel / f"{name}.dat"
+    ours = without_states(ticktrace("report", "-t", "--compat", "3.1", path).stdout)
+    assert len(ours) > 50 and ours == without_states(stock_report(path))

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "base/nearest.h"
+#include "file/codec.h"
 #include "verb.h"
 
 #define VERB_LIMIT 64
@@ -48,6 +49,15 @@ const struct verb *find_verb(const char *name)
 	return NULL;
 }
 
+/* A verb may open its file more than once, and meets the same damage each time. */
+static bool was_said(const char *line)
+{
+	static uint32_t said[64];
+	uint32_t sum = checksum(0, span_of_string(line)) | 1;
+
+	return __atomic_exchange_n(&said[sum / 2 % ARRAY_SIZE(said)], sum, __ATOMIC_RELAXED) == sum;
+}
+
 /* Messages quote names from files and users, which must not break the line or drive the terminal.
  */
 static void print_message(enum log_level level, const char *line, void *context)
@@ -55,6 +65,8 @@ static void print_message(enum log_level level, const char *line, void *context)
 	char shown[2048];
 	size_t length = 0;
 
+	if (level == LOG_ERROR && was_said(line))
+		return;
 	for (; line[length] && length < sizeof(shown) - 1; length++)
 		shown[length] = iscntrl((unsigned char)line[length]) ? ' ' : line[length];
 	fprintf(stderr, "ticktrace: %s%.*s\n", level == LOG_WARNING ? "warning: " : "", (int)length,

@@ -40,6 +40,8 @@ static int stamp_in_cycles(struct trace_header *header, struct repager *repager)
 		if (track->converted)
 			repager->scale = timeline_tsc_scale(track);
 	}
+	if (!repager->scale.mult)
+		return fail(ENOLINK, "nothing in the trace gives the TSC's frequency");
 	return extension_add_tsc2nsec(header, &header->options, repager->scale);
 }
 

@@ -17,6 +17,7 @@ struct splitter {
 	struct repager repager;
 	struct part_layout layout;
 	unsigned parts;
+	uint64_t start; /* where the next part's duration counts from; 0 for its first event */
 };
 
 static void splitter_free(struct splitter *splitter)
@@ -78,6 +79,7 @@ static int open_input(struct splitter *splitter)
 	if (options->unit == SPLIT_EVENTS && !options->per_cpu)
 		TRY(open_timeline(splitter, &splitter->counter));
 	splitter->file = splitter->timeline->sources.items->file;
+	splitter->start = splitter->reading.from;
 	return derived_refuse_text(splitter->file, "split");
 }
 
@@ -101,8 +103,8 @@ static struct quota quota_for(const struct splitter *splitter, const struct supp
 
 	if (options->per_cpu && supply->next)
 		first_time = supply->next->ts;
-	if (!splitter->parts && splitter->reading.from)
-		first_time = splitter->reading.from;
+	if (splitter->start)
+		first_time = splitter->start;
 	if (options->unit == SPLIT_NS)
 		quota.until = first_time + MIN(options->size, UINT64_MAX - first_time);
 	else if (options->unit == SPLIT_PAGES)
@@ -172,8 +174,18 @@ int split_file(const struct split_options *options)
 	TRY(trace_check_writable(&splitter.layout.header));
 	TRY(repager_init(&splitter.repager, splitter.timeline));
 	while ((options->repeat || !splitter.parts) && (first = next_record(&splitter.repager))) {
-		plan_part(&splitter, first->ts);
-		TRY(write_part(&splitter));
+		/* The first event may come after the end of a part that begins at the start time.
+		 */
+		bool is_empty = options->unit == SPLIT_NS && splitter.start &&
+				first->ts - splitter.start > options->size;
+
+		if (is_empty && !options->repeat)
+			break;
+		if (!is_empty) {
+			plan_part(&splitter, first->ts);
+			TRY(write_part(&splitter));
+		}
+		splitter.start = 0;
 	}
 	TRY(timeline_check(splitter.timeline));
 	if (!splitter.parts)

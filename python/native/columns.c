@@ -5,7 +5,7 @@
  */
 #include "native.h"
 
-#define RECENT_COUNT 1024
+#define RECENT_COUNT 4093 /* a prime, since addresses are aligned */
 #define FIRST_CAPACITY 4096
 
 enum {
@@ -24,7 +24,8 @@ struct column {
 	const struct tt_field *model; /* in the type that the table was made for */
 	const struct tt_field *field; /* in the type of the current event, or NULL */
 	bool is_symbol;
-	uint32_t recent[RECENT_COUNT]; /* by the hash of a text, where it last was in ->values */
+	const char *recent_names[RECENT_COUNT];
+	uint32_t recent[RECENT_COUNT]; /* by hash, where a text or name last was in ->values */
 };
 
 struct table {
@@ -137,9 +138,16 @@ static int64_t add_text(struct column *column, const char *text, size_t length)
 	return *recent;
 }
 
+/* The library keeps these until the trace is closed, so a name is known by its address. */
 static int64_t add_name(struct column *column, const char *name)
 {
-	return name ? add_text(column, name, strlen(name)) : 0;
+	size_t slot = (uintptr_t)name % RECENT_COUNT;
+
+	if (name && column->recent_names[slot] != name) {
+		column->recent_names[slot] = name;
+		column->recent[slot] = (uint32_t)add_value(column, text_of(name));
+	}
+	return name ? column->recent[slot] : 0;
 }
 
 static int64_t field_cell(struct column *column, const struct tt_event *event)

@@ -61,6 +61,12 @@ def test_parts_by_time_add_up_to_the_whole(marks, parts, flags):
         assert part[-1][2] <= part[0][2] + 60 * MS < following[0][2]
 
 
+def test_a_duration_counts_from_the_start_time(marks, parts):
+    early = [mark for mark in marks if mark[2] <= START + 100 * MS]
+    assert parts("-m", "1100", seconds(START - SECOND)) == [early, marks[len(early):]]
+    assert parts("-s", "1", "50") == [marks]
+
+
 def test_each_cpu_may_be_counted_alone(marks, parts):
     found = parts("-c", "-e", "40")
     assert by_buffer(found[0]) == {key: each[:40] for key, each in by_buffer(marks).items()}
@@ -149,8 +155,15 @@ def test_512_cpus_need_few_descriptors(ticktrace, tmp_path):
     (["--top", "-B", "a", "-t"], "two instances would be the top level"),
     (["--top", "-b", "a", "-B", "a"], "two instances would be named a"),
     (["soon"], "start time"), (["2", "1"], "before the start"), (["1", "2", "3"], "not '3'"),
-    (["5000"], "no events"), (["-C", "9"], "no events")])
+    (["5000"], "no events"), (["-s", "1", "50"], "no events"), (["-C", "9"], "no events")])
 def test_a_refusal_writes_nothing(ticktrace, tmp_path, marks, arguments, message):
     before = (tmp_path / "trace.dat").read_bytes()
     assert message in ticktrace("split", *arguments, status=1).stderr
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_damage_is_named_once_and_the_rest_is_split(ticktrace, tmp_path):
+    path = mixed_trace(300, version=6)[0].write(tmp_path / "trace.dat")
+    path.write_bytes(path.read_bytes()[:-4096])
+    done = ticktrace("split", "-e", "200", "1", status=1)
+    assert done.stderr.count("truncated") == 1 and done.stdout == "trace.dat.1: 200 events\n"

@@ -4,7 +4,8 @@
  *
  * A function that fails returns a negative errno value or NULL, and tt_error() then says why.
  * An object, with all that came from it, is for one thread at a time. Pointers that a trace hands
- * out are valid until tt_close(), but an event and its values only until the next tt_next().
+ * out are valid until tt_close(), but an event and tt_event_string()'s bytes only until the next
+ * tt_next().
  */
 #ifndef TICKTRACE_H
 #define TICKTRACE_H

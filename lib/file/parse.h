@@ -9,6 +9,9 @@
 int parse_v6(struct input *input);
 int parse_v7(struct input *input);
 
+/* Adds the instance whose data follows @offset, in a v7 file that was cut before its table. */
+int parse_salvage(struct trace_file *file, uint64_t offset);
+
 /* Keeps an option that needs no work, at file level. */
 int parse_keep_option(struct trace_file *file, uint16_t id, struct span data);
 

@@ -174,6 +174,17 @@ static int parse_compression(struct input *input)
 	return file->codec_version ? 0 : -ENOMEM;
 }
 
+/* Fails as the options did, whatever it saves. */
+static int salvage(struct trace_file *file, uint64_t offset)
+{
+	AUTO_FREE char *cause = string_copy(error_message());
+
+	if (!cause)
+		return -ENOMEM;
+	TRY(parse_salvage(file, offset));
+	return fail(EBADMSG, "%s", cause);
+}
+
 int parse_v7(struct input *input)
 {
 	const struct trace_header *header = &input->file->header;
@@ -182,8 +193,12 @@ int parse_v7(struct input *input)
 	uint64_t offset = input_uint(input, 8);
 
 	TRY(input_check(input, "the offset of the options"));
-	while (offset)
-		TRY(parse_options_section(input, &offset));
+	for (uint64_t parsed_to = 0; offset; parsed_to = input->at) {
+		int status = parse_options_section(input, &offset);
+
+		if (status < 0)
+			return parsed_to ? salvage(input->file, parsed_to) : status;
+	}
 	if (header->instances.count == 1 && !header->instances.items[0].section_offset)
 		return fail(EBADMSG, "it describes no trace data: the recording did not finish");
 	return 0;

@@ -2,6 +2,7 @@
 """Every shape of trace.dat is read, and damage is named."""
 import os
 import resource
+import subprocess
 
 import pytest
 
@@ -117,6 +118,21 @@ def test_a_truncated_file_prints_what_is_left(ticktrace, tmp_path):
     marks, messages = report(ticktrace, status=1)
     assert 2700 < len(marks) < 3000 and set(marks) < set(expected())
     assert f"CPU 1 of instance a: the file is truncated: it ends at offset {size}" in messages
+
+
+def test_a_stock_v7_file_cut_before_its_table_of_cpus_is_salvaged(ticktrace, tmp_path):
+    trace = Trace(version=6, cpus=3)
+    for number, time in expected(9000):
+        trace.top.marker(1 + number % 2, time, f"mark {number}")
+    trace.options += [(tracegen.CPUSTAT, f"CPU: {cpu}\nentries: {cpu}\nread events: 0\n\0".encode())
+                      for cpu in range(3)]
+    path = tmp_path / "trace.dat"
+    subprocess.run(["trace-cmd", "convert", "-i", trace.write(tmp_path / "v6.dat"), "-o", path,
+                    "--file-version", "7", "--compression", "zstd"], check=True)
+    whole = set(ticktrace("report").stdout.splitlines())
+    os.truncate(path, path.stat().st_size - 9000)
+    left = set(ticktrace("report", status=1).stdout.splitlines())
+    assert left < whole and len(left) > 6000
 
 
 def test_a_recording_that_never_got_its_data_is_not_taken_for_an_empty_one(ticktrace, tmp_path):

@@ -109,17 +109,37 @@ static int swap_softirqs(struct cpus *cpus, struct cpu_row *row, int32_t prev, i
 	return 0;
 }
 
+/* An event from another task than the one that should have the CPU: a switch is missing. */
+static int catch_up(struct cpus *cpus, struct cpu_row *row, int32_t pid)
+{
+	const struct task *expected = row->task;
+
+	if (likely(pid == (expected ? expected->pid : 0)))
+		return 0;
+	TRY(set_task(cpus, row, pid));
+	if ((!expected || task_is_a_recorder(expected)) &&
+	    (!row->task || task_is_a_recorder(row->task))) {
+		cpus->recorder_is_hidden = true;
+		row->activity = (struct activity){ row->halted ? ACTIVITY_HALTED : ACTIVITY_IDLE };
+	} else {
+		cpus->missed_switches++;
+		row->activity = (struct activity){ ACTIVITY_UNKNOWN };
+	}
+	return 0;
+}
+
 static int on_switch(const struct event *event, const struct binding *binding)
 {
 	struct cpus *cpus = binding->context;
 	struct cpu_row *row = row_of(cpus, event->record);
 	int32_t prev = (int32_t)bound_integer(event, binding, 0),
 		next = (int32_t)bound_integer(event, binding, 1);
+	struct task *leaving = prev ? tasks_get(&cpus->analysis->tasks, prev) : NULL;
 
-	if (prev != (row->task ? row->task->pid : 0)) {
-		cpus->missed_switches++;
-		row->activity = (struct activity){ ACTIVITY_UNKNOWN };
-	}
+	if (leaving) /* catch_up() needs its name */
+		task_set_comm(leaving, bound_text(event, binding, 2));
+
+	TRY(catch_up(cpus, row, prev));
 	row->halted = false;
 	TRY(swap_softirqs(cpus, row, prev, next));
 	TRY(set_task(cpus, row, next));
@@ -142,6 +162,7 @@ static int on_idle(const struct event *event, const struct binding *binding)
 	struct cpus *cpus = binding->context;
 	struct cpu_row *row = row_of(cpus, event->record);
 
+	TRY(catch_up(cpus, row, event->pid));
 	row->halted = (uint32_t)bound_integer(event, binding, 0) != IDLE_EXIT;
 	if (!row->halted && !row->saw_halt)
 		began_halted(cpus, row);
@@ -169,6 +190,7 @@ static int on_interrupt(void *context, const struct event *event, struct interru
 	struct cpus *cpus = context;
 	struct cpu_row *row = row_of(cpus, event->record);
 
+	TRY(catch_up(cpus, row, event->pid));
 	/* An interrupt ends a halt, though cpu_idle says so only after the handler. */
 	row->halted = false;
 	if (!interrupt.entering)
@@ -218,8 +240,12 @@ static int add_notes(struct cpus *cpus)
 		TRY(analysis_note(
 			analysis,
 			"%" PRIu64
-			" switches are missing, as in a trace of some tasks only, so the time before the next one is shown as unknown; record without -F and -P, and with --no-filter",
+			" switches are missing, as in a trace of some tasks only, so the time around each is shown as unknown; record without -F and -P",
 			cpus->missed_switches));
+	if (cpus->recorder_is_hidden)
+		TRY(analysis_note(
+			analysis,
+			"the recorder left itself out, so some of its own time counts as idle; record --no-filter to see it"));
 	if (analysis->recorded_for_it)
 		return 0;
 	if (!interrupts_seen(analysis))
@@ -238,7 +264,7 @@ int cpus_measure(struct cpus *cpus, struct analysis *analysis, bool keep_spans)
 {
 	static const struct subscription table[] = {
 		{ "*", "*", on_any_event, .every_instance = true },
-		{ "sched", "sched_switch", on_switch, { "prev_pid", "next_pid" } },
+		{ "sched", "sched_switch", on_switch, { "prev_pid", "next_pid", "prev_comm" } },
 		{ "power", "cpu_idle", on_idle, { "state" } },
 		{},
 	};

@@ -53,6 +53,7 @@ struct cpus {
 	struct map preempted_softirqs; /* by pid: a real-time kernel switches tasks within them */
 	struct interrupt_listener interrupts;
 	uint64_t missed_switches;
+	bool recorder_is_hidden;
 };
 
 /* Runs the pass. @analysis must outlive @cpus, which starts as zeroes. */

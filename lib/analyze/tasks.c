@@ -58,6 +58,12 @@ void task_set_comm(struct task *task, struct span comm)
 	}
 }
 
+bool task_is_a_recorder(const struct task *task)
+{
+	return starts_with(task->comm, "ticktrace") || streq(task->comm, "tt-keeper") ||
+	       starts_with(task->comm, "trace-cmd");
+}
+
 uint64_t task_lifetime(const struct task *task)
 {
 	uint64_t total = 0;

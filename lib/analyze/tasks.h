@@ -90,6 +90,9 @@ static inline uint64_t task_time(const struct task *task, enum task_state state,
 	       (task->state == state && now > task->since ? now - task->since : 0);
 }
 
+/* Whether it has the name of a recorder's thread. A recorder leaves most of its switches out. */
+bool task_is_a_recorder(const struct task *task);
+
 uint64_t task_lifetime(const struct task *task);
 
 /* The facts, in the order of time. */

@@ -18,12 +18,17 @@ struct wait_total {
 	uint64_t time, count;
 };
 
+static bool is_of_interest(const struct tasks *tasks, const struct task *task)
+{
+	return tasks->following ? task->followed : !task_is_a_recorder(task);
+}
+
 static int on_task_change(void *context, const struct task *task, enum task_state next,
 			  uint64_t now)
 {
 	struct wall *wall = context;
 
-	if (task->state < TASK_BLOCKED || !tasks_follows(&wall->analysis->tasks, task))
+	if (task->state < TASK_BLOCKED || !is_of_interest(&wall->analysis->tasks, task))
 		return 0;
 	struct raw_wait wait = { task, task->kernel_stack,
 				 wall->user_stacks ? task->user_stack : NULL, task->state,
@@ -98,7 +103,7 @@ static struct wall_wait *named_wait(struct wall *wall, const struct raw_wait *ra
 	int kernel_depth = add_kernel_frames(wall->analysis, raw->kernel_stack, &text);
 
 	add_user_frames(&wall->user_symbols, raw->task->tgid, raw->user_stack, &text);
-	if (kernel_depth < 0 || buffer_check(&text) < 0)
+	if (kernel_depth < 0 || buffer_check(&text) < 0 || !text.data)
 		return NULL;
 	const struct interned *entry =
 		intern_sized(&wall->waits_by_text, buffer_span(&text), sizeof(struct wall_wait));
@@ -195,7 +200,7 @@ static int gather_rows(struct wall *wall)
 	const struct tasks *tasks = &wall->analysis->tasks;
 
 	array_for_each(task, &tasks->all)
-		if ((*task)->state != TASK_UNSEEN && tasks_follows(tasks, *task))
+		if ((*task)->state != TASK_UNSEEN && is_of_interest(tasks, *task))
 			TRY(array_append(&wall->rows, *task));
 	array_sort(&wall->rows, by_weight);
 	return 0;

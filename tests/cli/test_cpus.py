@@ -92,3 +92,15 @@ def test_a_halt_may_have_begun_before_the_trace(ticktrace):
     answer = ask(ticktrace, trace, "cpus", "--log")
     assert [row["halted_ns"] for row in answer["rows"]] == [50, 70, 0]
     assert spans(answer, 0)[0] == (0, 50, "halted", "")
+
+
+def test_a_recorder_that_hides_its_switches_leaves_no_gaps(ticktrace):
+    trace = Machine({5: "app", 7: "ticktrace/clock"})
+    trace.switch(0, 5, "S", 7)
+    trace.switch(100, 0, "R", 5)
+    trace.switch(110, 5, "S", 0)
+    trace.switch(200, 7, "S", 5)
+    answer = ask(ticktrace, trace, "cpus")
+    assert [answer["rows"][0][key] for key in KINDS] == [10, 0, 0, 190, 0, 0]
+    assert "--no-filter" in answer["notes"][0]
+    assert list(rows_by("comm", ask(ticktrace, trace, "wall"))) == ["app"]

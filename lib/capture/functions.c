@@ -147,21 +147,18 @@ int functions_write(const char *instance, const char *file, const char *lines)
 {
 	AUTO_NAMES wanted = {};
 	AUTO_BUFFER words = {};
-	char name[SYMBOL_SIZE];
 
 	TRY(names_split(&wanted, lines, "\n"));
 	names_sort(&wanted);
-	bool by_index = wanted.all.count > FEW_NAMES;
+	/* By name, the kernel would take a module such as "9p" for an index. */
+	bool by_index = wanted.all.count > FEW_NAMES || strchr(lines, '[');
 
 	if (by_index)
 		TRY(add_indexes(&wanted, &words));
 	array_for_each(function, &wanted.all) {
-		const char *module = split_function(*function, name);
-
 		/* A line with a mark waits for its module to be loaded, so it has no index. */
-		if (!by_index || strstr(name, MODULE_MARK))
-			buffer_printf(&words, "%s%s%s\n", name, module[0] ? MODULE_MARK : "",
-				      module);
+		if (!by_index || strstr(*function, MODULE_MARK))
+			buffer_printf(&words, "%s\n", *function);
 	}
 	TRY(buffer_check(&words));
 	return kernel_write(instance, file, buffer_text(&words));

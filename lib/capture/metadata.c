@@ -150,7 +150,8 @@ static int add_section(struct metadata *metadata, enum section_id id, struct buf
 	case SECTION_EVENT_FORMATS:
 		return add_event_formats(metadata, body);
 	case SECTION_KALLSYMS:
-		add_symbols(metadata, body);
+		if (metadata->kallsyms)
+			add_symbols(metadata, body);
 		return 0;
 	case SECTION_PRINTK:
 		if (add_file(body, path_of(metadata, "printk_formats").text, 4) < 0 &&

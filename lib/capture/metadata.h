@@ -7,7 +7,7 @@
 
 struct metadata {
 	const char *directory;	    /* tracefs, or a copy of it: an absolute path */
-	const char *kallsyms;	    /* an absolute path */
+	const char *kallsyms;	    /* an absolute path, or NULL for no symbols */
 	const char *header_page;    /* the text that goes with the file's page size, or NULL */
 	const struct names *events; /* whose formats to save, sorted; NULL for all */
 	const struct spool *spool;  /* with the names of tasks, or NULL */

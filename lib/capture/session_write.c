@@ -10,10 +10,14 @@
 #include "capture/metadata.h"
 #include "capture/saved_error.h"
 #include "capture/session_header.h"
+#include "capture/survey.h"
 #include "file/writer.h"
 
 #define PARTIAL_SUFFIX ".partial"
-#define COUNTING_PAGES 16
+
+/* The kernel's symbols are most of the cost of a trace up to this size, so it pays to ask if it
+ * needs them. */
+#define SURVEY_LIMIT (16 << 20)
 
 struct writing {
 	const struct session *session;
@@ -41,38 +45,6 @@ static void writing_free(struct writing *writing)
 	header_free(&writing->header);
 }
 
-static int open_data(const struct session *session, const struct session_instance *instance,
-		     uint32_t cpu, struct spool_reader *reader)
-{
-	return spool_reader_open(reader, &session->spool, instance - session->instances.items,
-				 (int)cpu, instance->kind == KIND_TEXT ? 1 : instance->page_size);
-}
-
-static int count_events(const struct session *session, const struct session_instance *instance,
-			struct spool_reader *reader, uint64_t *count)
-{
-	const char *header_page = session_note(session, "header_page", instance->name);
-	AUTO_FREE uint8_t *pages = allocate(COUNTING_PAGES, instance->page_size);
-	struct page_layout layout;
-	struct page_reader page;
-	struct page_event event;
-	ssize_t got;
-
-	if (!pages)
-		return -ENOMEM;
-	TRY(page_layout_parse(&layout, span_of_string(header_page), HOST_BIG_ENDIAN));
-	*count = 0;
-	while ((got = spool_reader_read(reader, pages, (size_t)COUNTING_PAGES * layout.size)) > 0) {
-		for (ssize_t at = 0; at < got; at += layout.size) {
-			if (page_open(&page, pages + at, &layout) < 0)
-				continue;
-			while (page_next(&page, &event) > 0)
-				++*count;
-		}
-	}
-	return (int)got;
-}
-
 static struct cpu_stats stats_of(const struct names *parts, uint32_t cpu)
 {
 	return stats_parse(cpu < parts->all.count ? parts->all.items[cpu] : "");
@@ -87,14 +59,14 @@ static int tally_cpu(const struct session *session, const struct session_instanc
 {
 	AUTO_SPOOL_READER reader = {};
 
-	TRY(open_data(session, instance, outcome->cpu, &reader));
+	TRY(survey_open(session, instance, outcome->cpu, &reader));
 	outcome->bytes = spool_reader_size(&reader);
 	outcome->events = outcome->stats.read;
 	outcome->size_limited = session_number(session, "max_kb", "");
 	if (instance->kind != KIND_TEXT &&
 	    (instance->kind == KIND_SNAPSHOT || outcome->size_limited ||
 	     session_number(session, "uncounted", "")))
-		TRY(count_events(session, instance, &reader, &outcome->events));
+		TRY(survey_count_events(session, instance, outcome->cpu, &outcome->events));
 	return tally_add(tally, outcome);
 }
 
@@ -142,6 +114,13 @@ static int tally_instances(struct writing *writing)
 	return 0;
 }
 
+/* Before tracing starts, nothing is known of the events to come. */
+static bool needs_symbols(const struct writing *writing)
+{
+	return session_phase(writing->session) != PHASE_SEALED || writing->total > SURVEY_LIMIT ||
+	       survey_needs_symbols(writing->session);
+}
+
 static int prepare(struct writing *writing)
 {
 	const struct session *session = writing->session;
@@ -155,7 +134,7 @@ static int prepare(struct writing *writing)
 	writing->tracefs = kernel_path("", ".");
 	writing->metadata = (struct metadata){
 		writing->tracefs.text,
-		"/proc/kallsyms",
+		needs_symbols(writing) ? "/proc/kallsyms" : NULL,
 		session_note(session, "header_page", session_model_instance(session)->name),
 		session_number(session, "all_formats", "") ? NULL : &writing->events,
 		&session->spool,
@@ -177,8 +156,8 @@ static ssize_t give_data(void *context, size_t instance, uint32_t cpu, void *int
 		spool_reader_close(&writing->reader);
 		writing->instance = instance;
 		writing->cpu = cpu;
-		TRY(open_data(session, session_instance_at(session, &writing->header, instance),
-			      cpu, &writing->reader));
+		TRY(survey_open(session, session_instance_at(session, &writing->header, instance),
+				cpu, &writing->reader));
 	}
 	ssize_t got = spool_reader_read(&writing->reader, into, size);
 

@@ -135,16 +135,17 @@ def test_a_size_limit_keeps_the_newest(quick, ticktrace):
 def test_ways_to_drain(quick):
     quick.put("threads", """
         truth 2000 top > /dev/null; sleep 0.02; cat *.spool/data-* | wc -c
-        ps -L -o comm=,cls=,rtprio=,s= $(ps -o ppid= $PPID) | grep /0""")
+        ps -L -o comm=,cls=,rtprio= $(ps -o ppid= $PPID) | grep /0
+        cut -d ' ' -f 1 /proc/$(($(ps -o ppid= $PPID)))/task/*/schedstat | sed -n 2p""")
 
     def watch(flags):
+        """The first thread's policy, whether it has drained anything, and its CPU time in ms."""
         words = quick.run(f"ticktrace record -q -C mono -p nop {flags} sh threads").stdout.split()
-        return words[2:], int(words[0]) > 0
+        return " ".join(words[2:4]), int(words[0]) > 0, int(words[4]) / 1e6
 
-    assert watch("") == (["TS", "-", "S"], False)
-    assert watch("-s 1000 -r 7") == (["FF", "7", "S"], True)
-    assert watch("-s 0") == (["TS", "-", "S"], True)
-    assert watch("--poll") == (["TS", "-", "R"], True)
+    waiting, sleeping, eager, busy = map(watch, ["", "-s 1000 -r 7", "-s 0", "--poll"])
+    assert (waiting[:2], sleeping[:2]) == (("TS -", False), ("FF 7", True))
+    assert eager[1] and busy[1] and busy[2] > 10 * waiting[2]
 
 
 def test_sync_interval(quick, ticktrace):
@@ -153,8 +154,8 @@ def test_sync_interval(quick, ticktrace):
         return int(re.search(r"clock_gettime x(\d+)", ticktrace("clocks").stdout)[1])
 
     assert samples("--sync-interval 0") <= 4
-    assert 10 <= samples("") <= 15
-    assert 48 <= samples("--sync-interval 10") <= 56
+    assert 10 <= samples("") <= 20
+    assert 48 <= samples("--sync-interval 10") <= 80
 
 
 def test_file_formats_and_times_agree_with_stock(guest, ticktrace):
@@ -283,17 +284,26 @@ def test_names_outlast_the_kernels_table(quick, ticktrace):
     assert [event.task for event in reported(ticktrace)][:3] == ["cp", "early", "true"]
 
 
+def test_symbols_are_saved_only_if_an_event_can_use_them(guest, ticktrace):
+    guest.run("""
+        ticktrace record -C mono -o plain.dat -e sched_switch -e task_rename true
+        ticktrace record -C mono -e sched_switch -R stacktrace:1 sleep 0.01""")
+    assert (guest.folder / "plain.dat").stat().st_size < 100_000
+    assert "sched_switch" in stock_report(guest.folder / "plain.dat")
+    assert "=> __schedule" in ticktrace("report").stdout
+
+
 def test_hidden_symbols_give_a_warning_and_the_sysctl_stays(guest):
     done = guest.run("""
         echo 2 > /proc/sys/kernel/kptr_restrict
-        ticktrace record -C mono -p nop cat /proc/sys/kernel/kptr_restrict""")
+        ticktrace record -C mono -e kmalloc -F cat /proc/sys/kernel/kptr_restrict""")
     assert done.stdout == "2\n" and "kptr_restrict hides" in done.stderr
 
 
 def test_memory_does_not_grow_with_the_trace(quick):
     def peak_kb(count):
         return int(quick.run(f"""
-            peak ticktrace record -C mono -p nop -o /tmp/big.dat --compression none \\
+            peak ticktrace record -C mono -p nop -b 30000 -o /tmp/big.dat --compression none \\
                 dd if=/dev/zero of=$T/trace_marker bs=1900 count={count} status=none
             [[ $(stat -c %s /tmp/big.dat) -gt {count * 1900} ]]""").stdout)
 

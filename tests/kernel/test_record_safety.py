@@ -91,7 +91,7 @@ def test_recover_after_sigkill_has_every_marker_on_one_timeline(quick, ticktrace
         truth -g 50 6000 top a b > ../truth &
         sleep 0.45; kill -KILL $pid; wait
         [[ $(< kept.dat) == old && $(du -sk *.spool | cut -f1) -gt 40 ]]
-        cd /
+        cd /tmp
         ticktrace record -B a true || echo refused
         ticktrace record -C mono -o /tmp/other.dat -B other true
         ticktrace recover; ticktrace recover; cd - > /dev/null;""" + NO_LEFTOVERS)

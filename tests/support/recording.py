@@ -35,7 +35,7 @@ done
 echo 0 > $T/instances/theirs/tracing_on
 """
 
-EVENT = re.compile(r"^(?:([^ :]+): )? *(\S.*?)-(\d+) +\[(\d+)\] \S+ +([\d.]+): (\w+): *(.*)$")
+EVENT = re.compile(r"^(?: *([^ :]+): )? *(\S.*?)-(\d+) +\[(\d+)\] \S+ +([\d.]+): (\w+): *(.*)$")
 
 
 class Event:

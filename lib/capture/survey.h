@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What only the drained pages themselves can tell. */
+#pragma once
+
+#include "capture/session.h"
+
+int survey_open(const struct session *session, const struct session_instance *instance,
+		uint32_t cpu, struct spool_reader *reader);
+
+int survey_count_events(const struct session *session, const struct session_instance *instance,
+			uint32_t cpu, uint64_t *count);
+
+/* False if no event of the session has a field that could hold an address in the kernel. */
+bool survey_needs_symbols(const struct session *session);

@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from guest.machine import PROFILES  # noqa: E402
 from guest.session import Guest, boot  # noqa: E402
 
-COPIES = 100_000
+COPIES = 200_000
 ROOMY_KB = 4096
 SMALL_KB = (64, 256, 1024)
 EVENT_BYTES = 48  # in the ring buffer, sys_enter takes 68 and sys_exit 28

@@ -14,7 +14,7 @@ struct report {
 	struct profile_options profile;
 	bool profiles, aligns, tests_filters, checks_formats;
 	bool byte_order, functions, printk, names, formats;
-	const char *format_pattern;
+	const char *format_pattern, *kallsyms;
 	bool cpus, first_event, last_event;
 	bool statistics, uname, version;
 };
@@ -50,6 +50,9 @@ static const struct flag report_flags[] = {
 	{ 0, "align-ts", NULL, "count time from the first event", SETS(aligns) },
 	{ 'T', "test-filters", NULL, "first show each -F as it applies to each event",
 	  SETS(tests_filters) },
+	{ 0, "filter-test", NULL, "trace-cmd's name for -T", SETS(tests_filters) },
+	{ 0, "kallsyms", "FILE", "take the kernel's symbols from FILE instead of the trace",
+	  SETS_TEXT(struct report, kallsyms) },
 	{ 'e', "endianness", NULL, "only show the file's byte order", SETS(byte_order) },
 	{ 'f', "functions", NULL, "only list the kernel's symbols", SETS(functions) },
 	{ 'P', "printk", NULL, "only list the trace_printk() formats", SETS(printk) },
@@ -68,6 +71,9 @@ static const struct flag report_flags[] = {
 	{ 0, "version", NULL, "only show the recorder's version", SETS(version) },
 	{ 'q', "quiet", NULL, "give no warnings", be_quiet },
 	{ 'V', NULL, "[LEVEL]", "--verbose, by number", be_verbose },
+	{ 0, "debug",
+	  .refusal =
+		  "--boundary marks sub-buffers, and 'ticktrace dump' shows a file's structure" },
 	{ 0, "profile", NULL, "instead of the events, show where each task spent its time",
 	  SETS(profiles) },
 	{ 'H', "hook", "HOOK", "with --profile, also time a pair: START,FIELD/END,FIELD",
@@ -197,6 +203,8 @@ static int print_report(struct report *report, int operand_count, char **operand
 
 	if (!printer)
 		return error_code();
+	for (size_t i = 0; report->kallsyms && i < scan->timeline->sources.count; i++)
+		TRY(symbols_replace(catalog_symbols(scan->catalogs[i]), report->kallsyms));
 	TRY(print_listings(report, scan, printer));
 	if (report->checks_formats)
 		TRY(printer_check_formats(printer));
@@ -233,6 +241,7 @@ VERB(report) = {
 		"ticktrace report -i host.dat -i guest.dat",
 	.groups = { { input_flags, offsetof(struct report, selection) },
 		    { filter_flags, offsetof(struct report, selection) },
+		    { task_flags, offsetof(struct report, selection) },
 		    { layout_flags, offsetof(struct report, print) },
 		    { shift_flags, offsetof(struct report, selection) },
 		    { report_flags } },

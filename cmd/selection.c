@@ -63,6 +63,36 @@ const struct flag filter_flags[] = {
 	{}
 };
 
+static int add_pids(void *settings, const char *list, size_t detail)
+{
+	struct selection *selection = settings;
+	AUTO_FREE char *copy = string_copy(list);
+	int64_t pid;
+
+	if (!copy)
+		return error_code();
+	for (char *rest = copy; rest;) {
+		TRY(parse_integer(strsep(&rest, ","), 0, INT32_MAX, &pid));
+		TRY(array_append(&selection->filters.pids, (int32_t)pid));
+	}
+	return 0;
+}
+
+static int add_task_name(void *settings, const char *name, size_t detail)
+{
+	struct selection *selection = settings;
+
+	return array_append(&selection->filters.task_names, name);
+}
+
+const struct flag task_flags[] = {
+	{ 0, "pid", "LIST", "only events in these tasks, or that wake or switch to them",
+	  add_pids },
+	{ 0, "comm", "NAME", "the same for the tasks of this name; may be repeated",
+	  add_task_name },
+	{}
+};
+
 static int set_offset(void *settings, const char *text, size_t detail)
 {
 	struct selection *selection = settings;
@@ -146,4 +176,6 @@ void selection_free(struct selection *selection)
 	array_free(&selection->timeline.inputs);
 	array_free(&selection->timeline.instances);
 	array_free(&selection->filters.rules);
+	array_free(&selection->filters.pids);
+	array_free(&selection->filters.task_names);
 }

@@ -19,6 +19,7 @@ struct selection {
 /* Each of these groups fills a struct selection. A verb lists those that it honours. */
 extern const struct flag input_flags[];	 /* -i, -B, --cpu, --from, --to, --timeline */
 extern const struct flag filter_flags[]; /* -F, -v, -I, -S */
+extern const struct flag task_flags[];	 /* --pid, --comm */
 extern const struct flag shift_flags[];	 /* --ts-offset, --ts2secs, --nodate */
 
 /* Adds the verb's operands as further files, or trace.dat if no file was named. */

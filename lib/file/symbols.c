@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/io.h"
 #include "base/log.h"
 #include "base/span.h"
 
@@ -66,7 +67,9 @@ static void terminate(struct span name)
 /* "ffffffffc0201000 t name\t[module]". Absolute symbols and Arm's $x markers name no code. */
 static bool parse_line(struct span line, struct symbol *symbol)
 {
-	if (!skip_address(&line, &symbol->address) || line.size < 4)
+	line.size -= line.size && line.data[line.size - 1] == '\r';
+	if (!skip_address(&line, &symbol->address) || line.size < 4 || line.data[0] != ' ' ||
+	    line.data[2] != ' ')
 		return false;
 	if ((line.data[1] | 0x20) == 'a' || line.data[3] == '$')
 		return false;
@@ -138,9 +141,8 @@ static int sort(struct symbol *all, size_t count)
 	return 0;
 }
 
-static int load(struct symbols *symbols)
+static int parse(struct symbols *symbols, struct span text)
 {
-	struct span text = trace_file_take_text(symbols->file, SECTION_KALLSYMS, &symbols->text);
 	struct buffer *all = &symbols->all;
 
 	buffer_reserve(all, text.size); /* a line is longer than its symbol, as a rule */
@@ -153,6 +155,22 @@ static int load(struct symbols *symbols)
 			all->size += sizeof(*symbol);
 	}
 	return sort((struct symbol *)all->data, all->size / sizeof(struct symbol));
+}
+
+static int load(struct symbols *symbols)
+{
+	return parse(symbols,
+		     trace_file_take_text(symbols->file, SECTION_KALLSYMS, &symbols->text));
+}
+
+int symbols_replace(struct symbols *symbols, const char *path)
+{
+	TRY(read_file(path, &symbols->text));
+	symbols->loaded = true;
+	TRY(parse(symbols, buffer_span(&symbols->text)));
+	return symbols->all.size
+		       ? 0
+		       : fail(EINVAL, "%s has no lines like those of /proc/kallsyms", path);
 }
 
 const struct symbol *symbols_all(struct symbols *symbols, size_t *count)

@@ -14,6 +14,9 @@ struct symbol {
 struct symbols *symbols_open(struct trace_file *file);
 void symbols_close(struct symbols *symbols);
 
+/* Before any look-up: takes them from a copy of /proc/kallsyms, or a System.map, instead. */
+int symbols_replace(struct symbols *symbols, const char *path);
+
 /* The symbol that holds @address, or NULL. Of aliases it picks the one that trace-cmd shows. */
 const struct symbol *symbols_find(struct symbols *symbols, uint64_t address);
 

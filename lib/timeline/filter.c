@@ -2,6 +2,7 @@
 #include "timeline/filter.h"
 
 #include "base/log.h"
+#include "base/map.h"
 #include "base/nearest.h"
 #include "base/span.h"
 #include "file/event_pattern.h"
@@ -20,13 +21,15 @@ struct test {
 
 struct type_tests {
 	ARRAY(struct test) tests;
+	const struct field *pid, *next_pid; /* set if tasks are picked */
 };
 
 struct file_filter {
 	struct catalog *catalog;
 	struct type_tests *by_type;
 	const struct event_type *stack_type;
-	bool picks; /* it has a rule that is not negated, so what none matches is hidden */
+	struct map tasks; /* the pids that are picked */
+	bool picks;	  /* it has a rule that is not negated, so what none matches is hidden */
 };
 
 struct filter {
@@ -128,6 +131,55 @@ static int add_rule(struct filter *filter, struct rule *rule)
 	return 0;
 }
 
+/* Returns how many have that name. */
+static int pick_by_name(struct file_filter *file, const char *name)
+{
+	int count = 0;
+
+	map_for_each(slot, &catalog_task_names(file->catalog)->by_pid) {
+		if (streq(slot->value, name)) {
+			TRY(map_put(&file->tasks, slot->key, file));
+			count++;
+		}
+	}
+	return count;
+}
+
+static int pick_by_pid(struct file_filter *file, const struct filter_options *options)
+{
+	file->picks = true;
+	array_for_each(pid, &options->pids)
+		TRY(map_put(&file->tasks, (uint32_t)*pid, file));
+	for (size_t i = 0; i < file->catalog->types.count; i++) {
+		const struct event_type *type = catalog_type_at(file->catalog, i);
+
+		file->by_type[i].pid = event_type_field(type, "pid");
+		file->by_type[i].next_pid = event_type_field(type, "next_pid");
+	}
+	return 0;
+}
+
+static int pick_tasks(struct filter *filter, const struct filter_options *options)
+{
+	for (size_t i = 0; i < filter->file_count; i++)
+		TRY(pick_by_pid(&filter->files[i], options));
+	array_for_each(name, &options->task_names) {
+		int total = 0;
+
+		for (size_t i = 0; i < filter->file_count; i++) {
+			int count = pick_by_name(&filter->files[i], *name);
+
+			TRY(count);
+			total += count;
+		}
+		if (!total)
+			return fail(ENOENT,
+				    "the trace names no task '%s' (the kernel keeps 15 characters)",
+				    *name);
+	}
+	return 0;
+}
+
 static int build(struct filter *filter, const struct filter_options *options,
 		 struct catalog *const *catalogs, size_t catalog_count)
 {
@@ -154,7 +206,7 @@ static int build(struct filter *filter, const struct filter_options *options,
 		if (add_rule(filter, rule) < 0)
 			return fail_within("filter '%s'", given->text);
 	}
-	return 0;
+	return options->pids.count || options->task_names.count ? pick_tasks(filter, options) : 0;
 }
 
 struct filter *filter_create(const struct filter_options *options, struct catalog *const *catalogs,
@@ -176,6 +228,7 @@ static void free_file_filter(struct file_filter *file)
 		array_free(&file->by_type[i].tests);
 	}
 	free(file->by_type);
+	map_free(&file->tasks, NULL);
 }
 
 void filter_free(struct filter *filter)
@@ -192,11 +245,27 @@ void filter_free(struct filter *filter)
 	free(filter);
 }
 
+static bool names_picked_task(const struct file_filter *file, const struct field *field,
+			      const struct event *event)
+{
+	return field && map_get(&file->tasks, (uint32_t)field_unsigned(field, event->data));
+}
+
+static bool concerns_picked_task(const struct file_filter *file, const struct event *event)
+{
+	const struct type_tests *type = &file->by_type[event->type->index];
+
+	return map_get(&file->tasks, (uint32_t)event->pid) ||
+	       names_picked_task(file, type->pid, event) ||
+	       names_picked_task(file, type->next_pid, event);
+}
+
 static bool passes(const struct file_filter *file, const struct event *event, bool follows_shown)
 {
 	if (!event->type)
 		return !file->picks;
-	bool picked = !file->picks || (event->type == file->stack_type && follows_shown);
+	bool picked = !file->picks || (event->type == file->stack_type && follows_shown) ||
+		      concerns_picked_task(file, event);
 
 	array_for_each(test, &file->by_type[event->type->index].tests) {
 		bool negated = test->rule->given.negated;

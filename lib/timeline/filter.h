@@ -16,8 +16,17 @@ struct filter_rule {
 /* All zeroes lets everything through. */
 struct filter_options {
 	ARRAY(struct filter_rule) rules;
+	/* Like one more rule that is not negated: events in these tasks, or about them. */
+	ARRAY(int32_t) pids;
+	ARRAY(const char *) task_names;
 	bool no_hardirq, no_softirq;
 };
+
+static inline bool filter_is_needed(const struct filter_options *options)
+{
+	return options->rules.count || options->pids.count || options->task_names.count ||
+	       options->no_hardirq || options->no_softirq;
+}
 
 /* @catalogs has one for each input. */
 struct filter *filter_create(const struct filter_options *options, struct catalog *const *catalogs,

@@ -63,7 +63,7 @@ static int open_parts(struct scan *scan, const struct timeline_options *options,
 		if (!scan->bystanders)
 			return error_code();
 	}
-	if (!filters || !(filters->rules.count || filters->no_hardirq || filters->no_softirq))
+	if (!filters || !filter_is_needed(filters))
 		return 0;
 	scan->filter = filter_create(filters, scan->catalogs, count);
 	return scan->filter ? 0 : error_code();

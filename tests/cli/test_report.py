@@ -96,6 +96,13 @@ def test_an_offset_moves_only_its_file(ticktrace, trace):
     assert output.index("1.000000400: print") < output.index("1.000000499: print")
 
 
+def test_symbols_may_come_from_another_file(ticktrace, tmp_path, trace):
+    (tmp_path / "map").write_bytes(b"c0001100 T last\r\nc0000f00 t other\t[mod]\r\n")
+    assert "other: one" in ticktrace("report", "--kallsyms", "map").stdout
+    (tmp_path / "map").write_text("deadbeef, but no symbols\n")
+    assert "kallsyms" in ticktrace("report", "--kallsyms", "map", status=1).stderr
+
+
 def test_ts_check_names_a_step_back(ticktrace, tmp_path, trace):
     assert ticktrace("report", "--ts-check").stderr == ""
     trace.top.marker(0, SECOND, "early")

@@ -108,3 +108,12 @@ def test_random_filters_agree_with_trace_cmd(ticktrace, tmp_path):
         text = "call: " + random_condition(rng, 3)
         ours = ticktrace("report", "-F", text, path).stdout
         assert texts(ours) == re.findall(r"call: +(\d+)", stock_report(path, "-F", text)), text
+
+
+def test_a_task_is_picked_with_the_switches_to_it(ticktrace, tmp_path, trace):
+    trace.top.add(0, 3000, "sched_switch", next_pid=7, next_prio=5)
+    trace.top.add(0, 3001, "sched_switch", next_pid=8)
+    trace.write(tmp_path / "trace.dat")
+    assert shown(ticktrace, "--pid", "7,99") == shown(ticktrace, "--comm", "Web Content") == "12]"
+    assert shown(ticktrace, "--pid", "7", "-F", "print", "-v", "-F", "call: n == 1") == "2m]"
+    assert "no task 'web'" in ticktrace("report", "--comm", "web", status=1).stderr

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from support import tracegen
+from support import print_formats, tracegen
 
 SECOND = 10**9
 
@@ -30,7 +30,7 @@ def sample_trace(**layout):
 
 
 def main(folder):
-    for target in ("file", "options", "page"):
+    for target in ("file", "format", "options", "page"):
         (folder / target).mkdir(parents=True, exist_ok=True)
     layouts = [{}, {"version": 6}, {"compression": "zlib"}, {"compression": "zstd"},
                {"version": 6, "big_endian": True, "long_size": 4}]
@@ -45,6 +45,11 @@ def main(folder):
     trace = tracegen.Trace(compression="zstd")
     trace.top.text = "# tracer: wakeup\n"
     trace.write(folder / "file" / "text")
+    trace = print_formats.trace_of([*print_formats.CASES, *print_formats.BEYOND_REACH[:-2]])
+    for name, event in trace.formats.items():
+        record = event.pack({key: value for key, value in print_formats.VALUES.items()
+                             if key in {field.name for field in event.fields}})
+        (folder / "format" / name).write_bytes(event.text.encode() + b"\0" + record)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ enum {
  */
 struct call_stack {
 	size_t depth;
-	uint64_t names[DEPTH_LIMIT];
+	uint64_t names[DEPTH_LIMIT + 1]; /* the one past the deepest ends a search */
 };
 
 static void put(struct call_stack *stack, size_t level, uint64_t name)
@@ -31,10 +31,13 @@ static void put(struct call_stack *stack, size_t level, uint64_t name)
 
 static size_t level_of(struct call_stack *stack, uint64_t name)
 {
-	for (size_t level = 0; level < stack->depth; level++) {
-		if (stack->names[level] == name)
-			return level;
-	}
+	size_t level = 0;
+
+	stack->names[stack->depth] = name;
+	while (stack->names[level] != name)
+		level++;
+	if (level < stack->depth)
+		return level;
 	put(stack, 0, name);
 	return 0;
 }

@@ -3,6 +3,8 @@
 
 #include "base/span.h"
 
+#define STRING_LIMIT 4096
+
 static struct span without_end(struct span text, const char *end)
 {
 	size_t length = strlen(end);
@@ -29,6 +31,7 @@ int printk_strings_load(struct printk_strings *strings, struct span text)
 		if (!span_skip_number(&line, 16, &address) || !span_skip(&line, " : "))
 			continue;
 		span_skip(&line, "\"");
+		line = span_first(line, STRING_LIMIT);
 		AUTO_FREE char *copy = span_copy(without_end(without_end(line, "\""), "\\n"));
 		struct printk_string *string = copy ? array_push(&strings->all) : NULL;
 

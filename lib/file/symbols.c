@@ -8,6 +8,8 @@
 #include "base/log.h"
 #include "base/span.h"
 
+#define LINE_LIMIT 1024 /* the kernel allows a name 511 bytes */
+
 struct symbols {
 	struct trace_file *file;
 	pthread_mutex_t lock;
@@ -68,8 +70,8 @@ static void terminate(struct span name)
 static bool parse_line(struct span line, struct symbol *symbol)
 {
 	line.size -= line.size && line.data[line.size - 1] == '\r';
-	if (!skip_address(&line, &symbol->address) || line.size < 4 || line.data[0] != ' ' ||
-	    line.data[2] != ' ')
+	if (line.size > LINE_LIMIT || !skip_address(&line, &symbol->address) || line.size < 4 ||
+	    line.data[0] != ' ' || line.data[2] != ' ')
 		return false;
 	if ((line.data[1] | 0x20) == 'a' || line.data[3] == '$')
 		return false;

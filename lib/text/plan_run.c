@@ -2,6 +2,9 @@
 #include "base/span.h"
 #include "text/plan.h"
 
+/* Of one event: a format may show a large field many times over. */
+#define TEXT_SIZE_LIMIT (16U << 20)
+
 static bool is_printable(struct span text)
 {
 	for (size_t i = 0; i < text.size; i++) {
@@ -148,6 +151,7 @@ bool render_plan_run(const struct render_plan *plan, struct span record, struct 
 	const struct step *step = plan->steps.items;
 	struct buffer *out = &canvas->out;
 	uint8_t *at = buffer_reserve(out, plan->room);
+	size_t limit = out->size + TEXT_SIZE_LIMIT;
 
 	for (size_t left = plan->steps.count; left && likely(at); left--, step++) {
 		at = put_snippet(at, step->before);
@@ -156,7 +160,7 @@ bool render_plan_run(const struct render_plan *plan, struct span record, struct 
 		} else if (step->kind != STEP_NOTHING) {
 			out->size = at - out->data;
 			run_step(step, &evaluation);
-			at = buffer_reserve(out, plan->room);
+			at = out->size < limit ? buffer_reserve(out, plan->room) : NULL;
 		}
 	}
 	if (likely(at))

@@ -21,6 +21,7 @@ struct stock {
 	struct trace_seq text;
 	uint8_t *padded; /* a record, then zeroes; made on first use */
 	size_t padded_used;
+	struct buffer functions; /* the calls that are known to parse */
 };
 
 /* Its parser and its plugins keep state for the whole process. */
@@ -49,6 +50,18 @@ static void choose_plugins(struct tep_handle *tep, enum plugin_choice plugins)
 		tep_add_plugin_path(tep, folder, TEP_PLUGIN_LAST);
 }
 
+static void log_plugins(struct stock *stock)
+{
+	AUTO_BUFFER paths = {};
+
+	stock_list_plugins(stock, &paths);
+	for (struct span rest = buffer_span(&paths); rest.size;) {
+		struct span path = span_split(&rest, '\n');
+
+		log_info("loaded the plugin %.*s", (int)path.size, path.data);
+	}
+}
+
 struct stock *stock_open(struct catalog *catalog, enum plugin_choice plugins)
 {
 	struct stock *stock = allocate(1, sizeof(*stock));
@@ -70,10 +83,10 @@ struct stock *stock_open(struct catalog *catalog, enum plugin_choice plugins)
 	}
 	choose_plugins(tep, plugins);
 	pthread_mutex_lock(&library_lock);
-	/* It names each plugin as it loads it, and warns of much that is harmless. */
-	tep_set_loglevel(log_get_level() >= LOG_DEBUG ? TEP_LOG_INFO : TEP_LOG_NONE);
+	tep_set_loglevel(TEP_LOG_NONE); /* it would print to stderr by itself */
 	stock->plugins = tep_load_plugins(tep);
 	pthread_mutex_unlock(&library_lock);
+	log_plugins(stock);
 	return stock;
 }
 
@@ -87,6 +100,7 @@ void stock_close(struct stock *stock)
 	tep_free(stock->tep);
 	trace_seq_destroy(&stock->text);
 	free(stock->padded);
+	buffer_free(&stock->functions);
 	free(stock);
 }
 
@@ -142,17 +156,26 @@ static struct tep_event *parse(struct stock *stock, const char *system, const st
 /* There is no way to ask but to try a call. */
 static bool has_function(void *context, const char *name, size_t argument_count)
 {
-	struct event_type probe = { .name = (char *)"probe" };
+	struct stock *stock = context;
 	AUTO_BUFFER text = {};
 
-	screen_declare(&probe, PROBE_ID, &text);
+	screen_declare(&(struct event_type){ .name = (char *)"probe" }, PROBE_ID, &text);
+	size_t declared = text.size;
+
 	buffer_printf(&text, "\"\", %s(0", name);
 	while (--argument_count)
 		buffer_add_text(&text, ",0");
 	buffer_add_char(&text, ')');
-	const struct tep_event *event = parse(context, "probe", &text);
+	const char *call = text.failed ? "" : buffer_text(&text) + declared;
 
-	return event && !(event->flags & TEP_EVENT_FL_FAILED);
+	if (call[0] && strstr(buffer_text(&stock->functions), call))
+		return true;
+	const struct tep_event *event = parse(stock, "probe", &text);
+
+	if (!event || event->flags & TEP_EVENT_FL_FAILED)
+		return false;
+	buffer_add_text(&stock->functions, call);
+	return true;
 }
 
 int stock_parse(struct stock *stock, const struct event_type *type, struct tep_event **event,

@@ -48,6 +48,14 @@ def test_hostile_records_are_survived(ticktrace, tmp_path, flags):
     assert output.count(b"[001]") >= 20 * len(CASES)
 
 
+def test_one_event_cannot_make_endless_text(ticktrace, tmp_path):
+    trace = tracegen.Trace(page_size=1 << 20)
+    trace.define("demo", "e", "char buf[]", '"' + "%s" * 1000 + '"' + ", REC->buf" * 1000)
+    trace.top.add(0, 1, "e", buf="x" * 10**6)
+    trace.write(tmp_path / "trace.dat")
+    assert 16 << 20 < len(ticktrace("report", text=False).stdout) < 18 << 20
+
+
 def test_a_location_outside_the_record_is_empty(ticktrace, tmp_path):
     trace = tracegen.Trace()
     trace.define("demo", "e", "__data_loc char[] text", '"<%s>", __get_str(text)')

@@ -67,7 +67,10 @@ def test_plans_give_libtraceevents_text(ticktrace, tmp_path, formats, flags, lay
     host_order = re.compile(r"%pIS|field:(const )?char ?\*")
 
     def excused(event, text):
-        return host_order.search(event.text) if layout else is_switch(event, text)
+        if layout:
+            return host_order.search(event.text)
+        # Only trace-cmd tells the plugin for func_repeats about -t.
+        return is_switch(event, text) or event.name == "func_repeats"
 
     assert differences(formats, ours, theirs, excused) == {}
 

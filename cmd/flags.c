@@ -35,6 +35,7 @@ int flag_set_count(void *settings, const char *value, size_t offset)
 	return parse_integer(value, 0, INT32_MAX, (int64_t *)((char *)settings + offset));
 }
 
+/* trace-cmd report also takes crit, err and warn. */
 static int set_verbosity(void *settings, const char *value, size_t detail)
 {
 	static const char *const names[] = { "none", "critical", "error", "warning",
@@ -43,7 +44,8 @@ static int set_verbosity(void *settings, const char *value, size_t detail)
 	for (int level = LOG_NONE; level <= LOG_ALL; level++) {
 		const char *wanted = value ? value : "info";
 
-		if (!strcasecmp(wanted, names[level]) || (wanted[0] == '0' + level && !wanted[1])) {
+		if (!strncasecmp(wanted, names[level], MAX(strlen(wanted), 3)) ||
+		    (wanted[0] == '0' + level && !wanted[1])) {
 			log_set_level(level);
 			return 0;
 		}

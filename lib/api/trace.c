@@ -136,10 +136,13 @@ bool tt_instance_in_ns(const struct tt_instance *instance)
 
 static const struct shape *find_shape(struct rows *rows, const char *system, const char *name)
 {
+	const struct shape *own[] = { rows->loss_shape, rows->drop_shape };
 	struct nearest nearest = { .typed = name };
 
-	if (shape_is(rows->loss_shape, system ? system : rows->loss_shape->system, name))
-		return rows->loss_shape;
+	for (size_t i = 0; i < ARRAY_SIZE(own); i++) {
+		if (shape_is(own[i], system ? system : own[i]->system, name))
+			return own[i];
+	}
 	for (size_t source = 0; source < rows->scan->timeline->sources.count; source++) {
 		struct catalog *catalog = rows->scan->catalogs[source];
 		const struct event_type *type = catalog_find(catalog, system, name);

@@ -40,9 +40,13 @@ static int open_parts(struct rows *rows, const struct timeline_options *options,
 	prefer_nanoseconds(rows, options);
 	array_for_each(source, &rows->scan->timeline->sources)
 		TRY(derived_refuse_text(source->file, "read events from"));
-	rows->loss_shape = shape_of_loss();
-	if (!rows->loss_shape)
+	rows->loss_shape = shape_of_loss("lost_events");
+	rows->drop_shape = shape_of_loss("dropped_events");
+	if (!rows->loss_shape || !rows->drop_shape)
 		return error_code();
+	/* Nothing says whether they fell within a window. */
+	if (!options->from && !options->to)
+		TRY(drops_init(&rows->drops, rows->scan->timeline));
 	if (!filters->rules.count && !filters->no_hardirq && !filters->no_softirq)
 		return 0;
 	rows->filter =
@@ -65,6 +69,8 @@ void rows_close(struct rows *rows)
 	filter_free(rows->filter);
 	map_free(&rows->shapes, shape_free);
 	shape_free(rows->loss_shape);
+	shape_free(rows->drop_shape);
+	drops_free(&rows->drops);
 	buffer_free(&rows->message);
 	scan_close(rows->scan);
 	free(rows);
@@ -114,14 +120,26 @@ static int yield_event(struct rows *rows, const struct event *event)
 	return 1;
 }
 
-static int yield_loss(struct rows *rows, const struct event *event)
+static int yield_loss(struct rows *rows, const struct event *event, const struct shape *shape)
 {
 	const int64_t *lost = &event->record->lost;
 	struct span count = { (const uint8_t *)lost, *lost > 0 ? sizeof(*lost) : 0 };
 
-	rows->held = event;
-	rows->current = (struct row){ event, rows->loss_shape, count, .is_loss = true };
+	rows->current = (struct row){ event, shape, count, .is_loss = true };
 	return 1;
+}
+
+static int yield_drop(struct rows *rows)
+{
+	const struct record *record = drops_next(&rows->drops);
+
+	if (!record)
+		return 0;
+	rows->drop = (struct event){
+		.record = record,
+		.catalog = rows->scan->catalogs[record->stream->track->source->index]
+	};
+	return yield_loss(rows, &rows->drop, rows->drop_shape);
 }
 
 int rows_next(struct rows *rows)
@@ -132,9 +150,12 @@ int rows_next(struct rows *rows)
 		if (likely(!event)) {
 			event = scan_next(rows->scan);
 			if (!event)
-				return 0;
-			if (unlikely(event->record->lost))
-				return yield_loss(rows, event);
+				return yield_drop(rows);
+			drops_note(&rows->drops, event->record);
+			if (unlikely(event->record->lost)) {
+				rows->held = event;
+				return yield_loss(rows, event, rows->loss_shape);
+			}
 		}
 		if (!rows->filter || filter_accepts(rows->filter, event))
 			return yield_event(rows, event);

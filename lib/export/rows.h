@@ -3,11 +3,12 @@
  * loss. */
 #pragma once
 
+#include "export/drops.h"
 #include "export/shape.h"
 #include "timeline/scan.h"
 
 struct row {
-	const struct event *event; /* of a loss, the event that follows it */
+	const struct event *event; /* of a loss, it gives only the time, the place and ->lost */
 	const struct shape *shape;
 	struct span data, message;
 	bool is_loss;
@@ -17,7 +18,9 @@ struct rows {
 	struct scan *scan;
 	struct filter *filter;
 	struct map shapes;
-	struct shape *loss_shape;
+	struct shape *loss_shape, *drop_shape;
+	struct drops drops;
+	struct event drop;
 	struct printer *printer;
 	struct buffer message;
 	const struct event *held; /* it comes after the loss that is the current row */

@@ -135,7 +135,7 @@ struct shape *shape_of_type(const struct event_type *type)
 	return NULL;
 }
 
-struct shape *shape_of_loss(void)
+struct shape *shape_of_loss(const char *name)
 {
 	struct field count = { .name = "count",
 			       .type = "u64",
@@ -143,7 +143,7 @@ struct shape *shape_of_loss(void)
 			       .element_size = 8,
 			       .big_endian = HOST_BIG_ENDIAN };
 
-	return shape_create(OWN_SYSTEM, "lost_events", &count, 1);
+	return shape_create(OWN_SYSTEM, name, &count, 1);
 }
 
 struct shape *shape_of_unknown(bool big_endian)

@@ -19,9 +19,8 @@ struct shape {
 /* @type must outlive the shape. */
 struct shape *shape_of_type(const struct event_type *type);
 
-/* "ticktrace:lost_events", whose data is a count in the host's order, or nothing if it is unknown.
- */
-struct shape *shape_of_loss(void);
+/* "ticktrace:@name", whose data is a count in the host's order, or nothing if it is unknown. */
+struct shape *shape_of_loss(const char *name);
 
 /* "ticktrace:unknown_event", for a record whose format the file lacks. */
 struct shape *shape_of_unknown(bool big_endian);

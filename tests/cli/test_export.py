@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import struct
 
 import pytest
 
@@ -77,6 +78,17 @@ def test_losses_are_rows_that_no_filter_hides(tmp_path, jsonl, cells):
               for count in (77, None)]
     assert jsonl()[::2] == jsonl("-F", "sched_switch") == losses
     assert [row["event"] for row in cells()] == ["lost_events", "print"] * 2
+
+
+def test_dropped_events_which_no_page_marks_come_last(tmp_path, jsonl):
+    trace = tracegen.Trace()
+    trace.top.marker(1, START, "before the buffer filled")
+    trace.top.marker(0, START + 9, "on another CPU")
+    trace.top.options.append((tracegen.LOSSES, struct.pack("<IIQQIQQ", 2, 0, 0, 0, 1, 0, 55)))
+    trace.write(tmp_path / "trace.dat")
+    assert [(row["event"], row["cpu"], row["ts_ns"], row["raw_ts"], row["fields"])
+            for row in jsonl()[2:]] == [("dropped_events", 1, START + 9, START, {"count": 55})]
+    assert len(jsonl("--from", "1")) == 2 and len(jsonl("--cpu", "0")) == 1
 
 
 def mended(data):

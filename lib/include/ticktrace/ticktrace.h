@@ -72,7 +72,7 @@ TT_API const char *tt_timeline(const struct tt_trace *trace);
 
 /*
  * Returns 1 with the next event in time, or 0 at the end. A damaged trace gives all that is intact
- * and then -EBADMSG. A loss is an event too: "ticktrace:lost_events", which no filter hides.
+ * and then -EBADMSG. Losses are events too, of the system "ticktrace", and no filter hides them.
  */
 TT_API int tt_next(struct tt_trace *trace, const struct tt_event **event);
 

@@ -112,7 +112,8 @@ static int yield_event(struct rows *rows, const struct event *event)
 {
 	size_t source = event->record->stream->track->source->index;
 
-	rows->current = (struct row){ event, rows_shape(rows, source, event->type), event->data };
+	rows->current = (struct row){ event, rows_shape(rows, source, event->type), event->data,
+				      .recent = rows->recent };
 	if (unlikely(!rows->current.shape))
 		return error_code();
 	if (unlikely(rows->current.shape->has_message))
@@ -125,7 +126,8 @@ static int yield_loss(struct rows *rows, const struct event *event, const struct
 	const int64_t *lost = &event->record->lost;
 	struct span count = { (const uint8_t *)lost, *lost > 0 ? sizeof(*lost) : 0 };
 
-	rows->current = (struct row){ event, shape, count, .is_loss = true };
+	rows->current =
+		(struct row){ event, shape, count, .is_loss = true, .recent = rows->recent };
 	return 1;
 }
 

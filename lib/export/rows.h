@@ -7,11 +7,21 @@
 #include "export/shape.h"
 #include "timeline/scan.h"
 
+#define RECENT_SYMBOL_COUNT 4093 /* a prime, since addresses are aligned */
+
+/* A trace names the same few thousand functions again and again. */
+struct recent_symbol {
+	const struct catalog *catalog;
+	uint64_t address;
+	const struct symbol *symbol;
+};
+
 struct row {
 	const struct event *event; /* of a loss, it gives only the time, the place and ->lost */
 	const struct shape *shape;
 	struct span data, message;
 	bool is_loss;
+	struct recent_symbol *recent;
 };
 
 struct rows {
@@ -25,6 +35,7 @@ struct rows {
 	struct buffer message;
 	const struct event *held; /* it comes after the loss that is the current row */
 	struct row current;
+	struct recent_symbol recent[RECENT_SYMBOL_COUNT];
 };
 
 /* Unless a clock or a window is asked for, a trace in ticks is put on mono if it can be. */
@@ -65,5 +76,11 @@ static inline const char *row_comm(const struct row *row)
 /* NULL if the file has no symbol there. */
 static inline const struct symbol *row_symbol(const struct row *row, uint64_t address)
 {
-	return symbols_find(catalog_symbols(row->event->catalog), address);
+	struct catalog *catalog = row->event->catalog;
+	struct recent_symbol *recent = &row->recent[address % RECENT_SYMBOL_COUNT];
+
+	if (recent->address != address || recent->catalog != catalog)
+		*recent = (struct recent_symbol){ catalog, address,
+						  symbols_find(catalog_symbols(catalog), address) };
+	return recent->symbol;
 }

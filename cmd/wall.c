@@ -25,7 +25,7 @@ static const struct flag flags[] = {
 	{ 0, "user-stacks", NULL, "add user frames to the stacks",
 	  SETS_TRUE(struct settings, user_stacks) },
 	{ 0, "folded", "[FILE]",
-	  "print folded stacks for a flame graph; with =FILE, write them there as well",
+	  "print stacks for a flame graph in place of the table, or write them to FILE",
 	  set_folded },
 	{},
 };

@@ -28,8 +28,9 @@ static uint64_t bucket_least(size_t bucket)
 {
 	if (bucket < HISTOGRAM_STEPS)
 		return bucket;
-	return (uint64_t)(HISTOGRAM_STEPS + bucket % HISTOGRAM_STEPS)
-	       << (bucket / HISTOGRAM_STEPS - 1);
+	size_t octave = MIN(bucket / HISTOGRAM_STEPS, HISTOGRAM_OCTAVES - 1);
+
+	return (uint64_t)(HISTOGRAM_STEPS + bucket % HISTOGRAM_STEPS) << (octave - 1);
 }
 
 static uint64_t bucket_most(size_t bucket)

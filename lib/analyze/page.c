@@ -158,36 +158,29 @@ static void add_text(struct chart *chart, double x, double y, const char *anchor
 	buffer_add_text(chart->out, "</text>\n");
 }
 
-static void draw_x_axis(struct chart *chart)
+static void add_upright(struct chart *chart, const char *class, double x)
 {
-	double ticks[TICK_LIMIT];
-	size_t count = place_ticks(&chart->x, ticks);
-
-	for (size_t i = 0; i < count; i++) {
-		double x = x_of(chart, ticks[i]);
-
-		buffer_printf(chart->out, "<path class=\"grid\" d=\"M%.1f %dV%d\"/>", x, TOP,
-			      BOTTOM);
-		add_text(chart, x, BOTTOM + 16, "middle", tick_label(&chart->x, ticks[i]).text);
-	}
-	add_text(chart, (LEFT + RIGHT) / 2.0, HEIGHT - 8, "middle", chart->x.title);
+	buffer_printf(chart->out, "<path class=\"%s\" d=\"M%.1f %dV%d\"/>", class, x_of(chart, x),
+		      TOP, BOTTOM);
 }
 
-static void draw_y_axis(struct chart *chart)
+static void draw_grid(struct chart *chart, struct axis *axis)
 {
 	double ticks[TICK_LIMIT];
-	size_t count = place_ticks(&chart->y, ticks);
+	size_t count = place_ticks(axis, ticks);
 
 	for (size_t i = 0; i < count; i++) {
-		double y = y_of(chart, ticks[i]);
+		struct short_text label = tick_label(axis, ticks[i]);
 
-		buffer_printf(chart->out, "<path class=\"grid\" d=\"M%d %.1fH%d\"/>", LEFT, y,
-			      RIGHT);
-		add_text(chart, LEFT - 6, y + 4, "end", tick_label(&chart->y, ticks[i]).text);
+		if (axis == &chart->x) {
+			add_upright(chart, "grid", ticks[i]);
+			add_text(chart, x_of(chart, ticks[i]), BOTTOM + 16, "middle", label.text);
+		} else {
+			buffer_printf(chart->out, "<path class=\"grid\" d=\"M%d %.1fH%d\"/>", LEFT,
+				      y_of(chart, ticks[i]), RIGHT);
+			add_text(chart, LEFT - 6, y_of(chart, ticks[i]) + 4, "end", label.text);
+		}
 	}
-	buffer_add_text(chart->out, "<g transform=\"rotate(-90)\">");
-	add_text(chart, -(TOP + BOTTOM) / 2.0, 11, "middle", chart->y.title);
-	buffer_add_text(chart->out, "</g>\n");
 }
 
 void chart_begin(struct chart *chart, const char *title)
@@ -198,8 +191,12 @@ void chart_begin(struct chart *chart, const char *title)
 		      HEIGHT);
 	add_html_text(chart->out, title);
 	buffer_add_text(chart->out, "\">\n");
-	draw_x_axis(chart);
-	draw_y_axis(chart);
+	draw_grid(chart, &chart->x);
+	draw_grid(chart, &chart->y);
+	add_text(chart, (LEFT + RIGHT) / 2.0, HEIGHT - 8, "middle", chart->x.title);
+	buffer_add_text(chart->out, "<g transform=\"rotate(-90)\">");
+	add_text(chart, -(TOP + BOTTOM) / 2.0, 11, "middle", chart->y.title);
+	buffer_add_text(chart->out, "</g>\n");
 }
 
 void chart_end(struct chart *chart)
@@ -250,7 +247,6 @@ void chart_line(struct chart *chart, const struct chart_point *points, size_t co
 
 void chart_mark(struct chart *chart, double x, const char *label, unsigned level)
 {
-	buffer_printf(chart->out, "<path class=\"mark\" d=\"M%.1f %dV%d\"/>", x_of(chart, x), TOP,
-		      BOTTOM);
+	add_upright(chart, "mark", x);
 	add_text(chart, x_of(chart, x) + 3, TOP + 10 + 13.0 * level, "start", label);
 }

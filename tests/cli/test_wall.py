@@ -100,7 +100,8 @@ def test_user_frames_are_named_from_the_mapped_files(ticktrace):
     trace, base = Machine({6: "app"}), 0x550000000000
     trace.options.append((PROCMAPS, (
         f"5 3 app\n{base:x} {base + 0x1000:x} {ticktrace.path}\n"
-        f"{base + 0x1000:x} {base + 0x8000000:x} {ticktrace.path}\n1000 2000 /dev/zero\n\0").encode()))
+        f"{base + 0x1000:x} {base + 0x8000000:x} {ticktrace.path}\n"
+        "1000 2000 /dev/zero\n\0").encode()))
     trace.switch(0, 6, "S", 0)
     trace.at(1, "user_stack", pid=6, tgid=5, caller=[0x1010, base + main + 8, 77, 0, 0, 0, 0, 0])
     trace.wake(50, 6)

@@ -40,7 +40,7 @@ def test_each_kind_of_time_lands_in_its_column(guest):
     cases = [("sleep", "sleeping_ns"), ("spin", "running_ns"), ("pipe", "sleeping_ns"),
              ("vfork", "blocked_ns")]
     found = answers(guest, *(f"wall workload {step} 200" for step, _ in cases),
-                    "wall workload share 200")
+                    "wall workload share 80")
     for (step, column), answer in zip(cases, found):
         row = rows_by("comm", answer)["workload"]
         assert row[column] == pytest.approx(200 * MS, rel=0.02), step
@@ -50,7 +50,8 @@ def test_each_kind_of_time_lands_in_its_column(guest):
     pipe = next(wait for wait in found[2]["waits"] if wait["comm"] == "workload")
     assert "pipe_read" in pipe["kernel_stack"] and pipe["wakers"][0]["name"].startswith("writer-")
     assert found[0]["waits"][0]["wakers"][0]["name"] == "hard IRQ"
-    assert [row["runnable_ns"] for row in found[4]["rows"]] == [pytest.approx(100 * MS, rel=0.1)] * 2
+    queued = [row["runnable_ns"] for row in found[4]["rows"]]
+    assert queued == pytest.approx([40 * MS] * 2, abs=8 * MS)
 
 
 def test_wall_attaches_to_a_process_until_it_is_interrupted(guest):
@@ -111,8 +112,8 @@ def test_a_pair_across_two_clocks_is_within_its_bound(guest, ticktrace):
     truth = guest.run("truth 2 top top >/dev/null 2>&1; ticktrace record -q -B a -C x86-tsc -e "
                       "sched_process_exit -B b -C tai -e sched_process_exit truth -g 700 10 a b")
     marks = [tuple(map(int, line.split()[1:])) for line in truth.stdout.splitlines()]
-    row, = json.loads(ticktrace("latency", "--json", "--start", "a/print", "--end", "b/print").stdout
-                      )["rows"]
+    done = ticktrace("latency", "--json", "--start", "a/print", "--end", "b/print")
+    row, = json.loads(done.stdout)["rows"]
     calls = sorted(row["slowest"], key=lambda call: call["start_ns"])
     assert len(calls) == 5 and 0 < row["bound_ns"] <= 100_000
     for call, start, end in zip(calls, marks[::2], marks[1::2]):

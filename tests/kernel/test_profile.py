@@ -57,6 +57,7 @@ def test_hist_has_trace_cmds_figures(traces, ticktrace):
 
 
 def test_mem_has_trace_cmds_figures(traces, ticktrace):
-    ours = ticktrace("mem", "-i", str(traces.kmem)).stdout.splitlines()
-    assert sorted(ours) == sorted(output_of("trace-cmd", "mem", "-i", str(traces.kmem)).splitlines())
+    command = "mem", "-i", str(traces.kmem)
+    ours = ticktrace(*command).stdout.splitlines()
+    assert sorted(ours) == sorted(output_of("trace-cmd", *command).splitlines())
     assert len(ours) > 10

@@ -10,6 +10,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/parse.h"
+#include "capture/setup.h"
 
 /* Larger than the kernel's default, as a lost event spoils an answer; less on many CPUs. */
 #define BUFFER_KB_EACH 8192
@@ -106,6 +107,10 @@ int question_plan_begin(struct question_plan *question, struct plan *plan, const
 {
 	int64_t share_kb = BUFFER_KB_IN_ALL / MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
 
+	if ((question->only_command || question->pids.count) && !sees_kernel_pids())
+		return fail(
+			ENOTSUP,
+			"-F and -P do not work in a pid namespace, whose pids are not the trace's");
 	question->plan = plan;
 	question->instance = plan_private_instance(plan, purpose);
 	if (!question->instance)

@@ -7,3 +7,10 @@ $(O)/generated/syscall_list.h: mk/analyze.mk
 $(O)/obj/lib/analyze/syscall_names.o $(O)/tidy/lib/analyze/syscall_names.passed: \
 	$(O)/generated/syscall_list.h
 ALL_CPPFLAGS += -I$(O)/generated
+
+# Each analysis beside trace-cmd report, on the traces of bench-report.
+.PHONY: bench bench-analysis
+bench: bench-analysis
+
+bench-analysis: all
+	$(PYTHON) tests/bench/analysis.py

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "analyze/clock_summary.h"
+#include "analyze/clock_output.h"
 #include "base/io.h"
 #include "fuzz.h"
 #include "text/dump.h"
@@ -16,8 +16,9 @@ static void describe(const struct timeline *timeline)
 	AUTO_BUFFER text = {};
 
 	if (clock_summaries_make(&summaries, timeline) == 0) {
-		clock_summaries_print(&summaries, &text);
-		clock_summaries_print_json(&summaries, &text);
+		clocks_print(&summaries, NULL, &text);
+		clocks_print_json(&summaries, NULL, &text);
+		clocks_print_html(&summaries, NULL, &text);
 	}
 	dump_file(file, memset(&parts, true, sizeof(parts)), &text);
 	dump_validate(file);

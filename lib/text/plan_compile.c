@@ -121,7 +121,8 @@ static void compile_bytes(struct compiler *compiler, struct step *step,
 		step->field = argument_field(compiler->plan->pool.type, arg);
 		return;
 	}
-	compiler->plan->pool.is_too_odd |= arg->type == TEP_PRINT_FUNC;
+	compiler->plan->pool.is_too_odd |=
+		arg->type == TEP_PRINT_FUNC || step->width || step->precision;
 	buffer_printf(&compiler->before,
 		      is_socket ? "ARG NOT FIELD NOR DYNAMIC ARRAY BUT TYPE %d"
 				: "ARG TYPE NOT FIELD BUT %d",

@@ -130,9 +130,16 @@ static const struct value *compile_element(struct value_pool *pool, const struct
 	const struct field *field = argument_field(pool->type, array);
 	const struct value *index = value_compile_count(pool, arg->op.right), *value;
 
-	if (!index || !field ||
-	    (array->type != TEP_PRINT_FIELD && array->type != TEP_PRINT_DYNAMIC_ARRAY))
-		return index && value_compile_count(pool, outer) ? constant(pool, 0) : NULL;
+	if (!index)
+		return NULL;
+	/* libtraceevent gives 0 for any other array, but computes both sides first. */
+	if (!field || (array->type != TEP_PRINT_FIELD && array->type != TEP_PRINT_DYNAMIC_ARRAY))
+		return operation(pool, OP_AND,
+				 operation(pool, OP_OR, value_compile_number(pool, outer), index),
+				 constant(pool, 0));
+	/* It does not scale an index into a dynamic array, and misjudges the items of a struct. */
+	pool->is_too_odd |= field->kind == FIELD_ARRAY &&
+			    (field->is_dynamic ? field->element_size > 1 : !field->is_array);
 	if (index->kind == VALUE_CONSTANT && index->number <= UINT16_MAX && !field->is_dynamic)
 		value = load(pool, field->offset + index->number * field->element_size,
 			     field->element_size);
@@ -292,18 +299,14 @@ static const struct value *compile_field_text(struct value_pool *pool, const str
 									    field->size) } });
 }
 
-static const struct value *literal(struct value_pool *pool, const char *text)
-{
-	return value_create(pool, (struct value){ VALUE_LITERAL, .text = span_of_string(text) });
-}
-
 const struct value *value_compile_text(struct value_pool *pool, const struct tep_print_arg *arg)
 {
 	const struct field *field = argument_field(pool->type, arg);
 
 	switch (arg->type) {
 	case TEP_PRINT_ATOM:
-		return literal(pool, arg->atom.atom);
+		return value_create(pool, (struct value){ VALUE_LITERAL,
+							  .text = span_of_string(arg->atom.atom) });
 	case TEP_PRINT_FIELD:
 	case TEP_PRINT_STRING:
 		return compile_field_text(pool, field);
@@ -341,6 +344,6 @@ const struct value *value_compile_text(struct value_pool *pool, const struct tep
 	default:
 		if (arg->type == TEP_PRINT_OP && streq(arg->op.op, "?"))
 			return compile_choice(pool, arg, value_compile_text);
-		return literal(pool, "");
+		return constant(pool, 0); /* a number has no text */
 	}
 }

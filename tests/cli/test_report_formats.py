@@ -7,7 +7,7 @@ import pytest
 from support import tracegen
 from support.lines import texts
 from support.peers import stock_report
-from support.print_formats import BEYOND_REACH, CASES, EVERY_FIELD, trace_of
+from support.print_formats import BEYOND_REACH, CASES, EVERY_FIELD, random_print_format, trace_of
 
 LAYOUTS = [{}, {"big_endian": True}, {"long_size": 4, "version": 6},
            {"long_size": 4, "big_endian": True}]
@@ -24,6 +24,15 @@ def test_libtraceevent_survives_every_construct(ticktrace, tmp_path):
     shown = texts(ticktrace("report", "--libtraceevent").stdout)
     assert len(shown) == len(CASES) + len(BEYOND_REACH)
     assert shown[0] == next(iter(CASES.values()))
+
+
+def test_random_expressions_give_libtraceevents_text(ticktrace, tmp_path):
+    rng = random.Random(1)
+    formats = [random_print_format(rng) for _ in range(2000)]
+    trace_of(formats).write(tmp_path / "trace.dat")
+    ours, theirs = (texts(ticktrace("report", *flags).stdout) for flags in ([], ["--libtraceevent"]))
+    assert len(ours) == len(formats) and sum(text.startswith("<") for text in ours) > 1500
+    assert [row for row in zip(formats, ours, theirs) if row[1] != row[2]] == []
 
 
 def test_a_format_beyond_reach_shows_every_field(ticktrace, tmp_path):

@@ -59,5 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 						.raw = size % 4 == 2 });
 	}
 	catalog_close(catalog);
+	for (int id = 0; id < SECTION_COUNT; id++)
+		trace_file_unload(&file, id);
 	return 0;
 }

@@ -71,3 +71,25 @@ def trace_of(print_formats, **layout):
         trace.define("demo", f"e{number}", FIELDS, print_format)
         trace.top.add(0, 1000 * number, f"e{number}", sa=socket, **VALUES)
     return trace
+
+
+LEAVES = ["0", "1", "7", "0x40UL", "HZ", "after_marker", "'c'", '"s"', "REC->i", "REC->b", "REC->zero",
+          "REC->name", "REC->fn", "REC->words", "(REC)->u", "sizeof(u16)", "__get_str(text)",
+          "__get_dynamic_array_len(blob)", "__get_bitmask(blob)", "__get_cpumask(blob)"]
+SHAPES = ["(@)", "@ ? @ : @", "-@", "!@", "~@", "(u8)@", "(unsigned int)@", "(u16 *)@", "REC->words[@]",
+          "(@)[@]", "__builtin_expect(@, 0)", "__print_hex(REC->mac, @)", "jiffies_to_msecs(@)",
+          '__print_flags(@, "|", { @, "A" }, { 2, @ })', '__print_symbolic(@, { @, "A" })', "yesno(@)",
+          *(f"@ {sign} @" for sign in "+ - * / % & | << >> < >= == != && ||".split())]
+
+
+def random_expression(rng, depth):
+    if depth <= 0:
+        return rng.choice(LEAVES)
+    first, *rest = rng.choice(SHAPES).split("@")
+    return first + "".join(random_expression(rng, depth - rng.randint(1, 3)) + part for part in rest)
+
+
+def random_print_format(rng):
+    conversion = rng.choice(["%d", "%lx", "%s", "%5s", "%p", "%pS", "%pM", "%*d", "%.*s", "%*ph"])
+    arguments = [random_expression(rng, rng.randrange(6)) for _ in range(1 + conversion.count("*"))]
+    return f'"<{conversion}>", ' + ", ".join(arguments)

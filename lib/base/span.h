@@ -8,7 +8,8 @@
 
 static inline struct span span_from(struct span text, size_t at)
 {
-	return at < text.size ? (struct span){ text.data + at, text.size - at } : (struct span){};
+	return at < text.size ? (struct span){ text.data + at, text.size - at }
+			      : (struct span){ text.data, 0 };
 }
 
 static inline struct span span_first(struct span text, size_t size)

@@ -12,7 +12,7 @@ struct conversion {
 	char letter; /* one of "cdopsuxX" */
 	bool left, zero, alternate, plus;
 	bool width_is_argument, precision_is_argument;
-	int8_t longs; /* -2 for hh, up to 2 for ll */
+	int longs; /* -2 for hh, up to 2 for ll */
 	int width, precision;
 	char extension[8]; /* the letters after %p */
 };
@@ -29,7 +29,9 @@ bool conversion_is_plain(const struct conversion *conversion);
 /* How many bytes of a value it shows. A long is 8 for any kernel, as in libtraceevent. */
 static inline size_t conversion_size(const struct conversion *conversion)
 {
-	return conversion->longs > 0 ? 8 : 4 >> -conversion->longs;
+	int longs = conversion->longs;
+
+	return longs > 0 ? 8 : longs == 0 ? 4 : longs == -1 ? 2 : 1;
 }
 
 void conversion_add_number(struct buffer *out, const struct conversion *conversion, uint64_t value);

@@ -185,7 +185,6 @@ static int compile_format(struct compiler *compiler, struct span format)
 			TRY(compile_width(compiler, &step.width));
 		if (step.conversion.precision_is_argument)
 			TRY(compile_width(compiler, &step.precision));
-		compiler->plan->pool.is_too_odd |= step.width && step.precision;
 		TRY(compiler->packed ? compile_packed(compiler, &step, &format)
 				     : compile_argument(compiler, &step));
 		TRY(add_step(compiler, step));

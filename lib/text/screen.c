@@ -102,7 +102,7 @@ static int read_strings(struct reader *reader, struct buffer *text)
 static void emit_string(struct reader *reader, struct span text, bool is_format)
 {
 	emit(reader, "\"");
-	for (size_t i = 0; i < text.size; i++) {
+	for (size_t i = 0; text.data && i < text.size; i++) {
 		bool safe =
 			(isascii(text.data[i]) && isprint(text.data[i])) || text.data[i] == '\n';
 
@@ -111,7 +111,7 @@ static void emit_string(struct reader *reader, struct span text, bool is_format)
 		else
 			buffer_add_char(reader->out, (char)(safe ? text.data[i] : ' '));
 	}
-	emit(reader, text.size && text.data[text.size - 1] == '\\' ? " \"" : "\"");
+	emit(reader, span_is(span_from(text, text.size - 1), "\\") ? " \"" : "\"");
 }
 
 static int read_string(struct reader *reader)

@@ -194,7 +194,8 @@ int stock_parse(struct stock *stock, const struct event_type *type, struct tep_e
 	}
 	*event = parse(stock, type->system, &text);
 	if (result == 0 && (!*event || (*event)->flags & TEP_EVENT_FL_FAILED))
-		return fail(EINVAL, "libtraceevent cannot parse it");
+		return fail(EINVAL,
+			    "libtraceevent rejects it, as it does one with too few arguments");
 	return result;
 }
 

@@ -22,7 +22,7 @@ static struct span bytes_from(const struct field *field, struct span record)
 {
 	struct span contents = field_bytes(field, record);
 
-	return contents.data ? span_from(record, contents.data - record.data) : contents;
+	return contents.size ? span_from(record, contents.data - record.data) : contents;
 }
 
 static uint64_t element(const struct value *value, struct evaluation *evaluation)
@@ -130,7 +130,7 @@ static void add_array(struct buffer *out, const struct value *value, struct eval
 	struct span bytes = listed_bytes(value, size, evaluation);
 
 	buffer_add_char(out, '{');
-	for (size_t at = 0; at < bytes.size; at += size) {
+	for (size_t at = 0; bytes.data && at < bytes.size; at += size) {
 		buffer_add_text(out, at ? "," : "");
 		add_0x(out, load_uint(bytes.data + at, size, evaluation->big_endian));
 	}

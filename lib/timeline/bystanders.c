@@ -41,8 +41,9 @@ static void open_streams(struct bystanders *bystanders)
 	struct timeline *timeline = bystanders->timeline = timeline_open(&bystanders->options);
 
 	bystanders->opened = true;
-	if (timeline)
-		bystanders->heads = allocate(timeline->streams.count + 1, sizeof(struct record *));
+	if (!timeline)
+		return;
+	bystanders->heads = allocate(timeline->streams.count + 1, sizeof(struct record *));
 	for (size_t i = 0; bystanders->heads && i < timeline->streams.count; i++)
 		bystanders->heads[i] = timeline_next_in(timeline, i);
 }

@@ -24,7 +24,8 @@ THEIRS = os.environ.get("TRACE_CMD", "trace-cmd")
 ROUNDS = 5
 PAGE_SIZE = 4096
 
-LOAD = "sh -c 'for i in 1 2; do workload writes {0} pipe 1 writes {0} vfork 1 & done; ls -R /etc; wait'"
+LOAD = ("sh -c 'for i in 1 2; do workload writes {0} pipe 1 writes {0} vfork 1 & done;"
+        " ls -R /etc; wait'")
 RECORDINGS = {
     "small": "-e sched -e timer sleep 0.05",
     "events": "-e sched -e raw_syscalls -e kmem -e irq -e timer " + LOAD.format(120_000),
@@ -62,7 +63,8 @@ def repeat(source: Path, target: Path, times: int) -> None:
     with open(plain, "wb") as out:
         out.write(data[:options] + b"flyrecord\0")
         for cpu, (_, size) in enumerate(extents):
-            out.write(struct.pack("<QQ", start + times * sum(n for _, n in extents[:cpu]), times * size))
+            before = sum(other for _, other in extents[:cpu])
+            out.write(struct.pack("<QQ", start + times * before, times * size))
         out.seek(start)
         for at, size in extents:
             for later in range(0, times * 3600 * 10**9, 3600 * 10**9):
@@ -94,7 +96,7 @@ def event_count(trace: Path) -> int:
 
 
 def measure(trace: Path, rounds: int) -> str:
-    """The programs take turns, so that the machine's other work falls on both. Each's best counts."""
+    """The programs take turns, so that other work falls on both. The best time of each counts."""
     allowed = sorted(os.sched_getaffinity(0))
     one, two = set(allowed[:1]), set(allowed[:2])
     turns = [(seconds(THEIRS, trace, two), seconds(OURS, trace, two), seconds(OURS, trace, one))

@@ -42,9 +42,10 @@ a-long-task-name-123456 [001] ..... 123456.000000: print:                tracing
 
 
 @pytest.mark.parametrize("flags", [
-    "", "-t", "-l", "-l -R -F sched", "-N", "-n sched", "-r sched_switch", "--ts-diff", "--ts-diff -t",
-    "--raw-ts", "--boundary", "--cpu 1", "-I", "-e", "-f", "-P", "-E", "--events", "--event sw.*h",
-    "--cpus", "--first-event", "--last-event -t", "--uname", "--version", "--stat", "--ts2secs 1000000",
+    "", "-t", "-l", "-l -R -F sched", "-N", "-n sched", "-r sched_switch", "--ts-diff",
+    "--ts-diff -t", "--raw-ts", "--boundary", "--cpu 1", "-I", "-e", "-f", "-P", "-E", "--events",
+    "--event sw.*h", "--cpus", "--first-event", "--last-event -t", "--uname", "--version", "--stat",
+    "--ts2secs 1000000",
 ])
 def test_compat_gives_debians_text(ticktrace, tmp_path, trace, flags):
     arguments = ["report", *flags.split(), "-i", str(tmp_path / "trace.dat")]
@@ -61,7 +62,8 @@ def test_files_and_instances_share_a_column(ticktrace, tmp_path, trace):
     assert [line[:17] for line in lines[:5]] == [
         "trace.dat: cpus=2", "    x.dat: cpus=1", "trace.dat:      W", "    x.dat:       ",
         "        b:       "]
-    assert [line[:3] for line in ticktrace("report", "x.dat").stdout.splitlines()[1:]] == ["   ", "b: "]
+    lines = ticktrace("report", "x.dat").stdout.splitlines()
+    assert [line[:3] for line in lines[1:]] == ["   ", "b: "]
     assert texts(ticktrace("report", "-B", "b", "x.dat").stdout) == ["tracing_mark_write: in b"]
 
 
@@ -107,7 +109,8 @@ def test_ts_check_names_a_step_back(ticktrace, tmp_path, trace):
     assert ticktrace("report", "--ts-check").stderr == ""
     trace.top.marker(0, SECOND, "early")
     trace.write(tmp_path / "trace.dat")
-    assert "cpu 0 went backwards: 1999999999 to 1000000000" in ticktrace("report", "--ts-check").stderr
+    warning = ticktrace("report", "--ts-check").stderr
+    assert "cpu 0 went backwards: 1999999999 to 1000000000" in warning
     assert ticktrace("report", "--ts-check", "-q").stderr == ""
 
 
@@ -121,7 +124,8 @@ def test_a_latency_tracers_text_is_passed_on(ticktrace, tmp_path, layout):
 
 @pytest.mark.parametrize("flags, reason", [
     ("--compat 2", "neither 3.1"), ("-O parnet", "did you mean parent"), ("-O depth=maybe", "true"),
-    ("-r [", "regular expression"), ("--event nothing", "nothing"), ("-v", "-F"), ("-G", "--profile"),
+    ("-r [", "regular expression"), ("--event nothing", "nothing"), ("-v", "-F"),
+    ("-G", "--profile"),
     ("--ts-offset 5", "-i before"), ("--from 3 --to 2", "earlier"), ("--from soon", "--from"),
     ("--align-ts --raw-ts", "exclude"), ("--profile -H nonsense", "-H"), ("-V9", "-V"),
 ])
@@ -143,7 +147,8 @@ def test_threads_keep_the_order(ticktrace, large):
     output = ticktrace("report", large).stdout
     assert texts(output) == [f"tracing_mark_write: {number}" for number in range(40000)]
     one_cpu = {min(os.sched_getaffinity(0))}
-    assert ticktrace("report", large, preexec_fn=lambda: os.sched_setaffinity(0, one_cpu)).stdout == output
+    alone = ticktrace("report", large, preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
+    assert alone.stdout == output
 
 
 def test_a_failed_write_ends_every_thread(ticktrace, tmp_path, large):

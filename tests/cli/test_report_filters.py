@@ -96,14 +96,16 @@ def test_a_field_that_no_event_has_is_pointed_out(ticktrace, trace):
 
 def random_condition(rng, depth):
     if depth == 0:
-        return f"{rng.choice(['n', 'ret'])} {rng.choice('== != < <= > >= &'.split())} {rng.randrange(40)}"
+        sign = rng.choice("== != < <= > >= &".split())
+        return f"{rng.choice(['n', 'ret'])} {sign} {rng.randrange(40)}"
     left, right = (random_condition(rng, rng.randrange(depth)) for _ in range(2))
     return rng.choice([f"({left}) && ({right})", f"({left}) || ({right})", f"!({left})"])
 
 
 def test_random_filters_agree_with_trace_cmd(ticktrace, tmp_path):
     rng = random.Random(3)
-    path = demo_trace([dict(n=n, ret=rng.randrange(40)) for n in range(40)]).write(tmp_path / "t.dat")
+    rows = [dict(n=n, ret=rng.randrange(40)) for n in range(40)]
+    path = demo_trace(rows).write(tmp_path / "t.dat")
     for _ in range(25):
         text = "call: " + random_condition(rng, 3)
         ours = ticktrace("report", "-F", text, path).stdout

@@ -30,7 +30,8 @@ def test_random_expressions_give_libtraceevents_text(ticktrace, tmp_path):
     rng = random.Random(1)
     formats = [random_print_format(rng) for _ in range(2000)]
     trace_of(formats).write(tmp_path / "trace.dat")
-    ours, theirs = (texts(ticktrace("report", *flags).stdout) for flags in ([], ["--libtraceevent"]))
+    ours, theirs = (texts(ticktrace("report", *flags).stdout)
+                    for flags in ([], ["--libtraceevent"]))
     assert len(ours) == len(formats) and sum(text.startswith("<") for text in ours) > 1500
     assert [row for row in zip(formats, ours, theirs) if row[1] != row[2]] == []
 
@@ -97,8 +98,9 @@ def test_an_event_without_a_format_keeps_its_line(ticktrace, tmp_path):
 
 def test_raw_fields_are_trace_cmds(ticktrace, tmp_path):
     trace = tracegen.Trace()
-    trace.define("demo", "e", "int i; u32 u; long l; short h; unsigned long ul; void *p; char name[8];"
-                 "u8 ip4[4]; u32 words[2]; __data_loc char[] text", '"0x%x %5d", REC->u, REC->i')
+    trace.define("demo", "e", "int i; u32 u; long l; short h; unsigned long ul; void *p;"
+                 "char name[8]; u8 ip4[4]; u32 words[2]; __data_loc char[] text",
+                 '"0x%x %5d", REC->u, REC->i')
     for time, address in enumerate([b"abcd", bytes([10, 0, 2, 15]), b"abcd"]):
         trace.top.add(0, time, "e", i=-5, u=77, l=-9, h=3, ul=12, p=0x10, name="n", ip4=address[:3],
                       words=[1, 2], text="t")
@@ -126,4 +128,5 @@ def test_trace_printk_unpacks_as_the_kernel_packs(ticktrace, tmp_path, layout):
     trace.top.add(0, 0x2000, "bprint", ip=5, fmt=0x77)
     trace.write(tmp_path / "trace.dat")
     assert texts(ticktrace("report", "-N").stdout) == [
-        *(f"tracing_mark_write: {text}" for _, text in cases.values()), "0x5: (NO FORMAT FOUND at 77)"]
+        *(f"tracing_mark_write: {text}" for _, text in cases.values()),
+        "0x5: (NO FORMAT FOUND at 77)"]

@@ -21,10 +21,11 @@ def new_trace(retval=False, **layout):
                  '" %ps <-- %ps", (void *)REC->ip, (void *)REC->parent_ip')
     trace.define("ftrace", "funcgraph_entry", "unsigned long func; int depth",
                  '"--> %ps (%d)", (void *)REC->func, REC->depth')
-    trace.define("ftrace", "funcgraph_exit", "unsigned long func;" + "unsigned long retval;" * retval
+    trace.define("ftrace", "funcgraph_exit", "unsigned long func;" + "long retval;" * retval
                  + "int depth; u64 calltime; u64 rettime", '"<-- %ps", (void *)REC->func')
     trace.define("ftrace", "kernel_stack", "int size; unsigned long caller[4]", '""')
-    trace.define("sched", "sched_wakeup", "char comm[16]; pid_t pid; int prio; int target_cpu", '""')
+    trace.define("sched", "sched_wakeup", "char comm[16]; pid_t pid; int prio; int target_cpu",
+                 '""')
     return trace
 
 
@@ -34,7 +35,8 @@ def random_calls(trace, rng):
         cpu = rng.choice([0, 0, 0, 1])
         stack, function = stacks[cpu], rng.choice([*FUNCTIONS, 0x55])
         if rng.random() < 0.1:
-            trace.top.add(cpu, time, "function", ip=function, parent_ip=rng.choice([*FUNCTIONS]) + 9)
+            trace.top.add(cpu, time, "function", ip=function,
+                          parent_ip=rng.choice([*FUNCTIONS]) + 9)
         elif rng.random() < 0.02:
             trace.top.add(cpu, time, "kernel_stack", caller=[F + 1, 0x55, -1, G])
         elif stack and rng.random() < 0.55:
@@ -45,8 +47,9 @@ def random_calls(trace, rng):
             stack.append(function)
 
 
-@pytest.mark.parametrize("flags", ["", "-O parent -O offset", "-O tailprint -O fgraph:depth=1", "-L",
-                                   "-O indent", "-n funcgraph_entry", "-v -F funcgraph_exit"])
+@pytest.mark.parametrize("flags", ["", "-O parent -O offset", "-O tailprint -O fgraph:depth=1",
+                                   "-L", "-O indent", "-n funcgraph_entry",
+                                   "-v -F funcgraph_exit"])
 def test_function_tracers_give_debians_text(ticktrace, tmp_path, flags):
     trace = new_trace()
     random_calls(trace, random.Random(1))
@@ -102,7 +105,8 @@ def test_return_values(ticktrace, tmp_path, flags, results):
 
 def test_of_aliases_the_symbol_is_trace_cmds(ticktrace, tmp_path):
     trace, rng = new_trace(), random.Random(4)
-    addresses = sorted(rng.choices(range(0x1000, 0x1400, 16), k=150)) + rng.choices(range(0x1400), k=50)
+    addresses = sorted(rng.choices(range(0x1000, 0x1400, 16), k=150))
+    addresses += rng.choices(range(0x1400), k=50)
     listing = "".join(f"{at:016x} {rng.choice('tTdA')} s{n}" + "\t[mod]" * (n >= 150) + "\n"
                       for n, at in enumerate(addresses))
     sections = trace.sections()
@@ -111,7 +115,8 @@ def test_of_aliases_the_symbol_is_trace_cmds(ticktrace, tmp_path):
         trace.top.add(0, at, "print", ip=at)
     path = trace.write(tmp_path / "trace.dat")
     for flags in ([], ["-f"]):
-        assert ticktrace("report", "-t", "--compat", "3.1", *flags).stdout == stock_report(path, *flags)
+        ours = ticktrace("report", "-t", "--compat", "3.1", *flags).stdout
+        assert ours == stock_report(path, *flags)
 
 
 @pytest.mark.parametrize("table, letters", [
@@ -133,8 +138,9 @@ def test_wakeup_latencies_are_debians(ticktrace, tmp_path):
         if rng.random() < 0.5:
             trace.top.add(pid % 2, time, "sched_wakeup", pid=pid + 1, pid_=pid, comm=f"t{pid}")
         else:
-            trace.top.add(pid % 2, time, "sched_switch", prev_pid=pid + 1, prev_comm="p", next_pid=pid,
-                          next_comm=f"t{pid}", next_prio=96 + pid, prev_state=rng.randrange(3))
+            trace.top.add(pid % 2, time, "sched_switch", prev_pid=pid + 1, prev_comm="p",
+                          next_pid=pid, next_comm=f"t{pid}", next_prio=96 + pid,
+                          prev_state=rng.randrange(3))
     path = trace.write(tmp_path / "trace.dat")
     ours = ticktrace("report", "-t", "-w", "--compat", "3.1").stdout
     assert "RT task timings" in ours and ours == stock_report(path, "-w")
@@ -152,9 +158,9 @@ def test_kvm_events_name_the_guests_function(ticktrace, tmp_path):
     host.top.add(0, 2, "kvm_entry", pid=51, rip=G + 9)
     host.top.add(0, 3, "kvm_emulate_insn", pid=50, rip=G, len=1, insn=b"\x90")
     host.top.add(0, 4, "kvm_emulate_insn", pid=50, rip=G, len=255)
-    output = ticktrace("report", host.write(tmp_path / "h.dat"), guest.write(tmp_path / "g.dat")).stdout
-    assert texts(output) == ["vcpu 0 rip 0xc0010109 g+0x9", "vcpu 0 rip 0xc0010109",
-                             "0:c0010100 g: 90", "len 255"]
+    done = ticktrace("report", host.write(tmp_path / "h.dat"), guest.write(tmp_path / "g.dat"))
+    assert texts(done.stdout) == ["vcpu 0 rip 0xc0010109 g+0x9", "vcpu 0 rip 0xc0010109",
+                                  "0:c0010100 g: 90", "len 255"]
 
 
 USER_PLUGIN = r"""
@@ -162,10 +168,14 @@ USER_PLUGIN = r"""
 struct tep_plugin_option TEP_PLUGIN_OPTIONS[] = { { .name = "loud", .plugin_alias = "mine" }, {} };
 static int handle(struct trace_seq *s, struct tep_record *r, struct tep_event *e, void *c)
 {
-    trace_seq_printf(s, "%s%s ", tep_data_comm_from_pid(e->tep, 1), TEP_PLUGIN_OPTIONS[0].set ? "!" : "");
+    trace_seq_printf(s, "%s%s ", tep_data_comm_from_pid(e->tep, 1),
+                     TEP_PLUGIN_OPTIONS[0].set ? "!" : "");
     return 1;
 }
-static unsigned long long twice(struct trace_seq *s, unsigned long long *args) { return 2 * args[0]; }
+static unsigned long long twice(struct trace_seq *s, unsigned long long *args)
+{
+    return 2 * args[0];
+}
 int TEP_PLUGIN_LOADER(struct tep_handle *tep)
 {
     tep_register_event_handler(tep, -1, "sched", "sched_switch", handle, NULL);
@@ -186,6 +196,8 @@ def test_the_users_plugins_load_and_win(ticktrace, tmp_path, folder):
     trace.top.add(0, 2, "e", n=20)
     trace.write(tmp_path / "trace.dat")
     plain = "prev_pid=3 prev_state=R next_pid=4"
-    for flags, expected in {"": [f"init {plain}", "42"], "-L -O mine:loud": [f"init! {plain}", "42"],
-                            "-N": [plain, "n=20"]}.items():
-        assert texts(ticktrace("report", *flags.split(), env={"HOME": str(tmp_path)}).stdout) == expected
+    cases = {"": [f"init {plain}", "42"], "-L -O mine:loud": [f"init! {plain}", "42"],
+             "-N": [plain, "n=20"]}
+    for flags, expected in cases.items():
+        done = ticktrace("report", *flags.split(), env={"HOME": str(tmp_path)})
+        assert texts(done.stdout) == expected

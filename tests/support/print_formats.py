@@ -13,7 +13,8 @@ VALUES = dict(i=-5, u=0xdeadbeef, l=1234567, b=65, h=300, name="comm", mac=b"\1\
 EVERY_FIELD = "i=-5 u=3735928559 l=1234567 b=65 h=300 name=comm mac=ARRAY[01, 02, 03, aa, bb, cc]"
 
 CASES = {
-    r'"%d %u %x %ld %hu", REC->i, REC->u, REC->u, REC->l, REC->h': "-5 3735928559 deadbeef 1234567 300",
+    r'"%d %u %x %ld %hu", REC->i, REC->u, REC->u, REC->l, REC->h':
+        "-5 3735928559 deadbeef 1234567 300",
     r'"%+d|%-4d|%05d|%#x|%c|%*d", REC->h, REC->b, REC->i, REC->b, REC->b, 4, REC->b':
         "+300|65  |-0005|0x41|A|  65",
     r'"%s|%6s|%.2s|%.*s", REC->name, REC->name, __get_str(text), 3, __get_str(text)':
@@ -36,7 +37,8 @@ CASES = {
     r'"%s %s", __print_array(REC->words, 3, sizeof(u32)), __print_u32_array(REC->words, 1)':
         "{0x1,0x20,0x300} {0x1}",
     r'"%s", __print_flags(REC->b, "|", { 1, "A" }, { (1 << 1), "B" })': "A|0x40",
-    r'"%s %s", __print_symbolic(REC->b, { 60 + 5, "hit" }, { }), __print_symbolic(REC->h, { 1, "x" })':
+    r'"%s %s", __print_symbolic(REC->b, { 60 + 5, "hit" }, { }), '
+    r'__print_symbolic(REC->h, { 1, "x" })':
         "hit 0x12c",
     r'"%s %c%c", REC->zero ? "yes" : "no", REC->b ? ' + "'y' : 'n', 'z'": "no yz",
     r'"%u %u %u", REC->words[1], REC->words[REC->b - 63], (u8)REC->u': "32 768 239",
@@ -73,12 +75,14 @@ def trace_of(print_formats, **layout):
     return trace
 
 
-LEAVES = ["0", "1", "7", "0x40UL", "HZ", "after_marker", "'c'", '"s"', "REC->i", "REC->b", "REC->zero",
-          "REC->name", "REC->fn", "REC->words", "(REC)->u", "sizeof(u16)", "__get_str(text)",
-          "__get_dynamic_array_len(blob)", "__get_bitmask(blob)", "__get_cpumask(blob)"]
-SHAPES = ["(@)", "@ ? @ : @", "-@", "!@", "~@", "(u8)@", "(unsigned int)@", "(u16 *)@", "REC->words[@]",
-          "(@)[@]", "__builtin_expect(@, 0)", "__print_hex(REC->mac, @)", "jiffies_to_msecs(@)",
-          '__print_flags(@, "|", { @, "A" }, { 2, @ })', '__print_symbolic(@, { @, "A" })', "yesno(@)",
+LEAVES = ["0", "1", "7", "0x40UL", "HZ", "after_marker", "'c'", '"s"', "REC->i", "REC->b",
+          "REC->zero", "REC->name", "REC->fn", "REC->words", "(REC)->u", "sizeof(u16)",
+          "__get_str(text)", "__get_dynamic_array_len(blob)", "__get_bitmask(blob)",
+          "__get_cpumask(blob)"]
+SHAPES = ["(@)", "@ ? @ : @", "-@", "!@", "~@", "(u8)@", "(unsigned int)@", "(u16 *)@",
+          "REC->words[@]", "(@)[@]", "__builtin_expect(@, 0)", "__print_hex(REC->mac, @)",
+          "jiffies_to_msecs(@)", '__print_flags(@, "|", { @, "A" }, { 2, @ })',
+          '__print_symbolic(@, { @, "A" })', "yesno(@)",
           *(f"@ {sign} @" for sign in "+ - * / % & | << >> < >= == != && ||".split())]
 
 
@@ -86,7 +90,8 @@ def random_expression(rng, depth):
     if depth <= 0:
         return rng.choice(LEAVES)
     first, *rest = rng.choice(SHAPES).split("@")
-    return first + "".join(random_expression(rng, depth - rng.randint(1, 3)) + part for part in rest)
+    return first + "".join(random_expression(rng, depth - rng.randint(1, 3)) + part
+                           for part in rest)
 
 
 def random_print_format(rng):

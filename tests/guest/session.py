@@ -43,8 +43,10 @@ rm -rf {GUEST_FOLDER}/* /tmp/* /var/tmp/* /run/ticktrace*
 tracefs-state
 """
 
-EMPTY_BUFFERS = """
-echo 0 > snapshot; : > trace; : > error_log
+# What no snapshot shows. A PID filter whose tasks have all ended reads like none, yet stops all.
+CLEAR_THE_UNSEEN = """
+echo 0 > snapshot; echo 0 > tracing_max_latency
+for file in trace error_log set_*_pid; do : > $file; done
 """
 
 
@@ -123,7 +125,7 @@ def restore(machine, at_boot):
     paths = changed_paths(at_boot, found)
     check = f"tracefs-state tracing_on {shlex.join(paths)}"
     now = parse_snapshot(run_quietly(
-        machine, f"set +e; cd $T\n{undo_script(at_boot, found)}\n{EMPTY_BUFFERS}\n{check}"))
+        machine, f"set +e; cd $T\n{undo_script(at_boot, found)}\n{CLEAR_THE_UNSEEN}\n{check}"))
     stuck = {path: now[path] for path in paths if now.get(path) != at_boot.get(path)
              and not now.get(path, "none").startswith(("none", "# Available triggers"))}
     if stuck:

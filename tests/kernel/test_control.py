@@ -123,7 +123,6 @@ def test_show_prints_each_setting_as_trace_cmd_does(guest):
                      guest.run("/bin/true; ticktrace show -B a --hist task_newtask").stdout)
     assert "did you mean task_newtask" in guest.run("ticktrace show --hist task_newtsk", 1).stderr
     assert "name one event" in guest.run("ticktrace show --trigger sched", 1).stderr
-    guest.run("echo 0 > $T/tracing_max_latency")
 
 
 def test_snapshot_takes_shows_empties_and_frees(guest):

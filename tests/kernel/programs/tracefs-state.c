@@ -36,6 +36,12 @@ static const char *const settings[] = {
 	"tracing_thresh",
 };
 
+/* trace_options shows a tracer's options only while it is the current one. */
+static const char *const tracer_options[] = {
+	"options/func_stack_trace", "options/funcgraph-abstime", "options/funcgraph-irqs",
+	"options/funcgraph-proc",   "options/funcgraph-tail",	 "options/sleep-time",
+};
+
 static const char *const outside_tracefs[] = {
 	"/proc/sys/kernel/ftrace_enabled",
 	"/proc/sys/kernel/kptr_restrict",
@@ -100,6 +106,8 @@ static void print_instance(const char *folder)
 {
 	for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); i++)
 		print_file(folder, settings[i], NULL);
+	for (size_t i = 0; i < sizeof(tracer_options) / sizeof(*tracer_options); i++)
+		print_file(folder, tracer_options[i], NULL);
 	for_each_folder(folder, "events/", print_system);
 	for_each_folder(folder, "instances/", print_instance);
 }

@@ -2,6 +2,7 @@
 .PHONY: demo
 
 # A second make, because this one looked for the libraries before they were installed.
-demo: setup
+demo:
+	@tests/install-packages 'Building|Guests'
 	+@$(PARALLEL_MAKE) guest-programs
 	@tests/demo $(O)/demo

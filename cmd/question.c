@@ -3,6 +3,7 @@
 
 #include "analyze/annotations.h"
 #include "answer.h"
+#include "base/log.h"
 
 static int add_pids(void *settings, const char *list, size_t detail)
 {
@@ -53,6 +54,14 @@ const struct flag top_flags[] = {
 	{},
 };
 
+static void hint_at_value(const struct question *question)
+{
+	const char *flag = question->bare_flag, *word = question->recorder.plan.command[0];
+
+	if (flag)
+		log_warning("if '%s' is meant for %s, write %s=%s", word, flag, flag, word);
+}
+
 static int check_reading(const struct question *question)
 {
 	const struct plan *plan = &question->recorder.plan;
@@ -63,9 +72,11 @@ static int check_reading(const struct question *question)
 			   : question->recorder.duration_ns ? "--duration"
 							    : NULL;
 
-	if (plan->command)
+	if (plan->command) {
+		hint_at_value(question);
 		return fail(EINVAL, "either read a file with -i or run '%s', not both",
 			    plan->command[0]);
+	}
 	return flag ? fail(EINVAL,
 			   "%s is for recording, which needs a command, -P or --duration, and no -i",
 			   flag)
@@ -100,6 +111,8 @@ int question_parse(struct question *question, const struct verb *verb, int argc,
 
 	TRY(first);
 	plan->command = first < argc ? argv + first : NULL;
+	if (streq(argv[first - 1], "--folded") || streq(argv[first - 1], "--syscalls"))
+		question->bare_flag = argv[first - 1];
 	question->stdout_is_data = question->json;
 	if (question->selection.timeline.inputs.count ||
 	    !(plan->command || question->plan.pids.count || question->recorder.duration_ns))
@@ -140,6 +153,8 @@ int question_open(struct question *question)
 	bool records = question->plan.instance;
 	int status = records ? record(question) : 0;
 
+	if (question->recorder.result.command_failed_to_start)
+		hint_at_value(question);
 	if (status)
 		return status;
 	if (!records && !selection->timeline.inputs.count && access("trace.dat", F_OK))

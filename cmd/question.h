@@ -14,7 +14,8 @@ struct question {
 	struct question_plan plan;
 	struct scratch_trace scratch;
 	bool json;
-	bool stdout_is_data; /* so the command's own output goes to stderr */
+	bool stdout_is_data;   /* so the command's own output goes to stderr */
+	const char *bare_flag; /* just before the command, which may have been meant as its value */
 	bool has_top;
 	int64_t top;
 	struct scan *scan;

@@ -12,8 +12,9 @@
 struct settings {
 	struct recorder recorder; /* first, so that the flags can take one for the other */
 	const char *timeline;
-	const char *profiled; /* the instance that --profile was given for */
-	bool only_named;      /* -S */
+	const char *profiled;	/* the instance that --profile was given for */
+	bool only_named;	/* -S */
+	bool global_interrupts; /* -G */
 };
 
 static void settings_free(struct settings *settings)
@@ -64,7 +65,8 @@ static const struct flag record_flags[] = {
 	{ 'S', NULL, NULL, "with --profile, trace only what other flags name",
 	  SETS_TRUE(struct settings, only_named) },
 	{ 'H', NULL, "HOOK", "trace a pair of events, and have a profile time them", add_hook },
-	{ 'G', NULL, NULL, .refusal = FOR_PROFILER },
+	{ 'G', NULL, NULL, "with --profile, have reports charge interrupts to CPUs, not to tasks",
+	  SETS_TRUE(struct settings, global_interrupts) },
 	{ 0, "by-comm", NULL, .refusal = FOR_PROFILER },
 	{},
 };
@@ -73,8 +75,10 @@ static int add_profile(struct settings *settings)
 {
 	struct plan *plan = &settings->recorder.plan;
 
-	if (settings->only_named && !settings->profiled)
-		return fail(EINVAL, "-S needs --profile");
+	if ((settings->only_named || settings->global_interrupts) && !settings->profiled)
+		return fail(EINVAL, "%s needs --profile", settings->only_named ? "-S" : "-G");
+	if (settings->global_interrupts)
+		TRY(profile_plan_make_interrupts_global(plan));
 	if (!settings->profiled || settings->only_named)
 		return 0;
 	return profile_plan_add_standard(plan, plan_instance(plan, settings->profiled));

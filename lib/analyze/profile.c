@@ -277,9 +277,20 @@ static enum value_style standard_style(const char *event)
 						 : STYLE_HEX;
 }
 
-/* An event starts one kind of pair: the user's hooks are added first, and so have their way. */
-static int add_rule(struct profile *profile, const char *text, bool standard)
+/* As it is, or as record -G stores it. */
+static bool is_standard(const char *text)
 {
+	for (const char *const *hook = standard_hooks; *hook; hook++)
+		if (starts_with(text, *hook) &&
+		    strspn(text + strlen(*hook), "g") == strlen(text + strlen(*hook)))
+			return true;
+	return false;
+}
+
+/* An event starts one kind of pair: the user's hooks are added first, and so have their way. */
+static int add_rule(struct profile *profile, const char *text)
+{
+	bool standard = is_standard(text);
 	struct hook hook;
 
 	TRY(hook_parse(&hook, text));
@@ -320,14 +331,14 @@ static int subscribe(struct profile *profile)
 	analysis->loss_context = profile;
 	TRY(analysis_subscribe(analysis, scheduler_and_stacks, profile));
 	array_for_each(hook, &profile->options->hooks)
-		TRY(add_rule(profile, *hook, false));
+		TRY(add_rule(profile, *hook));
 	array_for_each(source, &analysis->scan->timeline->sources)
 		array_for_each(option, &source->file->header.options.all)
 			TRY(option->id == OPTION_HOOK
-				    ? add_rule(profile, (const char *)option->data, false)
+				    ? add_rule(profile, (const char *)option->data)
 				    : 0);
 	for (const char *const *hook = standard_hooks; *hook; hook++)
-		TRY(add_rule(profile, *hook, true));
+		TRY(add_rule(profile, *hook));
 	return analysis_subscribe(analysis, the_rest, profile);
 }
 

@@ -48,3 +48,16 @@ int profile_plan_add_hook(struct plan *plan, struct plan_instance *instance, con
 	TRY(add_event(instance, pattern_of(plan, &parsed.end.name), false, false));
 	return texts_add(&plan->hooks, hook);
 }
+
+int profile_plan_make_interrupts_global(struct plan *plan)
+{
+	for (const char *const *hook = standard_hooks; *hook; hook++) {
+		AUTO_FREE char *global = string_format("%sg", *hook);
+		const char *kept = global ? plan_keep(plan, global) : NULL;
+
+		TRY(!kept			? error_code()
+		    : starts_with(kept, "irq:") ? texts_add(&plan->hooks, kept)
+						: 0);
+	}
+	return 0;
+}

@@ -12,3 +12,6 @@ int profile_plan_add_standard(struct plan *plan, struct plan_instance *instance)
 
 /* Checks @hook, adds its two events to @instance, and has it stored in the file. */
 int profile_plan_add_hook(struct plan *plan, struct plan_instance *instance, const char *hook);
+
+/* record -G: stores hooks that make interrupts global, so that a report needs no -G. */
+int profile_plan_make_interrupts_global(struct plan *plan);

@@ -260,6 +260,7 @@ def test_cycles_need_a_rate(ticktrace, tmp_path):
     ("--start ask --end reply --match a=b=c", "START_FIELD=END_FIELD"),
     ("--start ask --end reply --start-if 'sise > 1'", "no field 'sise'"),
     ("-i trace.dat ls", "not both"),
+    ("-i trace.dat --syscalls write", "write --syscalls=write"),
     ("-i trace.dat -o copy.dat", "-o is for recording"),
     ("-i trace.dat -F", "-F is for recording"),
     ("trace.dat", "-i trace.dat"),

@@ -19,6 +19,7 @@ def traces(guests):
         ticktrace record -o profile.dat --profile -H {HOOK} -F -c {JOB}
         ticktrace record -o function.dat -p function -F taskset 1 workload writes 20
         ticktrace record -o kmem.dat -e kmem -F -c {JOB}
+        ticktrace record -o irqs.dat --profile -S -G -e softirq_* workload sleep 30
         ticktrace profile -F workload writes 77 sleep 30 >live.txt
         ticktrace profile -S -G --by-comm -e softirq_* -H {HOOK} -o hook.txt workload sleep 30""")
     return SimpleNamespace(**{path.stem: path for path in guest.folder.iterdir()})
@@ -33,6 +34,12 @@ def test_a_profile_has_trace_cmds_figures(traces, ticktrace, flags):
     assert ours == theirs
     assert {"sched_switch", "sched_wakeup", "func", "sys_enter", "hrtimer_expire_entry",
             "softirq_raise"} <= {label.split(":")[0] for _, label in ours}
+
+
+def test_a_file_remembers_that_interrupts_are_global(traces, ticktrace):
+    lines = profile_lines(ticktrace("report", "--profile", "-i", traces.irqs).stdout)
+    assert {heading.split("[")[0] for heading, _ in lines} == {"Global CPU"}
+    assert "softirq_entry:SCHED" in {label for _, label in lines}
 
 
 def test_the_profile_verb_needs_no_file(traces):

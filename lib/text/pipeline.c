@@ -21,6 +21,7 @@
 struct pipeline {
 	struct sequence *sequence;
 	int fd;
+	bool has_helpers;
 	pthread_mutex_t filling;
 	uint64_t filled; /* batches */
 	bool ended;
@@ -53,26 +54,18 @@ static void note_result(struct pipeline *pipeline, int result)
 	pthread_mutex_unlock(&pipeline->writing);
 }
 
-/* A thread that has to wait decompresses meanwhile, which shortens the turns to come. */
-static void take_turn(struct worker *worker)
-{
-	struct pipeline *pipeline = worker->pipeline;
-
-	while (pthread_mutex_trylock(&pipeline->filling)) {
-		if (!timeline_read_ahead(pipeline->sequence->scan->timeline, &worker->codec)) {
-			pthread_mutex_lock(&pipeline->filling);
-			return;
-		}
-	}
-}
-
 /* False if there is nothing left to fill it with. */
 static bool fill_batch(struct worker *worker, uint64_t *number)
 {
 	struct pipeline *pipeline = worker->pipeline;
 
 	batch_clear(worker->batch);
-	take_turn(worker);
+	/* Decompressing first keeps it out of the turns, which only one thread at a time can take.
+	 */
+	while (pipeline->has_helpers &&
+	       timeline_read_ahead(pipeline->sequence->scan->timeline, &worker->codec))
+		;
+	pthread_mutex_lock(&pipeline->filling);
 	bool has_turn = !pipeline->ended && !pipeline->result;
 
 	if (has_turn) {
@@ -143,7 +136,10 @@ static size_t thread_count(void)
 /* If one cannot be started, the others do its share. */
 static void start_helpers(struct worker *workers)
 {
-	for (size_t i = 1, count = thread_count(); i < count; i++) {
+	size_t count = thread_count();
+
+	workers[0].pipeline->has_helpers = count > 1;
+	for (size_t i = 1; i < count; i++) {
 		workers[i] =
 			(struct worker){ workers[0].pipeline, batch_create(), canvas_create() };
 		workers[i].has_thread =

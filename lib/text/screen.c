@@ -111,7 +111,7 @@ static void emit_string(struct reader *reader, struct span text, bool is_format)
 		else
 			buffer_add_char(reader->out, (char)(safe ? text.data[i] : ' '));
 	}
-	emit(reader, span_is(span_from(text, text.size - 1), "\\") ? " \"" : "\"");
+	emit(reader, text.data && text.size && text.data[text.size - 1] == '\\' ? " \"" : "\"");
 }
 
 static int read_string(struct reader *reader)

@@ -12,7 +12,6 @@ struct task_columns {
 };
 
 struct stream_state {
-	struct stream_columns columns;
 	struct file_state *file;
 	struct catalog *catalog;
 	int32_t pid;
@@ -21,6 +20,8 @@ struct stream_state {
 	uint64_t folded_time;
 	uint64_t checked_time;
 	void *plugin_states[PLUGIN_COUNT];
+	/* Other threads read these, so they lie a cache line away from what is written above. */
+	struct stream_columns columns;
 };
 
 /* A turn that can tell what comes next. */

@@ -88,20 +88,19 @@ const struct record *timeline_next_in(struct timeline *timeline, size_t stream)
 bool timeline_read_ahead(struct timeline *timeline, struct codec_state *codec)
 {
 	struct merge *merge = timeline->merge;
-	struct feed *neediest = NULL;
-	size_t most_room = 0;
 
 	if (merge->page_bytes > READ_AHEAD_PAGE_BYTES)
 		return false;
-	for (struct feed *feed = merge->feeds; feed < merge->feeds + timeline->streams.count;
-	     feed++) {
-		/* Past the end of a window, whether damage is met would be left to chance. */
-		size_t room = feed->to == UINT64_MAX ? block_queue_room(&feed->blocks) : 0;
+	/* The emptiest queues first. */
+	for (size_t room = BLOCK_QUEUE_SIZE - 1; room; room--) {
+		for (size_t i = 0; i < timeline->streams.count; i++) {
+			struct feed *feed = &merge->feeds[i];
 
-		if (room > most_room) {
-			neediest = feed;
-			most_room = room;
+			/* Past the end of a window, meeting damage would be left to chance. */
+			if (feed->to == UINT64_MAX && block_queue_room(&feed->blocks) >= room &&
+			    block_queue_read_ahead(&feed->blocks, codec))
+				return true;
 		}
 	}
-	return neediest && block_queue_read_ahead(&neediest->blocks, codec);
+	return false;
 }

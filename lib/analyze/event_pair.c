@@ -159,7 +159,9 @@ static int on_end(const struct event *event, const struct binding *binding)
 	if (!start)
 		return 0;
 	struct latency_row *row = start->subject;
-	struct call call = latency_call(pair->latency, start, event);
+	struct call call = {};
+
+	latency_end(pair->latency, start, event, &call);
 
 	row->bound_ns =
 		MAX(row->bound_ns, bound_between(start->detail, event->record->stream->track));

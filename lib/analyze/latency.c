@@ -51,11 +51,6 @@ struct latency_row *latency_row_named(struct latency *latency, enum latency_kind
 }
 
 /* Each mark is the task's time so far in one of the states off the CPU, which follow running. */
-static uint64_t time_off_cpu(const struct task *task, size_t mark, uint64_t now)
-{
-	return task ? task_time(task, TASK_RUNNABLE + mark, now) : 0;
-}
-
 int latency_begin(struct latency *latency, struct opening *opening, const struct event *event,
 		  struct latency_row *row)
 {
@@ -68,8 +63,8 @@ int latency_begin(struct latency *latency, struct opening *opening, const struct
 	opening->cpu = event->record->stream->cpu;
 	opening->subject = row;
 	opening->detail = event->record->stream->track;
-	for (size_t i = 0; i < ARRAY_SIZE(opening->marks); i++)
-		opening->marks[i] = time_off_cpu(task, i, opening->ts);
+	for (size_t i = 0; task && i < ARRAY_SIZE(opening->marks); i++)
+		opening->marks[i] = task_time(task, TASK_RUNNABLE + i, opening->ts);
 	return 0;
 }
 
@@ -83,20 +78,20 @@ void call_set_duration(struct call *call, uint64_t duration)
 	call->time[TASK_RUNNING] = duration;
 }
 
-struct call latency_call(const struct latency *latency, const struct opening *opening,
-			 const struct event *event)
+void latency_end(const struct latency *latency, const struct opening *opening,
+		 const struct event *event, struct call *call)
 {
 	const struct task *task = tasks_find(&latency->analysis->tasks, event->pid);
-	uint64_t now = MAX(event->record->ts, opening->ts);
-	struct call call = {
-		.start = opening->ts, .end = now, .pid = opening->pid, .cpu = opening->cpu
-	};
 
-	call.is_split = opening->pid == event->pid && event->pid;
-	for (size_t i = 0; call.is_split && i < ARRAY_SIZE(opening->marks); i++)
-		call.time[TASK_RUNNABLE + i] = time_off_cpu(task, i, now) - opening->marks[i];
-	call_set_duration(&call, now - opening->ts);
-	return call;
+	call->start = opening->ts;
+	call->end = MAX(event->record->ts, opening->ts);
+	call->pid = opening->pid;
+	call->cpu = opening->cpu;
+	call->is_split = opening->pid == event->pid && event->pid;
+	for (size_t i = 0; call->is_split && task && i < ARRAY_SIZE(opening->marks); i++)
+		call->time[TASK_RUNNABLE + i] =
+			task_time(task, TASK_RUNNABLE + i, call->end) - opening->marks[i];
+	call_set_duration(call, call->end - call->start);
 }
 
 static void keep_if_slow(struct latency_row *row, const struct call *call)

@@ -60,8 +60,8 @@ struct trend {
 };
 
 struct latency_row {
-	enum latency_kind kind;
 	const char *name;
+	enum latency_kind kind;
 	bool hidden;
 	const struct track *track; /* a function is timed in one instance only */
 	uint64_t slow_enough;	   /* to be among ->slowest */
@@ -107,9 +107,10 @@ bool globs_allow(const struct globs *globs, const char *text);
 int latency_begin(struct latency *latency, struct opening *opening, const struct event *event,
 		  struct latency_row *row);
 
-/* The call from @opening to @event. It is split by state if one task did both. */
-struct call latency_call(const struct latency *latency, const struct opening *opening,
-			 const struct event *event);
+/* Makes a zeroed @call the one from @opening to @event. It is split by state if one task did both.
+ */
+void latency_end(const struct latency *latency, const struct opening *opening,
+		 const struct event *event, struct call *call);
 
 /* Says that the call was really @duration long, by a better measure. */
 void call_set_duration(struct call *call, uint64_t duration);

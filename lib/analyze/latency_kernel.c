@@ -72,11 +72,12 @@ static struct latency_row *make_function_row(struct latency *latency, const stru
 	return row;
 }
 
-static struct pair_key function_key(const struct event *event, const struct binding *binding)
+static inline struct pair_key function_key(const struct event *event, const struct binding *binding,
+					   const struct latency_row *row)
 {
-	return (struct pair_key){ LATENCY_FUNCTION | (uint64_t)bound_integer(event, binding, DEPTH)
-							     << 8,
-				  event_task_key(event), bound_integer(event, binding, FUNC) };
+	uint64_t depth = field_unsigned(binding->fields[DEPTH], event->data);
+	return (struct pair_key){ LATENCY_FUNCTION | depth << 8, event_task_key(event),
+				  (uintptr_t)row };
 }
 
 static int on_function_entry(const struct event *event, const struct binding *binding,
@@ -85,7 +86,7 @@ static int on_function_entry(const struct event *event, const struct binding *bi
 	struct latency *latency = binding->context;
 
 	return latency_begin(latency,
-			     pairing_restart(&latency->pairing, function_key(event, binding)),
+			     pairing_restart(&latency->pairing, function_key(event, binding, row)),
 			     event, row);
 }
 
@@ -95,21 +96,23 @@ static int on_function_exit(const struct event *event, const struct binding *bin
 {
 	struct latency *latency = binding->context;
 	const struct opening *entry =
-		pairing_close(&latency->pairing, function_key(event, binding));
+		pairing_close(&latency->pairing, function_key(event, binding, row));
 	uint64_t called = bound_integer(event, binding, CALLTIME),
 		 returned = bound_integer(event, binding, RETTIME);
 	uint64_t duration = returned - MIN(called, returned), now = event->record->ts;
-	struct call call = { .start = now - MIN(duration, now),
-			     .end = now,
-			     .pid = event->pid,
-			     .cpu = event->record->stream->cpu };
+	struct call call = {};
 
-	if (entry)
-		call = latency_call(latency, entry, event);
-	else if (returned)
+	if (entry) {
+		latency_end(latency, entry, event, &call);
+	} else if (returned) {
+		call = (struct call){ .start = now - MIN(duration, now),
+				      .end = now,
+				      .pid = event->pid,
+				      .cpu = event->record->stream->cpu };
 		latency->pairing.unmatched--;
-	else
+	} else {
 		return 0;
+	}
 	if (returned)
 		call_set_duration(&call, duration);
 	return latency_add(latency, row, &call);
@@ -157,7 +160,9 @@ static int finish_call(struct latency *latency, const struct event *event, struc
 
 	if (!opening)
 		return 0;
-	struct call call = latency_call(latency, opening, event);
+	struct call call = {};
+
+	latency_end(latency, opening, event, &call);
 
 	call.is_split &= splits;
 	return latency_add(latency, opening->subject, &call);

@@ -175,6 +175,18 @@ static int print_profile(const struct report *report, struct scan *scan,
 	return print_text(&text);
 }
 
+static void warn_of_unfiltered_text(const struct selection *selection, const struct scan *scan)
+{
+	if (!scan->filter && !selection->timeline.cpus && !selection->from && !selection->to)
+		return;
+	array_for_each(track, &scan->timeline->tracks) {
+		if (track->selected && track->instance->is_text)
+			log_warning(
+				"instance %s holds a latency tracer's text, which cannot be filtered: all of it is shown",
+				instance_label(track->instance));
+	}
+}
+
 static int check_flags(const struct report *report)
 {
 	const struct profile_options *profile = &report->profile;
@@ -205,6 +217,7 @@ static int print_report(struct report *report, int operand_count, char **operand
 		return error_code();
 	for (size_t i = 0; report->kallsyms && i < scan->timeline->sources.count; i++)
 		TRY(symbols_replace(catalog_symbols(scan->catalogs[i]), report->kallsyms));
+	warn_of_unfiltered_text(&report->selection, scan);
 	TRY(print_listings(report, scan, printer));
 	if (report->checks_formats)
 		TRY(printer_check_formats(printer));

@@ -15,15 +15,19 @@ static int mark_types(struct renderer_set *set, const struct name_list *patterns
 {
 	array_for_each(text, &patterns->all) {
 		struct event_pattern pattern;
+		bool found = false;
 
 		TRY(event_pattern_compile(&pattern, span_of_string(*text), false));
 		array_for_each(type, &set->catalog->types) {
 			struct type_marks *marks = &set->marks[type->index];
 
 			if (event_pattern_matches(&pattern, type))
-				*(raw ? &marks->raw : &marks->plain) = true;
+				*(raw ? &marks->raw : &marks->plain) = found = true;
 		}
 		event_pattern_free(&pattern);
+		if (!found)
+			log_warning("-%c '%s' matches the whole name of no event or system in %s",
+				    raw ? 'r' : 'n', *text, set->catalog->file->path);
 	}
 	return 0;
 }

@@ -9,6 +9,12 @@
 #include "base/buffer.h"
 #include "file/format.h"
 
+/* libtraceevent swaps some words that end like this for strings. */
+static inline bool is_safe_word(const char *word)
+{
+	return !strstr(word, "_PR_FMT");
+}
+
 struct screen {
 	const struct event_type *type;
 	unsigned long_size;

@@ -110,9 +110,27 @@ static bool term_is_bound(const struct filter *filter, const struct rule *rule, 
 	return false;
 }
 
+/* The colon before the condition. People also write SYSTEM:EVENT, as they do for record -e. */
+static const char *end_of_names(const struct filter *filter, const char *text)
+{
+	const char *colon = strchrnul(text, ':'),
+		   *next = *colon ? strchrnul(colon + 1, ':') : colon;
+	struct span system = span_trimmed(span_first(span_of_string(text), colon - text));
+	struct span name =
+		span_trimmed(span_from(span_first(span_of_string(colon), next - colon), 1));
+
+	for (size_t i = 0; i < filter->file_count; i++) {
+		array_for_each(type, &filter->files[i].catalog->types) {
+			if (span_is(system, type->system) && span_is(name, type->name))
+				return next;
+		}
+	}
+	return colon;
+}
+
 static int add_rule(struct filter *filter, struct rule *rule)
 {
-	const char *condition = strchrnul(rule->given.text, ':');
+	const char *condition = end_of_names(filter, rule->given.text);
 	struct span names =
 		span_first(span_of_string(rule->given.text), condition - rule->given.text);
 
@@ -125,7 +143,7 @@ static int add_rule(struct filter *filter, struct rule *rule)
 
 		if (term->kind == TERM_FIELD && !term_is_bound(filter, rule, i))
 			log_warning(
-				"filter '%s': none of its events has a field '%s' (strings need quotes, and an event is named SYSTEM/EVENT)",
+				"filter '%s': none of its events has a field '%s' (a string needs quotes)",
 				rule->given.text, term->text);
 	}
 	return 0;

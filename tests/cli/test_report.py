@@ -120,6 +120,11 @@ def test_a_latency_tracers_text_is_passed_on(ticktrace, tmp_path, layout):
     trace.top.text = "# tracer: wakeup\n" + "".join(f"line {n}\n" for n in range(20000))
     trace.write(tmp_path / "trace.dat")
     assert ticktrace("report").stdout == f"cpus=2\n{trace.top.text}\n"
+    assert "cannot be filtered" in ticktrace("report", "-I").stderr
+
+
+def test_a_pattern_that_matches_nothing_is_pointed_out(ticktrace, trace):
+    assert "-r 'switch'" in ticktrace("report", "-r", "switch").stderr
 
 
 @pytest.mark.parametrize("flags, reason", [

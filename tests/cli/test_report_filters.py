@@ -38,6 +38,7 @@ def shown(ticktrace, *flags):
 
 @pytest.mark.parametrize("text, expected", {
     "call": "012", " DEMO / c.* ": "012", "print,call: n == 1": "1", "ftrace": "m", "call:": "012",
+    "demo:call": "012", "demo:call: n == 1": "1", "demo:n": "12",
     "call: ret < 0": "0", "call: ret == -2 || ret >= 0x9": "02", "call: ret > n": "2",
     "call: n & 1": "1", "call: n & 3 == 2": "2", "call: (n + 1) * 2 == 4": "1", "call: 4 / n": "12",
     "call: name == 'my app'": "1", 'call: name == "12345678"': "2", 'call: path != ""': "01",

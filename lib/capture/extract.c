@@ -5,10 +5,10 @@
 
 #include "base/io.h"
 #include "base/log.h"
+#include "capture/feasible.h"
 #include "capture/losses.h"
-#include "capture/session_header.h"
 #include "capture/setup.h"
-#include "file/writer.h"
+#include "file/header.h"
 
 static int add_idle_instances(struct names *chosen)
 {
@@ -115,16 +115,13 @@ static int copy_start_samples(const struct session *session)
 static int extract(struct session *session, const struct extraction *extraction,
 		   const struct names *chosen)
 {
-	CLEANUP(header_free) struct trace_header outline = {};
-
 	TRY(session_begin(session, extraction->plan));
 	TRY(journal_note(session->journal, "extracted", "", "1"));
 	/* The buffers may hold events that have been switched off since. */
 	TRY(journal_note(session->journal, "all_formats", "", "1"));
 	array_for_each(name, &chosen->all)
 		TRY(add_instance(session, extraction, *name));
-	TRY(session_outline(session, &outline));
-	TRY(trace_check_writable(&outline));
+	TRY(feasible_for_session(session, extraction->plan));
 	if (chosen->all.count == 1 && !chosen->all.items[0][0])
 		TRY(hint_at_others(chosen, session->cpu_count));
 	TRY(copy_start_samples(session));

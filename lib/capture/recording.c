@@ -6,13 +6,12 @@
 
 #include "capture/command.h"
 #include "capture/drain.h"
+#include "capture/feasible.h"
 #include "capture/lane.h"
 #include "capture/losses.h"
 #include "capture/own_events.h"
 #include "capture/proc_maps.h"
-#include "capture/session_header.h"
 #include "capture/setup.h"
-#include "file/writer.h"
 
 /* How often the disk's room and the table of task names are looked at. */
 #define HOUSEKEEPING_NS (100 * NS_PER_MS)
@@ -95,7 +94,8 @@ static int check_recording(const struct plan *plan, struct setup *setup)
 	if (plan->proc_map && !plan->command && !has_pids)
 		return fail(EINVAL, "--proc-map needs a command, or -P");
 	TRY(setup_check(setup, plan, SETUP_RECORD));
-	return session_check(plan);
+	TRY(session_check(plan));
+	return feasible_for_setup(setup);
 }
 
 static void save_maps_of_pids(const struct recording *recording)
@@ -126,7 +126,6 @@ static int spawn_command(struct recording *recording)
 static int add_instances(struct recording *recording)
 {
 	struct session *session = &recording->session;
-	CLEANUP(header_free) struct trace_header outline = {};
 
 	array_for_each(instance, &recording->setup.instances) {
 		AUTO_BUFFER description = {};
@@ -137,8 +136,7 @@ static int add_instances(struct recording *recording)
 		TRY(session_add_instance(session, instance->name, KIND_PAGES,
 					 buffer_text(&description)));
 	}
-	TRY(session_outline(session, &outline));
-	return trace_check_writable(&outline);
+	return 0;
 }
 
 static int open_reader(struct recording *recording)

@@ -134,7 +134,7 @@ static int read_calibration(const struct session *session, struct calibration *c
 	}
 }
 
-static bool has_one_clock(const struct trace_header *header)
+bool outline_has_one_clock(const struct trace_header *header)
 {
 	array_for_each(instance, &header->instances) {
 		if (!streq(instance->clock, header->instances.items->clock))
@@ -156,7 +156,7 @@ static int add_tsc2nsec(const struct session *session, struct trace_header *head
 				"the TSC's rate could not be measured, so times stay in cycles");
 			return 0;
 		}
-		if (has_one_clock(header))
+		if (outline_has_one_clock(header))
 			return extension_add_tsc2nsec(header, &header->options, scale);
 		TRY(extension_add_tsc2nsec(header, &instance->options, scale));
 	}
@@ -168,7 +168,7 @@ static int measure_date(const struct trace_header *header, const struct calibrat
 			int64_t *ns)
 {
 	const struct trace_instance *top = header->instances.items;
-	enum clock_id shown = has_one_clock(header) ? clock_find(top->clock) : CLK_MONO;
+	enum clock_id shown = outline_has_one_clock(header) ? clock_find(top->clock) : CLK_MONO;
 	struct tsc_scale scale = extension_get_tsc2nsec(header, top);
 	bool scaled = shown == CLK_TSC && scale.mult;
 	const struct clock_series *series = calibration_main_series(calibration, shown);

@@ -11,6 +11,8 @@
  */
 int session_outline(const struct session *session, struct trace_header *header);
 
+bool outline_has_one_clock(const struct trace_header *header);
+
 /* The session's instance that the header has at @index, or NULL for that empty top level. */
 const struct session_instance *session_instance_at(const struct session *session,
 						   const struct trace_header *header, size_t index);

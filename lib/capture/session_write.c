@@ -80,7 +80,9 @@ static int tally_instance(struct writing *writing, size_t index)
 	AUTO_NAMES before = {};
 	AUTO_NAMES after = {};
 
-	if (instance && instance->kind == KIND_PAGES) {
+	if (!instance)
+		return 0;
+	if (instance->kind == KIND_PAGES) {
 		TRY(names_split(&before, session_note(session, "stats_before", instance->name),
 				STATS_SEPARATOR));
 		TRY(names_split(&after, session_note(session, "stats", instance->name),

@@ -263,16 +263,8 @@ static int add_graph_functions(struct setup *setup, const char *pattern)
 	return buffer_check(&setup->graph_functions);
 }
 
-static int check_whole(const struct setup *setup)
+static int check_command(const struct plan *plan)
 {
-	const struct plan *plan = setup->plan;
-	bool counts_cycles = false;
-
-	array_for_each(instance, &setup->instances)
-		counts_cycles = counts_cycles || instance->tsc2nsec;
-	if (plan->tsc2nsec && !counts_cycles)
-		return fail(EINVAL, "--tsc2nsec needs an instance on the clock %s",
-			    clock_name(CLK_TSC));
 	if (plan->only_command && !plan->command)
 		return fail(EINVAL, "-F needs a command; -P traces a process that is running");
 	if (plan->user && !plan->command)
@@ -300,7 +292,7 @@ int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mo
 	array_for_each(pattern, &plan->graph_functions.all)
 		TRY(add_graph_functions(setup, *pattern));
 	names_free(&setup->functions);
-	return check_whole(setup);
+	return check_command(plan);
 }
 
 void setup_free(struct setup *setup)

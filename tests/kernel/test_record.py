@@ -95,9 +95,9 @@ def test_the_recorder_stays_out_of_the_trace_unless_asked(quick, ticktrace):
 
 
 def test_user_drops_groups_too(quick):
-    done = quick.run("""setpriv --groups 4,6 ticktrace record -C mono -p nop --user nobody \\
-                            sh -c 'id -u; id -G; echo $HOME; ls /proc/$$/fd; grep SigBlk /proc/$$/status'
-                     """)
+    done = quick.run("""
+        setpriv --groups 4,6 ticktrace record -C mono -p nop --user nobody \\
+            sh -c 'id -u; id -G; echo $HOME; ls /proc/$$/fd; grep SigBlk /proc/$$/status'""")
     assert done.stdout.split() == ["65534", "65534", "/nonexistent", "0", "1", "2",
                                    "SigBlk:", "0" * 16]
 
@@ -268,6 +268,8 @@ def test_mistakes_are_named_before_the_kernel_is_touched(guest):
         ("-p nop --file-version 6 --compression zstd", "cannot be compressed"),
         ("-p nop --tsc2nsec -C mono", "needs an instance on the clock x86-tsc"),
         ("-p nop --date --ts-offset 1", "use one"),
+        ("-C counter --date", "--date needs a clock that counts nanoseconds"),
+        ("-B b --subbuf-size 8 --file-version 6", "use version 7"),
     ]:
         done = guest.run(f"ticktrace record -B a {flags} true", status=1)
         assert message in done.stderr and done.stderr.count("\n") == 1

@@ -52,7 +52,7 @@ def test_someone_elses_setup_comes_back_after_success_refusal_and_kill(quick, ti
     done = quick.run(f"""
         echo 1 > $T/options/markers; taskset 1 echo theirs > $T/trace_marker
         ticktrace record {CHANGES_MUCH} -e sched_waking -f 'nonesuch > 1' true""", status=1)
-    assert re.fullmatch(r"ticktrace: .*'nonesuch > 1'.*sched_waking.*Field not found\n", done.stderr)
+    assert re.fullmatch(r".*'nonesuch > 1'.*sched_waking.*Field not found\n", done.stderr)
     assert quick.snapshot() == before
     assert (quick.folder / "trace.dat").read_bytes() == kept
 
@@ -200,8 +200,8 @@ def test_losses_add_up_and_the_advised_size_suffices(quick, ticktrace):
 
 def test_dropped_events_are_counted_though_no_page_marks_them(quick, ticktrace):
     done = quick.run("""
-        ticktrace record -C mono -O nooverwrite -b 16 -s 9000000 -F -e sys_enter_read -f 'fd == 0' \\
-            dd if=/dev/zero of=/dev/null bs=1 count=5000""")
+        ticktrace record -C mono -O nooverwrite -b 16 -s 9000000 -F -e sys_enter_read \\
+            -f 'fd == 0' dd if=/dev/zero of=/dev/null bs=1 count=5000""")
     assert 0 < lost_in(done.stderr) == 5000 - len(reported(ticktrace))
 
 

@@ -36,8 +36,8 @@ def test_function_filters_and_someone_elses_tracer(guest, ticktrace):
 def test_function_graph(quick, ticktrace):
     before = quick.snapshot()
     done = quick.run("""
-        ticktrace record -C mono -F -p function_graph -l 'vfs_*' -l rw_verify_area -l 'security_*' \\
-            -g vfs_read --max-graph-depth 2 cat $T/set_graph_function""")
+        ticktrace record -C mono -F -p function_graph -l 'vfs_*' -l rw_verify_area \\
+            -l 'security_*' -g vfs_read --max-graph-depth 2 cat $T/set_graph_function""")
     assert done.stdout == "vfs_read\n" and quick.snapshot() == before
     depths = re.findall(r"depth=(\d+)", ticktrace("report", "-R").stdout)
     assert set(depths) == {"0", "1"}
@@ -92,7 +92,8 @@ def test_examples_of_trace_cmds_manual(quick, ticktrace):
     quick.run("""
         ticktrace record -o a.dat -e sched -B block -e block -B time -e timer sleep 0.1
         ticktrace record -o b.dat -e sched -v -e "*stat*" sleep 0.1
-        ticktrace record -o c.dat -p function_graph -e irq_handler_entry -l irq_enter_rcu sleep 0.1""")
+        ticktrace record -o c.dat -p function_graph -e irq_handler_entry -l irq_enter_rcu \\
+            sleep 0.1""")
     assert quick.snapshot() == before
     assert {(event.instance, event.name) for event in reported(ticktrace, "a.dat")} >= {
         ("", "sched_stat_runtime"), ("time", "hrtimer_start")}

@@ -16,7 +16,8 @@ def test_start_then_extract_merges_mixed_clocks_within_the_bound(quick, ticktrac
     quick.run("ticktrace extract -a -t")
     assert quick.snapshot() == started
     marks = shown_marks(ticktrace("report", "-t").stdout)
-    bounds = [one["bound_ns"] for one in json.loads(ticktrace("clocks", "--json").stdout)["instances"]]
+    instances = json.loads(ticktrace("clocks", "--json").stdout)["instances"]
+    bounds = [instance["bound_ns"] for instance in instances]
     assert misordered(marks) == 0
     assert max(errors(marks, (quick.folder / "truth").read_text()).values()) <= max(bounds)
     assert max(bounds) > 50_000

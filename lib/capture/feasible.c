@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/feasible.h"
+
+#include "capture/lane.h"
+#include "capture/session_header.h"
+#include "capture/setting.h"
+#include "file/writer.h"
+
+static int check_outline(const struct trace_header *outline, const struct plan *plan,
+			 bool scales_cycles)
+{
+	enum clock_id first = clock_find(outline->instances.items->clock);
+	bool counts_cycles = false;
+
+	array_for_each(instance, &outline->instances)
+		counts_cycles |= clock_find(instance->clock) == CLK_TSC;
+	if (plan->tsc2nsec && !counts_cycles)
+		return fail(EINVAL, "--tsc2nsec needs an instance on the clock %s",
+			    clock_name(CLK_TSC));
+	if (plan->date && outline_has_one_clock(outline) && !clock_counts_ns(first) &&
+	    !scales_cycles)
+		return fail(
+			EINVAL,
+			"--date needs a clock that counts nanoseconds, which %s does not; use 'report --timeline realtime' instead",
+			outline->instances.items->clock);
+	return trace_check_writable(outline);
+}
+
+static int planned_page_size(const struct setup_instance *instance)
+{
+	int size = getpagesize();
+
+	if (!instance->plan->subbuf_kb && kernel_has(instance->name, "."))
+		return instance_page_size(instance->name);
+	while (size < instance->plan->subbuf_kb * 1024)
+		size *= 2;
+	return size;
+}
+
+static int add_planned(struct trace_header *outline, const char *name,
+		       const struct setup_instance *like)
+{
+	AUTO_FREE char *present = setting_read(like->name, "trace_clock");
+	int page_size = planned_page_size(like);
+
+	TRY(page_size);
+	struct trace_instance *added = header_add_instance(outline, name, like->clock ?: present ?: clock_name(CLK_LOCAL), page_size);
+
+	if (!added)
+		return error_code();
+	added->is_text = streq(name, like->name) && tracer_reports_text(like->plan->tracer);
+	return 0;
+}
+
+int feasible_for_setup(const struct setup *setup)
+{
+	CLEANUP(header_free) struct trace_header outline = { (int)setup->plan->file_version ?: 7 };
+	const struct setup_instance *model = setup->instances.items;
+	bool scales_cycles = false;
+
+	array_for_each(instance, &setup->instances) {
+		model = instance->name[0] ? model : instance;
+		scales_cycles |= instance->tsc2nsec;
+	}
+	TRY(add_planned(&outline, "", model));
+	outline.page_size = outline.instances.items->page_size;
+	array_for_each(instance, &setup->instances) {
+		if (instance->name[0])
+			TRY(add_planned(&outline, instance->name, instance));
+	}
+	return check_outline(&outline, setup->plan, scales_cycles);
+}
+
+int feasible_for_session(const struct session *session, const struct plan *plan)
+{
+	CLEANUP(header_free) struct trace_header outline = {};
+
+	TRY(session_outline(session, &outline));
+	return check_outline(&outline, plan, plan->tsc2nsec);
+}

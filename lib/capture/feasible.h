@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Whether the file that a plan asks for can describe the instances that it will have. */
+#pragma once
+
+#include "capture/session.h"
+#include "capture/setup.h"
+
+/* As they will be once the set-up is applied. */
+int feasible_for_setup(const struct setup *setup);
+
+/* As they are. */
+int feasible_for_session(const struct session *session, const struct plan *plan);

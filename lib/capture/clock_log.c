@@ -90,24 +90,22 @@ int clock_log_open(struct clock_log *log, struct journal *journal, unsigned cloc
 
 int clock_log_round(struct clock_log *log, enum sampler_round round)
 {
-	log->round.size = 0;
-	TRY(sampler_round(log->sampler, round, &log->round));
-	if (log->fd < 0)
-		return 0;
+	AUTO_BUFFER samples = {};
+
+	TRY(sampler_round(log->sampler, round, &samples));
+	return clock_log_write(log, buffer_span(&samples));
+}
+
+int clock_log_write(struct clock_log *log, struct span samples)
+{
 	off_t size = lseek(log->fd, 0, SEEK_END);
 
-	if (write_all(log->fd, log->round.data, log->round.size, "the clock samples") == 0)
+	if (write_all(log->fd, samples.data, samples.size, "the clock samples") == 0)
 		return 0;
 	/* Half an entry would spoil those that follow. */
 	if (ftruncate(log->fd, size))
 		return fail_errno("cannot write the clock samples");
 	return error_code();
-}
-
-void clock_log_drop_file(struct clock_log *log)
-{
-	close_variable(&log->fd);
-	log->fd = -1;
 }
 
 void clock_log_close(struct clock_log *log)
@@ -116,6 +114,5 @@ void clock_log_close(struct clock_log *log)
 		return;
 	sampler_close(log->sampler);
 	close_variable(&log->fd);
-	buffer_free(&log->round);
 	*log = (struct clock_log){};
 }

@@ -11,7 +11,6 @@
 struct clock_log {
 	struct sampler *sampler;
 	int fd;
-	struct buffer round; /* the last one's samples */
 };
 
 /* CLOCK_BIT() of the clock that an instance is on, or 0 for one that cannot be sampled. */
@@ -25,8 +24,8 @@ int clock_log_open(struct clock_log *log, struct journal *journal, unsigned cloc
 
 int clock_log_round(struct clock_log *log, enum sampler_round round);
 
-/* From now on, keeps the samples in ->round only. */
-void clock_log_drop_file(struct clock_log *log);
+/* For samples that someone else has taken with ->sampler. */
+int clock_log_write(struct clock_log *log, struct span samples);
 
 /* Before the journal is undone. Safe on a zeroed structure. */
 void clock_log_close(struct clock_log *log);

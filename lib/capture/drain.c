@@ -137,7 +137,8 @@ static int start_drainer(struct drain *drain, size_t index)
 		return 0;
 	snprintf(name, sizeof(name), "ticktrace/%zu", index);
 	drainer->worker = (struct worker){ drain->crew, run_drainer, drainer };
-	return worker_start(&drainer->worker, name, (int)drain->plan->priority);
+	TRY(worker_start(&drainer->worker, name));
+	return worker_hurry(&drainer->worker, (int)drain->plan->priority);
 }
 
 struct drain *drain_open(struct session *session, const struct plan *plan, struct crew *crew)

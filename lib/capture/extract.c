@@ -125,7 +125,8 @@ static int extract(struct session *session, const struct extraction *extraction,
 	if (chosen->all.count == 1 && !chosen->all.items[0][0])
 		TRY(hint_at_others(chosen, session->cpu_count));
 	TRY(copy_start_samples(session));
-	TRY(session_sample_clocks(session));
+	TRY(session_open_clocks(session));
+	TRY(clock_log_round(&session->clocks, ROUND_EVERY_CPU));
 	TRY(session_set_phase(session, PHASE_TRACING));
 	TRY(session_seal(session));
 	/* A second round puts even the events that came meanwhile between two samples. */

@@ -140,7 +140,9 @@ int journal_set(struct journal *journal, const char *instance, const char *file,
 	if (!old)
 		return error_code();
 	if (streq(old, value))
-		return 0;
+		return setting_may_mislead(file) && !journal->script
+			       ? setting_write(instance, file, value)
+			       : 0;
 	if (!goes_with_instance(journal, instance, file))
 		TRY(journal_add(journal, ENTRY_VALUE, instance, file, old));
 	return journal_write(journal, instance, file, value);
@@ -170,11 +172,8 @@ static int undo_value(const struct journal_entry *entry)
 {
 	AUTO_FREE char *now = setting_read(entry->instance, entry->file);
 
-	/* A list of pids that have all exited reads as empty, yet lets no task through. */
-	bool may_mislead = streq(entry->file, "trace") || strstr(entry->file, "_pid");
-
 	/* Some writes empty the buffer even when they change nothing. */
-	if (now && streq(now, entry->value) && !may_mislead)
+	if (now && streq(now, entry->value) && !setting_may_mislead(entry->file))
 		return 0;
 	return setting_write(entry->instance, entry->file, entry->value);
 }

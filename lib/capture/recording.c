@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "base/log.h"
 #include "capture/command.h"
 #include "capture/drain.h"
 #include "capture/feasible.h"
@@ -12,8 +13,9 @@
 #include "capture/own_events.h"
 #include "capture/proc_maps.h"
 #include "capture/setup.h"
+#include "capture/ticker.h"
 
-/* How often the disk's room and the table of task names are looked at. */
+/* How often samples are saved, and the disk's room and the table of task names are looked at. */
 #define HOUSEKEEPING_NS (100 * NS_PER_MS)
 #define RATE_BASELINE_US 10000
 
@@ -25,11 +27,24 @@ struct recording {
 	struct command *command;
 	struct drain *drain;
 	struct crew crew;
-	struct worker monitor;
+	struct ticker ticker;
+	struct worker steward;
+	struct buffer samples; /* on their way from the ticker */
 	int maps_fd;
 	int64_t start_time;
 	bool is_over; /* the observer has said so */
 };
+
+/* Gives the new clock samples to the reader, or to the spool. */
+static int pass_samples_on(struct recording *recording, bool is_last)
+{
+	const struct plan_reader *reader = &recording->plan->reader;
+
+	ticker_take(&recording->ticker, &recording->samples);
+	if (reader->read)
+		return reader->read(buffer_span(&recording->samples), is_last, reader->context);
+	return clock_log_write(&recording->session.clocks, buffer_span(&recording->samples));
+}
 
 static int keep_house(struct recording *recording)
 {
@@ -40,49 +55,32 @@ static int keep_house(struct recording *recording)
 						: 0;
 }
 
-static int take_round(struct recording *recording, enum sampler_round round)
+/* The thread for all that is periodic and may block. */
+static int run_steward(void *context)
 {
-	const struct plan_reader *reader = &recording->plan->reader;
-	struct clock_log *clocks = &recording->session.clocks;
+	struct recording *recording = context;
 
-	TRY(clock_log_round(clocks, round));
-	if (!reader->read)
-		return 0;
-	return reader->read(buffer_span(&clocks->round), round == ROUND_EVERY_CPU, reader->context);
+	ticker_await_samples(&recording->ticker);
+	while (!recording->crew.stopping) {
+		TRY(pass_samples_on(recording, false));
+		if (recording->drain) {
+			TRY(keep_house(recording));
+			crew_sleep(&recording->crew, HOUSEKEEPING_NS);
+		} else {
+			ticker_await_samples(&recording->ticker);
+		}
+	}
+	return 0;
 }
 
-/* Negative for never. A reader gets its events once a round, so -s may hasten the rounds. */
+/* Negative for never. A reader gets its events once a round, so -s and --poll hasten the rounds. */
 static int64_t round_interval_ns(const struct plan *plan)
 {
 	int64_t interval = (plan->sync_interval_ms ?: DEFAULT_SYNC_INTERVAL_MS) * NS_PER_MS;
 
 	if (plan->reader.read && (plan->sleep_us || plan->busy_poll))
-		return MIN(interval, plan->busy_poll ? 0 : MAX(plan->sleep_us, 1) * NS_PER_US);
+		return MIN(interval, MAX(plan->sleep_us * NS_PER_US, NS_PER_MS));
 	return interval;
-}
-
-/* The thread that does all that is periodic. */
-static int run_monitor(void *context)
-{
-	struct recording *recording = context;
-	int64_t interval = round_interval_ns(recording->plan);
-	int64_t now = monotonic_ns(), next_chores = recording->drain ? now : INT64_MAX;
-	int64_t next_round = interval >= 0 ? now + interval : INT64_MAX;
-
-	sampler_settle(recording->session.clocks.sampler);
-	crew_await_begin(&recording->crew);
-	for (; !recording->crew.stopping; now = monotonic_ns()) {
-		if (now >= next_round) {
-			TRY(take_round(recording, ROUND_PERIODIC));
-			next_round = now + interval;
-		}
-		if (now >= next_chores) {
-			TRY(keep_house(recording));
-			next_chores = now + HOUSEKEEPING_NS;
-		}
-		crew_sleep(&recording->crew, MIN(next_round, next_chores) - monotonic_ns());
-	}
-	return 0;
 }
 
 static int check_recording(const struct plan *plan, struct setup *setup)
@@ -146,9 +144,9 @@ static int open_reader(struct recording *recording)
 	struct kernel_path head = kernel_path("", "%s/head.dat", session->spool.path);
 
 	/* It takes two samples, some way apart, to know the rate of a clock. */
+	TRY(clock_log_round(&session->clocks, ROUND_EVERY_CPU));
 	usleep(RATE_BASELINE_US);
 	TRY(clock_log_round(&session->clocks, ROUND_PERIODIC));
-	clock_log_drop_file(&session->clocks);
 	TRY(session_write_head(session, head.text));
 	return reader->open(head.text, reader->context);
 }
@@ -159,14 +157,36 @@ static int open_drain(struct recording *recording)
 	return recording->drain ? 0 : error_code();
 }
 
+/*
+ * The least real-time priority keeps a busy machine from widening the bound, where it is allowed. A
+ * latency tracer would take such a thread for the task to report on.
+ */
+static int start_ticker(struct recording *recording)
+{
+	bool may_hurry = true;
+
+	recording->ticker = (struct ticker){ recording->session.clocks.sampler,
+					     round_interval_ns(recording->plan) };
+	TRY(ticker_start(&recording->ticker, &recording->crew));
+	array_for_each(instance, &recording->session.instances)
+		may_hurry = may_hurry && instance->kind != KIND_TEXT;
+	if (may_hurry &&
+	    worker_hurry(&recording->ticker.worker, (int)recording->plan->priority ?: 1) < 0)
+		log_info("%s", error_message());
+	return 0;
+}
+
 static int start_threads(struct recording *recording)
 {
 	struct crew *crew = &recording->crew;
 
 	raise_file_limit();
 	TRY(recording->plan->reader.open ? open_reader(recording) : open_drain(recording));
-	recording->monitor = (struct worker){ crew, run_monitor, recording };
-	TRY(worker_start(&recording->monitor, "ticktrace/clock", (int)recording->plan->priority));
+	TRY(start_ticker(recording));
+	recording->steward = (struct worker){ crew, run_steward, recording };
+	TRY(worker_start(&recording->steward, "ticktrace/chore"));
+	if (!recording->drain)
+		TRY(worker_hurry(&recording->steward, (int)recording->plan->priority));
 	if (!recording->plan->trace_caller)
 		buffer_printf(&crew->thread_ids, "%d ", gettid());
 	if (recording->command)
@@ -181,9 +201,10 @@ static int switch_on(struct recording *recording)
 
 	if (recording->drain)
 		TRY(session_set_phase(&recording->session, PHASE_TRACING));
+	crew_begin(&recording->crew);
+	ticker_await_first_round(&recording->ticker);
 	TRY(setup_switch_on(&recording->setup, recording->session.journal));
 	recording->start_time = monotonic_ns();
-	crew_begin(&recording->crew);
 	int verdict = observer->started ? observer->started(command_pid(recording->command),
 							    observer->context)
 					: 0;
@@ -213,7 +234,7 @@ static int start(struct recording *recording)
 	TRY(setup_apply(&recording->setup, recording->session.journal,
 			command_pid(recording->command)));
 	TRY(add_instances(recording));
-	TRY(session_sample_clocks(&recording->session));
+	TRY(session_open_clocks(&recording->session));
 	TRY(start_threads(recording));
 	return switch_on(recording);
 }
@@ -221,7 +242,8 @@ static int start(struct recording *recording)
 static void stop_threads(struct recording *recording)
 {
 	crew_stop(&recording->crew);
-	worker_join(&recording->monitor);
+	worker_join(&recording->ticker.worker);
+	worker_join(&recording->steward);
 	drain_close(take(recording->drain));
 }
 
@@ -234,6 +256,8 @@ static void close_reader(const struct recording *recording)
 static void recording_free(struct recording *recording)
 {
 	close_variable(&recording->maps_fd);
+	ticker_free(&recording->ticker);
+	buffer_free(&recording->samples);
 	crew_free(&recording->crew);
 	setup_free(&recording->setup);
 	free(recording);
@@ -292,7 +316,7 @@ static int stop_and_read_rest(struct recording *recording)
 	if (recording->crew.failed)
 		return error_restore(&recording->crew.failure);
 	TRY(error_restore(&first));
-	TRY(take_round(recording, ROUND_EVERY_CPU));
+	TRY(pass_samples_on(recording, true));
 	return session_report_losses(&recording->session, recording->result);
 }
 
@@ -308,7 +332,7 @@ static int stop_and_seal(struct recording *recording)
 		first = recording->crew.failure;
 		journal_note(session->journal, "uncounted", "", "1");
 	}
-	error_keep_first(&first, clock_log_round(&session->clocks, ROUND_EVERY_CPU));
+	error_keep_first(&first, pass_samples_on(recording, true));
 	save_maps_of_pids(recording);
 	error_keep_first(&first, session_seal(session));
 	return error_restore(&first);

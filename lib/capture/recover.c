@@ -8,7 +8,8 @@
 /* Tracing has gone on since the kill, so the kernel has the end of the trace. */
 static int seal_interrupted(struct session *session)
 {
-	if (session_sample_clocks(session) < 0)
+	if (session_open_clocks(session) < 0 ||
+	    clock_log_round(&session->clocks, ROUND_EVERY_CPU) < 0)
 		log_warning("%s", error_message());
 	/* If something has gone, such as an instance, the rest is still the best trace there is. */
 	if (session_seal(session) < 0)

@@ -279,7 +279,7 @@ struct spool_name session_clocks_name(unsigned index)
 	return name;
 }
 
-int session_sample_clocks(struct session *session)
+int session_open_clocks(struct session *session)
 {
 	unsigned clocks = clock_bit_of(session_note(session, "extra_clock", ""));
 	int fd = -EEXIST;
@@ -290,8 +290,7 @@ int session_sample_clocks(struct session *session)
 		fd = spool_open_file(&session->spool, session_clocks_name(i).text,
 				     O_WRONLY | O_CREAT | O_EXCL);
 	TRY(fd);
-	TRY(clock_log_open(&session->clocks, session->journal, clocks, fd));
-	return clock_log_round(&session->clocks, ROUND_EVERY_CPU);
+	return clock_log_open(&session->clocks, session->journal, clocks, fd);
 }
 
 int session_open_lane(const struct session *session, const struct session_instance *instance,

@@ -65,8 +65,8 @@ int session_add_instance(struct session *session, const char *name, enum instanc
 /* Notes the names of the events that an instance has on, so that their formats are saved. */
 int session_note_events(struct session *session, const char *name);
 
-/* Starts to sample the clocks of the instances, with a round on every CPU. */
-int session_sample_clocks(struct session *session);
+/* Opens ->clocks for the clocks of the instances. */
+int session_open_clocks(struct session *session);
 
 /* The Nth file of clock samples. Each process that samples writes one of its own. */
 struct spool_name session_clocks_name(unsigned index);

@@ -80,6 +80,12 @@ char *setting_read(const char *instance, const char *file)
 	return shown ? plain_value(basename(file), shown) : NULL;
 }
 
+/* A list of pids that have all exited reads as empty, yet lets no task through. */
+bool setting_may_mislead(const char *file)
+{
+	return streq(file, "trace") || (starts_with(file, "set_") && strstr(file, "_pid"));
+}
+
 int setting_write(const char *instance, const char *file, const char *value)
 {
 	if (is_function_filter(file))

@@ -72,7 +72,7 @@ static void *run_worker(void *argument)
 	return NULL;
 }
 
-int worker_start(struct worker *worker, const char *name, int priority)
+int worker_start(struct worker *worker, const char *name)
 {
 	pthread_attr_t attributes;
 	sigset_t every_signal;
@@ -88,6 +88,11 @@ int worker_start(struct worker *worker, const char *name, int priority)
 		return fail_errno("cannot start a thread");
 	TEMP_FAILURE_RETRY(sem_wait(&worker->ready));
 	pthread_setname_np(worker->thread, name);
+	return 0;
+}
+
+int worker_hurry(const struct worker *worker, int priority)
+{
 	if (!priority)
 		return 0;
 	errno = pthread_setschedparam(worker->thread, SCHED_FIFO,

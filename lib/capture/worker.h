@@ -39,8 +39,12 @@ struct worker {
 	sem_t ready;
 };
 
-/* Starts ->run with every signal blocked. A @priority other than 0 is one for SCHED_FIFO. */
-int worker_start(struct worker *worker, const char *name, int priority);
+/* Starts ->run with every signal blocked. */
+int worker_start(struct worker *worker, const char *name);
+
+/* Gives it a priority in SCHED_FIFO, unless that is 0. */
+int worker_hurry(const struct worker *worker, int priority);
+
 void worker_join(struct worker *worker);
 
 int64_t monotonic_ns(void);

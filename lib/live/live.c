@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 
+#include "base/log.h"
 #include "capture/lane.h"
 #include "capture/setup.h"
 #include "clock/sampler.h"
@@ -61,6 +62,17 @@ static int open_tap(struct live *live, struct track *track, uint32_t cpu)
 	return tap->pages ? 0 : -ENOMEM;
 }
 
+static void warn_of_coarse_clocks(const struct timeline *timeline)
+{
+	array_for_each(track, &timeline->tracks) {
+		if (track->recorded && track->converted &&
+		    (track->clock == CLK_UPTIME || track->clock == CLK_COUNTER))
+			log_warning(
+				"the order of events cannot be trusted: %s is on the coarse clock %s",
+				instance_label(track->instance), track->instance->clock);
+	}
+}
+
 static int open_taps(const char *head, void *context)
 {
 	struct live *live = context;
@@ -76,6 +88,7 @@ static int open_taps(const char *head, void *context)
 		     track->recorded && cpu < live->source->file->header.cpu_count; cpu++)
 			TRY(open_tap(live, track, cpu));
 	}
+	warn_of_coarse_clocks(live->scan->timeline);
 	live->heap = allocate(live->taps.count, sizeof(struct tap *));
 	return live->heap ? live->handler.begin(live->scan, live->handler.context) : -ENOMEM;
 }
@@ -92,7 +105,6 @@ static void close_taps(void *context)
 
 static int update_model(struct source *source, struct span samples)
 {
-	TRY(calibration_replay(source->calibration, samples));
 	array_for_each(series, &source->calibration->series) {
 		struct clock_sample *kept = series->samples.items + 1;
 
@@ -102,6 +114,7 @@ static int update_model(struct source *source, struct span samples)
 			SAMPLES_KEPT * sizeof(*kept));
 		series->samples.count = SAMPLES_KEPT + 1;
 	}
+	TRY(calibration_replay(source->calibration, samples));
 	struct clock_model *model = clock_model_build(source->calibration);
 
 	if (!model)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The effect of record's flags on the kernel and on the file."""
+import json
 import re
 
 from support.peers import stock_events, stock_report
@@ -81,6 +82,13 @@ def test_tasks(quick, ticktrace):
         == [("", True), ("a", False), ("a", True)]
 
 
+def test_a_pid_filter_whose_tasks_have_gone_does_not_hide_everything(quick, ticktrace):
+    quick.run("""
+        echo 1 > $T/options/event-fork; sh -c 'echo $$ > $T/set_event_pid'; sleep 0.1
+        ticktrace record -C mono -e sched_process_exec /bin/true""")
+    assert [event.name for event in reported(ticktrace)] == ["sched_process_exec"]
+
+
 def test_the_recorder_stays_out_of_the_trace_unless_asked(quick, ticktrace):
     quick.run("""
         ticktrace record -e raw_syscalls sleep 0.3
@@ -156,6 +164,21 @@ def test_sync_interval(quick, ticktrace):
     assert samples("--sync-interval 0") <= 4
     assert 10 <= samples("") <= 20
     assert 48 <= samples("--sync-interval 10") <= 80
+
+
+def test_neither_a_busy_machine_nor_a_stuck_disk_widens_the_bound(quick, ticktrace):
+    quick.put("work", """
+        for task in /proc/$(($(ps -o ppid= $PPID)))/task/*; do
+            [[ $(< $task/comm) != */chore ]] || echo ${task##*/} > /tmp/freezer/stuck/tasks
+        done
+        echo FROZEN > /tmp/freezer/stuck/freezer.state
+        for hog in 1 2 3 4 5 6; do timeout 0.15 nice -n -20 sh -c 'while :; do :; done' & done
+        wait; sleep 0.5; echo THAWED > /tmp/freezer/stuck/freezer.state""")
+    quick.run("""
+        mkdir /tmp/freezer; mount -t cgroup -o freezer none /tmp/freezer; mkdir /tmp/freezer/stuck
+        ticktrace record -C local -e sched_process_exec -B a -C mono bash -e work""")
+    instances = json.loads(ticktrace("clocks", "--json").stdout)["instances"]
+    assert max(instance["bound_ns"] for instance in instances) < 40_000
 
 
 def test_file_formats_and_times_agree_with_stock(guest, ticktrace):

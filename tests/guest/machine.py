@@ -32,9 +32,11 @@ PROFILES = {
 }
 
 KVM = ["-accel", "kvm", "-cpu", "host"]
+# QEMU 7.2 leaves wrong flags after cmpxchg16b, which now and then panics a kernel that uses it.
+EMULATED_CPU = "max,cx16=off"
 # With a thread per CPU, the code patching that starts the function tracer can crash the guest.
-EMULATION = ["-accel", "tcg,thread=single", "-cpu", "max"]
-ICOUNT = ["-accel", "tcg", "-cpu", "max", "-icount", "shift=0,sleep=off"]
+EMULATION = ["-accel", "tcg,thread=single", "-cpu", EMULATED_CPU]
+ICOUNT = ["-accel", "tcg", "-cpu", EMULATED_CPU, "-icount", "shift=0,sleep=off"]
 
 # kvm-clock would take the perf page's conversion away. The rest saves time.
 KERNEL_ARGUMENTS = ("console=ttyS0 quiet panic=-1 oops=panic no-kvmclock mitigations=off "

@@ -6,6 +6,8 @@
 #include "capture/functions.h"
 #include "clock/clocks.h"
 
+#define EXPANDED "(expanded: "
+
 static bool is_function_filter(const char *file)
 {
 	return streq(file, "set_ftrace_filter") || streq(file, "set_ftrace_notrace");
@@ -49,8 +51,7 @@ static char *read_lines(const char *instance, const char *file,
 
 static char *plain_value(const char *name, const char *shown)
 {
-	static const char expanded[] = "(expanded: ";
-	const char *size = strstr(shown, expanded);
+	const char *size = strstr(shown, EXPANDED);
 
 	if (streq(name, "trace_clock"))
 		return selected_clock(span_of_string(shown));
@@ -60,7 +61,7 @@ static char *plain_value(const char *name, const char *shown)
 		return string_copy("");
 	/* Until its first use the top buffer is a stub, which nothing can bring back. */
 	if (streq(name, "buffer_size_kb") && size)
-		return string_format("%lu", strtoul(size + strlen(expanded), NULL, 10));
+		return string_format("%lu", strtoul(size + strlen(EXPANDED), NULL, 10));
 	return string_copy(shown);
 }
 
@@ -86,8 +87,25 @@ bool setting_may_mislead(const char *file)
 	return streq(file, "trace") || (starts_with(file, "set_") && strstr(file, "_pid"));
 }
 
+/*
+ * Older kernels have one flag for all instances that says that the stub has grown. Sizing another
+ * instance, as a tracer does too, sets it and would leave the top buffer at 7 KiB for good.
+ */
+static int grow_stub_before(const char *instance)
+{
+	AUTO_FREE char *shown = kernel_get(instance, "buffer_size_kb");
+
+	if (!shown || !strstr(shown, EXPANDED))
+		return 0;
+	AUTO_FREE char *size = setting_read("", "buffer_size_kb");
+
+	return size ? kernel_write("", "buffer_size_kb", size) : error_code();
+}
+
 int setting_write(const char *instance, const char *file, const char *value)
 {
+	if (instance[0] && (streq(file, "buffer_size_kb") || streq(file, "current_tracer")))
+		TRY(grow_stub_before(instance));
 	if (is_function_filter(file))
 		return functions_write(instance, file, value);
 	return kernel_write(instance, file, value);

@@ -5,6 +5,7 @@
 
 #include "capture/events.h"
 #include "capture/saved_error.h"
+#include "capture/setting.h"
 #include "control/commands.h"
 
 /* In order. Not every kernel, and not every instance, has each file. */
@@ -36,7 +37,7 @@ void reset_plan_free(struct reset_plan *plan)
 
 static int write_if_present(const char *instance, const char *file, const char *value)
 {
-	return kernel_has(instance, file) ? kernel_write(instance, file, value) : 0;
+	return kernel_has(instance, file) ? setting_write(instance, file, value) : 0;
 }
 
 /* The kernel takes groups of 32 bits, and refuses a bit beyond its last CPU. */
@@ -106,7 +107,7 @@ static int meet_fate(struct reset_step fate)
 	if (fate.remove)
 		return kernel_remove_instance(fate.instance);
 	snprintf(size, sizeof(size), "%" PRId64, fate.size_kb);
-	return fate.size_kb ? kernel_write(fate.instance, "buffer_size_kb", size) : 0;
+	return fate.size_kb ? setting_write(fate.instance, "buffer_size_kb", size) : 0;
 }
 
 int reset_run(const struct reset_plan *plan)

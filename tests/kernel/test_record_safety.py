@@ -64,6 +64,15 @@ def test_someone_elses_setup_comes_back_after_success_refusal_and_kill(quick, ti
     assert marks_in(ticktrace) == list(range(30))
 
 
+def test_an_instance_does_not_leave_an_older_kernels_top_buffer_a_stub(guests):
+    guest = guests("6.1")
+    if "expanded" not in guest.read("buffer_size_kb"):
+        guest.discard()
+        guest = guests("6.1")
+    guest.run("ticktrace record -C mono -B a -b 50 true")
+    assert guest.read("buffer_size_kb") == "1410"
+
+
 def test_refusals_midway_lose_nothing(quick):
     quick.run("""
         echo stacktrace > $T/events/sched/sched_process_exit/trigger

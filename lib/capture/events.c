@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "capture/events.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 
@@ -134,20 +135,61 @@ static int set_filter(struct journal *journal, const struct names *known, const 
 	return 0;
 }
 
-static int add_trigger(struct journal *journal, const struct names *known, const char *instance,
-		       const char *pattern, const char *trigger)
-{
-	array_for_each(event, &known->all) {
-		if (!event_matches(pattern, *event))
-			continue;
-		struct kernel_path file = event_file(*event, "trigger");
+typedef int (*trigger_action)(struct journal *journal, const char *instance, const char *file,
+			      const char *trigger);
 
-		if (trigger[0] == '!')
-			TRY(journal_append(journal, instance, file.text, trigger));
-		else
-			TRY(journal_add_command(journal, instance, file.text, trigger));
+static int for_each_trigger(struct journal *journal, const struct names *known,
+			    const struct plan_instance *instance, trigger_action act)
+{
+	array_for_each(wanted, &instance->events) {
+		array_for_each(trigger, &wanted->triggers.all) {
+			array_for_each(event, &known->all) {
+				if (event_matches(wanted->pattern, *event))
+					TRY(act(journal, instance->name,
+						event_file(*event, "trigger").text, *trigger));
+			}
+		}
 	}
 	return 0;
+}
+
+static int add_trigger(struct journal *journal, const char *instance, const char *file,
+		       const char *trigger)
+{
+	return trigger[0] == '!' ? journal_append(journal, instance, file, trigger)
+				 : journal_add_command(journal, instance, file, trigger);
+}
+
+/* As in "stacktrace:5 if pid == 1". */
+static bool is_counted(const char *trigger)
+{
+	size_t length = strcspn(trigger, " \t");
+	const char *colon = memrchr(trigger, ':', length);
+
+	return trigger[0] != '!' && colon && isdigit((unsigned char)colon[1]);
+}
+
+static int remove_if_counted(struct journal *journal, const char *instance, const char *file,
+			     const char *trigger)
+{
+	if (!is_counted(trigger))
+		return 0;
+	AUTO_FREE char *removal = string_format("!%s", trigger);
+
+	return removal ? journal_append(journal, instance, file, removal) : -ENOMEM;
+}
+
+static int add_if_counted(struct journal *journal, const char *instance, const char *file,
+			  const char *trigger)
+{
+	return is_counted(trigger) ? journal_append(journal, instance, file, trigger) : 0;
+}
+
+int events_arm_counted_triggers(struct journal *journal, const struct names *known,
+				const struct plan_instance *instance, bool armed)
+{
+	return for_each_trigger(journal, known, instance,
+				armed ? add_if_counted : remove_if_counted);
 }
 
 int events_prepare(struct journal *journal, const struct names *known,
@@ -164,10 +206,8 @@ int events_prepare(struct journal *journal, const struct names *known,
 	array_for_each(wanted, &instance->events) {
 		if (wanted->filter)
 			TRY(set_filter(journal, known, instance->name, wanted));
-		array_for_each(trigger, &wanted->triggers.all)
-			TRY(add_trigger(journal, known, instance->name, wanted->pattern, *trigger));
 	}
-	return 0;
+	return for_each_trigger(journal, known, instance, add_trigger);
 }
 
 /* Among many events, some may refuse to start: those of hardware that is not there, for one. */

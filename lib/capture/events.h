@@ -31,3 +31,7 @@ int events_prepare(struct journal *journal, const struct names *known,
 /* Switches the chosen events on. With @exclusive, all others go off. */
 int events_enable(struct journal *journal, const struct names *known,
 		  const struct plan_instance *instance, bool exclusive);
+
+/* Takes the plan's triggers that fire only N times away, or adds them again with a full count. */
+int events_arm_counted_triggers(struct journal *journal, const struct names *known,
+				const struct plan_instance *instance, bool armed);

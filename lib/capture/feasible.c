@@ -48,8 +48,11 @@ static int add_planned(struct trace_header *outline, const char *name,
 
 	if (!added)
 		return error_code();
-	added->is_text = streq(name, like->name) && tracer_reports_text(like->plan->tracer);
-	return 0;
+	if (!streq(name, like->name))
+		return 0;
+	added->is_text = tracer_reports_text(like->plan->tracer);
+	/* One CPU stands for all: an instance without any would fit every version. */
+	return array_append(&added->cpus, (struct cpu_data){});
 }
 
 int feasible_for_setup(const struct setup *setup)

@@ -183,14 +183,22 @@ static int set_tasks(const struct step *step)
 	return set_if_present(step, "set_ftrace_pid", buffer_text(&pids));
 }
 
+/* A wish for stacks that was made for another filter could lock the machine up. */
+static bool may_inherit_stacks(const struct step *step)
+{
+	bool wished = step->exclusive;
+
+	array_for_each(instance, &step->setup->plan->instances)
+		wished = wished || instance->function_stacks;
+	return wished && step->plan->tracer && streq(step->plan->tracer, "function");
+}
+
 static int set_options(const struct step *step)
 {
 	struct kernel_path file;
 	const char *value;
 
-	/* Someone else's wish for stacks, without their filter, could lock the machine up. */
-	if (step->plan->function_stacks ||
-	    (step->exclusive && step->plan->tracer && streq(step->plan->tracer, "function")))
+	if (step->plan->function_stacks || may_inherit_stacks(step))
 		TRY(set(step, "options/func_stack_trace", step->plan->function_stacks ? "1" : "0"));
 	array_for_each(option, &step->plan->options.all) {
 		TRY(setup_find_option(*option, &file, &value));
@@ -201,8 +209,13 @@ static int set_options(const struct step *step)
 	return 0;
 }
 
+/*
+ * All instances share a tracer's options, and the function tracer reads func_stack_trace as it
+ * starts. So nothing of another instance may come between the two.
+ */
 static int start_tracer(const struct step *step)
 {
+	TRY(set_options(step));
 	if (!plan_runs_tracer(step->plan))
 		return 0;
 	if (tracer_reports_text(step->plan->tracer)) {
@@ -294,8 +307,8 @@ static int set_globals(const struct step *step)
 int setup_apply(const struct setup *setup, struct journal *journal, pid_t command)
 {
 	static int (*const steps[])(const struct step *) = {
-		set_sizes, set_functions, set_tasks,	    set_options,  start_tracer,
-		set_clock, enable_events, set_wakeup_level, empty_buffer, remove_if_asked,
+		set_sizes,     set_functions,	 set_tasks,    start_tracer,	set_clock,
+		enable_events, set_wakeup_level, empty_buffer, remove_if_asked,
 	};
 	struct step step = { setup, journal, .command = command,
 			     .exclusive = setup->mode != SETUP_SET && !setup->plan->keep_setup };
@@ -310,10 +323,15 @@ int setup_apply(const struct setup *setup, struct journal *journal, pid_t comman
 	return 0;
 }
 
+/* A trigger counts down while tracing is off too, so the set-up may have used its count up. */
 int setup_switch_on(const struct setup *setup, struct journal *journal)
 {
 	array_for_each(instance, &setup->instances)
+		TRY(events_arm_counted_triggers(journal, &setup->events, instance->plan, false));
+	array_for_each(instance, &setup->instances)
 		TRY(journal_write(journal, instance->name, "tracing_on", "1"));
+	array_for_each(instance, &setup->instances)
+		TRY(events_arm_counted_triggers(journal, &setup->events, instance->plan, true));
 	return 0;
 }
 

@@ -55,7 +55,7 @@ static void log_plugins(struct stock *stock)
 	AUTO_BUFFER paths = {};
 
 	stock_list_plugins(stock, &paths);
-	for (struct span rest = buffer_span(&paths); rest.size;) {
+	for (struct span rest = span_of_string(buffer_text(&paths)); rest.size;) {
 		struct span path = span_split(&rest, '\n');
 
 		log_info("loaded the plugin %.*s", (int)path.size, path.data);

@@ -29,7 +29,7 @@ import pytest
     ("record -B ../x", "cannot name an instance"),
     ("record -v -B a", "only 'ticktrace set' removes"),
     ("record --daemonise", "did you mean daemonize"),
-    ("record -G", "-G: not supported"),
+    ("record -G", "-G needs --profile"),
     ("record --by-comm", "--by-comm: not supported"),
     ("record -N host:1", "-N: not supported"),
     ("record -V 3:1", "-V: not supported"),

@@ -37,6 +37,14 @@ def test_events_filters_and_triggers(quick):
     assert quick.snapshot() == before
 
 
+def test_a_triggers_count_starts_with_the_trace(quick, ticktrace):
+    before = quick.snapshot()
+    quick.run("""ticktrace record -C mono -e sched_switch -R stacktrace:3 \\
+        -B a -e sched_waking -R 'stacktrace:2 if prio > 0' sh -c 'sleep 0.1; sleep 0.1'""")
+    stacks = [event.instance for event in reported(ticktrace) if event.name == "kernel_stack"]
+    assert sorted(stacks) == ["", "", "", "a", "a"] and quick.snapshot() == before
+
+
 def test_a_filter_that_fits_part_of_a_system_says_so(quick):
     done = quick.run("ticktrace record -C mono -e task -f 'clone_flags > 0' true")
     assert "fits 1 of the 2 events of 'task'" in done.stderr

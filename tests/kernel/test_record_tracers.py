@@ -33,6 +33,21 @@ def test_function_filters_and_someone_elses_tracer(guest, ticktrace):
     assert "kernel_stack" in {event.name for event in events}
 
 
+@pytest.mark.guest("icount", "6.1")
+def test_function_stacks_are_taken_only_in_the_instance_that_asks(quick, ticktrace):
+    plain, stacked = "-p function -l vfs_write", "-p function -l vfs_read --func-stack"
+    before = quick.snapshot()
+    quick.run(f"""
+        ticktrace record -C mono -F -o a.dat -B a {stacked} -B b {plain} cat /proc/version
+        ticktrace record -C mono -F -o b.dat -K -B a {plain} -B b {stacked} cat /proc/version
+        ticktrace record -C mono -F -o c.dat -K -B c {stacked} -B b {plain} cat /proc/version""")
+    assert quick.snapshot() == before
+    for name in "abc":
+        events = reported(ticktrace, f"{name}.dat")
+        assert len({event.instance for event in events}) == 2
+        assert {event.instance for event in events if event.name == "kernel_stack"} == {name}
+
+
 def test_function_graph(quick, ticktrace):
     before = quick.snapshot()
     done = quick.run("""
@@ -63,7 +78,10 @@ def test_latency_tracers(quick, ticktrace):
     done = quick.run("""
         ticktrace record -C mono -o wakeup.dat -p wakeup -D -O sym-offset sh -c '
             sleep 0.1; cat $T/options/function-trace /proc/sys/kernel/ftrace_enabled'
-        ticktrace record -C mono -o osnoise.dat -p osnoise -M 1 -B a -e task sleep 1.2
+        period() { for file in $2; do echo $1 > $T/osnoise/${file}_us; done; }
+        period 100000 "runtime period"
+        ticktrace record -C mono -o osnoise.dat -p osnoise -M 1 -B a -e task sleep 1
+        period 1000000 "period runtime"
         ticktrace record -C mono -o timerlat.dat -B a -p timerlat sleep 0.1""")
     assert done.stdout.split() == ["0", "0"] and quick.snapshot() == before
     assert "wakeup latency trace" in ticktrace("report", "wakeup.dat").stdout
@@ -87,14 +105,14 @@ def test_what_an_older_kernel_lacks_is_named(quick):
     assert "only at the top level" in done.stderr
 
 
-def test_examples_of_trace_cmds_manual(quick, ticktrace):
-    before = quick.snapshot()
-    quick.run("""
+def test_examples_of_trace_cmds_manual(guest, ticktrace):
+    before = guest.snapshot()
+    guest.run("""
         ticktrace record -o a.dat -e sched -B block -e block -B time -e timer sleep 0.1
         ticktrace record -o b.dat -e sched -v -e "*stat*" sleep 0.1
         ticktrace record -o c.dat -p function_graph -e irq_handler_entry -l irq_enter_rcu \\
             sleep 0.1""")
-    assert quick.snapshot() == before
+    assert guest.snapshot() == before
     assert {(event.instance, event.name) for event in reported(ticktrace, "a.dat")} >= {
         ("", "sched_stat_runtime"), ("time", "hrtimer_start")}
     names = {event.name for event in reported(ticktrace, "b.dat")}

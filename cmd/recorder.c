@@ -7,6 +7,7 @@
 
 #include "base/human.h"
 #include "base/log.h"
+#include "base/monotonic.h"
 #include "capture/worker.h"
 #include "daemon.h"
 #include "status_line.h"

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/monotonic.h"
 #include "capture/proc_maps.h"
 #include "capture/worker.h"
 

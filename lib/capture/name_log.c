@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/io.h"
+#include "base/monotonic.h"
 #include "capture/setting.h"
 #include "capture/worker.h"
 #include "file/codec.h"

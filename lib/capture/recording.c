@@ -5,6 +5,7 @@
 #include <poll.h>
 
 #include "base/log.h"
+#include "base/monotonic.h"
 #include "capture/command.h"
 #include "capture/drain.h"
 #include "capture/feasible.h"

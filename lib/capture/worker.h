@@ -46,5 +46,3 @@ int worker_start(struct worker *worker, const char *name);
 int worker_hurry(const struct worker *worker, int priority);
 
 void worker_join(struct worker *worker);
-
-int64_t monotonic_ns(void);

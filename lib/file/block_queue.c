@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/block_queue.h"
 
+#include "base/brief_wait.h"
+
 void block_queue_init(struct block_queue *queue, struct trace_file *file,
 		      const struct trace_instance *instance, const struct cpu_data *data,
 		      struct codec_state *codec)
@@ -27,7 +29,7 @@ bool block_queue_next(struct block_queue *queue)
 	bool is_ready = queue->latest > queue->current;
 
 	if (!is_ready) {
-		pthread_mutex_lock(&queue->reading);
+		lock_after_brief_wait(&queue->reading);
 		is_ready = queue->latest > queue->current;
 		/* In place, so that a reader without help needs one block's memory. */
 		if (!is_ready)

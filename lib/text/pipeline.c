@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <stdio.h>
 
+#include "base/brief_wait.h"
 #include "base/io.h"
 
 /* The ordered pass cannot feed more. */
@@ -27,7 +28,7 @@ struct pipeline {
 	bool ended;
 	pthread_mutex_t writing;
 	pthread_cond_t written_more;
-	uint64_t written;
+	_Atomic uint64_t written;
 	_Atomic int result;
 	char message[ERROR_MESSAGE_SIZE];
 };
@@ -65,7 +66,7 @@ static bool fill_batch(struct worker *worker, uint64_t *number)
 	while (pipeline->has_helpers &&
 	       timeline_read_ahead(pipeline->sequence->scan->timeline, &worker->codec))
 		;
-	pthread_mutex_lock(&pipeline->filling);
+	lock_after_brief_wait(&pipeline->filling);
 	bool has_turn = !pipeline->ended && !pipeline->result;
 
 	if (has_turn) {
@@ -81,6 +82,8 @@ static bool fill_batch(struct worker *worker, uint64_t *number)
 
 static void wait_for_turn(struct pipeline *pipeline, uint64_t number)
 {
+	for (int64_t deadline = 0; pipeline->written != number && wait_briefly(&deadline);)
+		;
 	pthread_mutex_lock(&pipeline->writing);
 	while (pipeline->written != number)
 		pthread_cond_wait(&pipeline->written_more, &pipeline->writing);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Clock summaries as a table, and as JSON. */
+#include <math.h>
+
 #include "analyze/clock_output.h"
 #include "base/json.h"
 
@@ -31,7 +33,8 @@ static void add_measures(struct table *table, const struct clock_summary *summar
 	if (!summary->has_drift)
 		table_text(table, "-");
 	else
-		table_format(table, "%+.2f ppm", summary->drift_ppm);
+		table_format(table, "%+.2f ppm",
+			     fabs(summary->drift_ppm) < 0.005 ? 0 : summary->drift_ppm);
 	table_text(table, summary->has_skew ? human_duration((int64_t)summary->skew_ns).text : "-");
 	table_count(table, summary->steps.count);
 	if (summary->track->bound_ns == BOUND_UNKNOWN)

@@ -72,6 +72,17 @@ static int claim(const struct step *step)
 	return check_tracer_allowed(step);
 }
 
+static bool has_commands(const struct plan_instance *plan)
+{
+	bool found = false;
+
+	array_for_each(event, &plan->events)
+		found = found || event->triggers.all.count;
+	array_for_each(pattern, &plan->functions.all)
+		found = found || function_is_command(*pattern);
+	return found;
+}
+
 static int prepare_events(const struct step *step)
 {
 	if (step->setup->mode != SETUP_SET) {
@@ -79,6 +90,9 @@ static int prepare_events(const struct step *step)
 		TRY(journal_write(step->journal, step->plan->name, "tracing_on", "0"));
 	}
 	TRY(journal_save(step->journal, step->plan->name, "trace_clock"));
+	/* What enable_event and disable_event switch can be put back only once they have gone. */
+	if (has_commands(step->plan))
+		TRY(journal_save(step->journal, step->plan->name, "set_event"));
 	return events_prepare(step->journal, &step->setup->events, step->plan, step->exclusive);
 }
 

@@ -164,6 +164,27 @@ static int choose_functions(struct setup *setup, const char *pattern, const char
 	return functions_match(&setup->functions, pattern, module, chosen);
 }
 
+/* `set` and -K leave a filter in place, which may be narrow enough. */
+static int check_function_stacks(const struct setup *setup, const struct setup_instance *instance)
+{
+	const struct plan_instance *plan = instance->plan;
+	bool traces_functions = plan->tracer && streq(plan->tracer, "function");
+	bool clears_filter = setup->mode != SETUP_SET && !setup->plan->keep_setup;
+	const char *flag = plan->function_stacks ? "--func-stack" : NULL;
+
+	array_for_each(option, &plan->options.all) {
+		if (traces_functions && clears_filter && streq(*option, "func_stack_trace"))
+			flag = "-O func_stack_trace";
+	}
+	if (flag && !instance->functions.size)
+		return fail(EINVAL,
+			    "%s needs -l: a stack for every function can lock the machine up",
+			    flag);
+	if (plan->function_stacks && !traces_functions && setup->mode != SETUP_SET)
+		return fail(EINVAL, "--func-stack needs -p function");
+	return 0;
+}
+
 static int check_functions(struct setup *setup, struct setup_instance *instance)
 {
 	const struct plan_instance *plan = instance->plan;
@@ -179,14 +200,7 @@ static int check_functions(struct setup *setup, struct setup_instance *instance)
 		TRY(choose_functions(setup, *pattern, plan->module, &instance->not_functions));
 	if (plan->module && !instance->functions.size && !instance->not_functions.size)
 		TRY(choose_functions(setup, "", plan->module, &instance->functions));
-	if (plan->function_stacks && !instance->functions.size)
-		return fail(
-			EINVAL,
-			"--func-stack needs -l: a stack for every function can lock the machine up");
-	if (plan->function_stacks && !(plan->tracer && streq(plan->tracer, "function")) &&
-	    setup->mode != SETUP_SET)
-		return fail(EINVAL, "--func-stack needs -p function");
-	return 0;
+	return check_function_stacks(setup, instance);
 }
 
 static int check_sizes(const struct setup *setup, const struct plan_instance *instance)

@@ -3,6 +3,22 @@
 
 #include "capture/setup.h"
 
+#define TRACED_NAME_LENGTH 15
+#define WORKER "kworker/"
+
+/* /proc has more than a trace does: a kernel thread's whole name, and a worker's last workqueue. */
+static char *running_name(int32_t pid)
+{
+	char *name = kernel_get("", kernel_path("", "/proc/%d/comm", pid).text);
+
+	if (!name)
+		return NULL;
+	if (starts_with(name, WORKER) && !starts_with(name, WORKER "R-"))
+		name[strcspn(name, "+-")] = 0;
+	name[strnlen(name, TRACED_NAME_LENGTH)] = 0;
+	return name;
+}
+
 static const char *saved_name(struct task_namer *namer, int32_t pid)
 {
 	AUTO_BUFFER text = {};
@@ -19,9 +35,7 @@ bool task_namer_update(struct task_namer *namer, struct task_names *names, int32
 	    map_put(&namer->checked, (uint32_t)pid, namer) < 0)
 		return false;
 	/* Far cheaper than the kernel's table, which is left for tasks that have gone. */
-	AUTO_FREE char *running =
-		sees_kernel_pids() ? kernel_get("", kernel_path("", "/proc/%d/comm", pid).text)
-				   : NULL;
+	AUTO_FREE char *running = sees_kernel_pids() ? running_name(pid) : NULL;
 	const char *name = running ?: saved_name(namer, pid);
 
 	return name && task_names_replace(names, pid, name);

@@ -292,6 +292,7 @@ def test_mistakes_are_named_before_the_kernel_is_touched(guest):
         ("-p nop -b 99999999", "more than this machine's memory"),
         ("-p nop -P 99999", "no process 99999"),
         ("-p function --func-stack", "needs -l"),
+        ("-p function -O func_stack_trace", "needs -l"),
         ("-p nop --user nonesuch", "no user 'nonesuch'"),
         ("-p nop -o /nonesuch/x", "cannot create /nonesuch/x"),
         ("-p nop -o /tmp", "is a directory"),

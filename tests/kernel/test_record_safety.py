@@ -73,6 +73,18 @@ def test_an_instance_does_not_leave_an_older_kernels_top_buffer_a_stub(guests):
     assert guest.read("buffer_size_kb") == "1410"
 
 
+def test_what_a_trigger_or_a_function_switches_is_put_back(quick, ticktrace):
+    quick.run("echo task_newtask > $T/set_event")
+    before = quick.snapshot()
+    for flags in ["-e sched_process_exec -R enable_event:sched:sched_process_exit",
+                  "-p nop -l vfs_read:enable_event:sched:sched_process_exit",
+                  "-K -e sched_process_exec -R enable_event:sched:sched_process_exit:1 "
+                  "-R disable_event:task:task_newtask"]:
+        quick.run(f"ticktrace record -C mono {flags} cat /proc/version")
+        assert quick.snapshot() == before, flags
+        assert "sched_process_exit" in {event.name for event in reported(ticktrace)}
+
+
 def test_refusals_midway_lose_nothing(quick):
     quick.run("""
         echo stacktrace > $T/events/sched/sched_process_exit/trigger

@@ -111,3 +111,9 @@ def test_stream_follows_names_counts_losses_and_ends_with_its_reader(quick):
     done = quick.run("set -o pipefail; ticktrace stream -C mono -e sched_switch | head -n 2")
     assert len(events_in(done.stdout)) == 2 and quick.snapshot() == before
     assert "entries-in-buffer/entries-written: 0/0" in quick.read("trace")
+
+
+def test_stream_names_kernel_threads_as_a_trace_does(quick):
+    done = quick.run("ticktrace stream -C mono -e workqueue_execute_start sleep 2")
+    tasks = {event.task for event in events_in(done.stdout)}
+    assert tasks and all(re.fullmatch(r"kworker/u?\d+:\d+H?", task) for task in tasks), tasks

@@ -69,7 +69,8 @@ static void terminate(struct span name)
 /* "ffffffffc0201000 t name\t[module]". Absolute symbols and Arm's $x markers name no code. */
 static bool parse_line(struct span line, struct symbol *symbol)
 {
-	line.size -= line.size && line.data[line.size - 1] == '\r';
+	while (line.size && line.data[line.size - 1] <= ' ')
+		line.size--;
 	if (line.size > LINE_LIMIT || !skip_address(&line, &symbol->address) || line.size < 4 ||
 	    line.data[0] != ' ' || line.data[2] != ' ')
 		return false;

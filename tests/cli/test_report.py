@@ -101,6 +101,8 @@ def test_an_offset_moves_only_its_file(ticktrace, trace):
 def test_symbols_may_come_from_another_file(ticktrace, tmp_path, trace):
     (tmp_path / "map").write_bytes(b"c0001100 T last\r\nc0000f00 t other\t[mod]\r\n")
     assert "other: one" in ticktrace("report", "--kallsyms", "map").stdout
+    (tmp_path / "map").write_bytes(b"c0000f00 t spaced \t\r\n\nc0001100 T last ")
+    assert "spaced: one" in ticktrace("report", "--kallsyms", "map").stdout
     (tmp_path / "map").write_text("deadbeef, but no symbols\n")
     assert "kallsyms" in ticktrace("report", "--kallsyms", "map", status=1).stderr
 

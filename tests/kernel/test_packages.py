@@ -7,7 +7,7 @@ import pytest
 
 from support.installed import compile_example, install, run_make
 from support.peers import kernelshark_rows, stock_report
-from support.project import BUILD
+from support.project import BUILD, make
 from support.truth import errors, misordered, shown_marks
 
 MIXED = "-C x86-tsc -e sched_switch -B a -C local -e sched_switch -B b -C mono -e sched_switch"
@@ -60,3 +60,20 @@ def test_the_recording_example(recorded, ticktrace):
     rows = map(json.loads, ticktrace("export", "-i", recorded / "example.dat").stdout.splitlines())
     assert {(row["instance"], row["event"]) for row in rows if row["comm"] == "record"} == {
         ("tasks", "sched_switch"), ("timers", "hrtimer_start")}
+
+
+def test_the_librarys_recorder_takes_a_tracer_and_a_size(guest, ticktrace):
+    before = guest.snapshot()
+    guest.put("record.py", f"""if True:
+        import ctypes
+        tt = ctypes.CDLL("/run/host{make('build/libticktrace.so')}")
+        tt.tt_recorder_new.restype = ctypes.c_void_p
+        recorder, lost = ctypes.c_void_p(tt.tt_recorder_new(b"trace.dat")), ctypes.c_uint64()
+        assert tt.tt_recorder_set_tracer(recorder, b"a", b"function") == 0
+        assert tt.tt_recorder_set_buffer_kb(recorder, b"a", 2000) == 0
+        assert tt.tt_recorder_start(recorder) == 0
+        print(open("/sys/kernel/tracing/instances/a/buffer_size_kb").read())
+        assert tt.tt_recorder_stop(recorder, ctypes.byref(lost)) == 0 and lost.value == 0""")
+    assert int(guest.run("/usr/bin/python3 -IS record.py").stdout) // 100 == 20
+    assert guest.snapshot() == before
+    assert "vfs_read" in ticktrace("report", "-B", "a").stdout

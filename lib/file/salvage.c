@@ -53,11 +53,12 @@ static bool is_described(const struct trace_header *header, const char *name)
 /* Finds the first instance that had events and that the file no longer describes. */
 static bool find_missing_instance(const struct trace_header *header, struct statistics *found)
 {
+	if (!header->options.all.count)
+		return false;
 	const struct trace_option *last = header->options.all.items + header->options.all.count;
 	const char *name = "";
 
-	for (found->first = header->options.all.items; found->first;
-	     found->first = found->end + 1) {
+	for (found->first = header->options.all.items;; found->first = found->end + 1) {
 		bool had_events = false;
 
 		for (found->end = found->first;
@@ -69,10 +70,9 @@ static bool find_missing_instance(const struct trace_header *header, struct stat
 		if (found->name && had_events && !is_described(header, found->name))
 			return true;
 		if (found->end == last)
-			break;
+			return false;
 		name = text_of(found->end) + strlen(INSTANCE_MARK);
 	}
-	return false;
 }
 
 static bool is_claimed(const struct trace_header *header, uint64_t section_offset)

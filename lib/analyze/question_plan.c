@@ -155,6 +155,17 @@ static int add_syscalls(struct question_plan *question, const struct globs *name
 	return add_event(question, "raw_syscalls:sys_exit", every ? NULL : buffer_text(&filter));
 }
 
+/* Settings that others have left could hide calls, or take the time asleep out of them. */
+static int add_functions(struct question_plan *question, const struct latency_options *options)
+{
+	question->instance->tracer = "function_graph";
+	question->plan->graph_quick_calls = true;
+	array_for_each(function, &options->functions.all)
+		TRY(texts_add(&question->instance->functions, *function));
+	TRY(texts_add(&question->instance->options, "sleep-time"));
+	return texts_add(&question->instance->options, "funcgraph-irqs");
+}
+
 /* An event of the running kernel. */
 struct kernel_event {
 	struct buffer format;
@@ -215,10 +226,8 @@ int question_plan_latency(struct question_plan *question, const struct latency_o
 {
 	const bool *kinds = options->kinds;
 
-	array_for_each(function, &options->functions.all) {
-		question->instance->tracer = "function_graph";
-		TRY(texts_add(&question->instance->functions, *function));
-	}
+	if (options->functions.all.count)
+		TRY(add_functions(question, options));
 	if (kinds[LATENCY_SYSCALL])
 		TRY(add_syscalls(question, &options->syscalls));
 	if (kinds[LATENCY_IRQ])

@@ -163,3 +163,12 @@ int functions_write(const char *instance, const char *file, const char *lines)
 	TRY(buffer_check(&words));
 	return kernel_write(instance, file, buffer_text(&words));
 }
+
+bool functions_have_command(const struct texts *patterns)
+{
+	array_for_each(pattern, &patterns->all) {
+		if (function_is_command(*pattern))
+			return true;
+	}
+	return false;
+}

@@ -15,6 +15,7 @@ bool function_is_glob(const char *pattern);
 
 /* Whether @pattern is a command, such as "schedule:traceoff", and not a choice of functions. */
 bool function_is_command(const char *pattern);
+bool functions_have_command(const struct texts *patterns);
 
 /*
  * Appends a line to @chosen for each of @known that matches: a glob, or a regular expression if it

@@ -110,7 +110,9 @@ static int explain_refusal(const char *instance, const char *path, const char *t
 	static const char why_mark[] = ": error: ", what_mark[] = "\n  Command: ";
 	int code = -error_code();
 	AUTO_FREE char *log = kernel_get(instance, "error_log");
-	const char *cause = strerror(code);
+	const char *cause = code == EBUSY && streq(basename(path), "current_tracer")
+				    ? "it is busy, as when a program has trace_pipe open"
+				    : strerror(code);
 	char *why = NULL;
 
 	for (char *at = log; at && (at = strstr(at, why_mark)); at++)

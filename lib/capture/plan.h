@@ -64,7 +64,8 @@ struct plan {
 	struct texts graph_functions;
 	const char *max_graph_depth;
 	int64_t cmdlines_size;
-	bool disable_ftrace; /* -D */
+	bool disable_ftrace;	/* -D */
+	bool graph_quick_calls; /* whatever tracing_thresh was */
 
 	char *const *command; /* ends with NULL; NULL to record until told to stop */
 	const char *user;
@@ -127,6 +128,11 @@ int plan_add_filter(struct plan *plan, struct plan_event *event, const char *fil
 static inline bool plan_runs_tracer(const struct plan_instance *instance)
 {
 	return instance->tracer && !streq(instance->tracer, "nop");
+}
+
+static inline bool plan_has_tracer(const struct plan_instance *instance, const char *tracer)
+{
+	return instance->tracer && streq(instance->tracer, tracer);
 }
 
 static inline int texts_add(struct texts *texts, const char *text)

@@ -125,11 +125,25 @@ int session_note_stats(struct session *session, const char *name)
 	return journal_note(session->journal, "stats", name, buffer_text(&stats));
 }
 
+/* What it reads, we do not get. The file opens only once at a time, on all but older kernels. */
+static int check_no_other_reader(struct session *session, const char *instance)
+{
+	AUTO_CLOSE int pipe = kernel_open(instance, "trace_pipe", O_RDONLY | O_NONBLOCK);
+
+	if (pipe != -EBUSY)
+		return 0;
+	log_warning(
+		"another program has the trace_pipe of %s open, and takes events from the recording",
+		kernel_label(instance).text);
+	return journal_note(session->journal, "uncounted", "", "1");
+}
+
 static void seal_instance(struct sealing *sealing, const struct session_instance *instance)
 {
 	struct session *session = sealing->session;
 
 	error_keep_first(&sealing->failure, check_clock(session, instance));
+	error_keep_first(&sealing->failure, check_no_other_reader(session, instance->name));
 	if (instance->kind == KIND_TEXT)
 		error_keep_first(&sealing->failure, save_text(session, instance));
 	for (int cpu = 0; cpu < session->cpu_count && instance->kind != KIND_TEXT; cpu++)

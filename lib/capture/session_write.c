@@ -18,6 +18,7 @@
 /* The kernel's symbols are most of the cost of a trace up to this size, so it pays to ask if it
  * needs them. */
 #define SURVEY_LIMIT (16 << 20)
+#define CHEAP_TO_COUNT (1 << 20)
 
 struct writing {
 	const struct session *session;
@@ -51,8 +52,9 @@ static struct cpu_stats stats_of(const struct names *parts, uint32_t cpu)
 }
 
 /*
- * The kernel says how many events it gave us. Only when some of them may have gone astray, or it
- * has no counters (a snapshot), are the pages read a second time to count what is really there.
+ * The kernel says how many events it gave to its readers. The pages are read a second time, to
+ * count what is really there, if that costs little, if some may have gone astray, or if it has no
+ * counters (a snapshot).
  */
 static int tally_cpu(const struct session *session, const struct session_instance *instance,
 		     struct cpu_outcome *outcome, struct tally *tally)
@@ -65,6 +67,7 @@ static int tally_cpu(const struct session *session, const struct session_instanc
 	outcome->size_limited = session_number(session, "max_kb", "");
 	if (instance->kind != KIND_TEXT &&
 	    (instance->kind == KIND_SNAPSHOT || outcome->size_limited ||
+	     (outcome->bytes <= CHEAP_TO_COUNT && session_phase(session) == PHASE_SEALED) ||
 	     session_number(session, "uncounted", "")))
 		TRY(survey_count_events(session, instance, outcome->cpu, &outcome->events));
 	return tally_add(tally, outcome);

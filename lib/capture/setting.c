@@ -74,7 +74,7 @@ char *setting_read(const char *instance, const char *file)
 		return read_lines(instance, file, keep_enabled_event);
 	if (is_function_filter(file))
 		return read_lines(instance, file, keep_function);
-	if (streq(file, "set_graph_function"))
+	if (starts_with(file, "set_graph_"))
 		return read_lines(instance, file, keep_graph_function);
 	AUTO_FREE char *shown = kernel_get(instance, file);
 

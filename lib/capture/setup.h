@@ -24,7 +24,7 @@ struct setup {
 	enum setup_mode mode;
 	ARRAY(struct setup_instance) instances;
 	struct names events, functions; /* all that the kernel has, if the plan names any */
-	struct buffer graph_functions;
+	struct buffer graph_functions, graph_exclusions;
 	int cpu_count;
 };
 
@@ -60,3 +60,7 @@ bool sees_kernel_pids(void);
 
 /* Appends a mask for tracing_cpumask, from hexadecimal or "-1". */
 int cpumask_format(const char *typed, int cpu_count, struct buffer *mask);
+
+/* Part of setup_apply(). With @exclusive, a graph's filters that the plan does not name are
+ * cleared. */
+int setup_set_globals(const struct setup *setup, struct journal *journal, bool exclusive);

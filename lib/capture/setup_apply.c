@@ -78,9 +78,7 @@ static bool has_commands(const struct plan_instance *plan)
 
 	array_for_each(event, &plan->events)
 		found = found || event->triggers.all.count;
-	array_for_each(pattern, &plan->functions.all)
-		found = found || function_is_command(*pattern);
-	return found;
+	return found || functions_have_command(&plan->functions);
 }
 
 static int prepare_events(const struct step *step)
@@ -204,7 +202,7 @@ static bool may_inherit_stacks(const struct step *step)
 
 	array_for_each(instance, &step->setup->plan->instances)
 		wished = wished || instance->function_stacks;
-	return wished && step->plan->tracer && streq(step->plan->tracer, "function");
+	return wished && plan_has_tracer(step->plan, "function");
 }
 
 static int set_options(const struct step *step)
@@ -294,30 +292,6 @@ static int for_each_instance(struct step step, int (*run)(const struct step *ste
 	return 0;
 }
 
-static int set_globals(const struct step *step)
-{
-	const struct plan *plan = step->setup->plan;
-	struct buffer graphed = step->setup->graph_functions;
-	bool graphs = false;
-	char size[32];
-
-	array_for_each(instance, &plan->instances)
-		graphs = graphs || (instance->tracer && streq(instance->tracer, "function_graph"));
-	graphs = graphs && step->exclusive;
-	if (graphed.size || (graphs && kernel_has("", "set_graph_function")))
-		TRY(journal_set_global(step->journal, "set_graph_function",
-				       graphed.size ? buffer_text(&graphed) : ""));
-	if (plan->max_graph_depth || graphs)
-		TRY(journal_set_global(step->journal, "max_graph_depth",
-				       plan->max_graph_depth ?: "0"));
-	snprintf(size, sizeof(size), "%" PRId64, plan->cmdlines_size);
-	if (plan->cmdlines_size)
-		TRY(journal_set_global(step->journal, "saved_cmdlines_size", size));
-	if (plan->disable_ftrace)
-		TRY(journal_set_global(step->journal, "/proc/sys/kernel/ftrace_enabled", "0"));
-	return 0;
-}
-
 int setup_apply(const struct setup *setup, struct journal *journal, pid_t command)
 {
 	static int (*const steps[])(const struct step *) = {
@@ -331,7 +305,7 @@ int setup_apply(const struct setup *setup, struct journal *journal, pid_t comman
 	TRY(journal_warn_of_dead());
 	TRY(for_each_instance(step, prepare_events));
 	TRY(for_each_instance(step, stop_tracer));
-	TRY(set_globals(&step));
+	TRY(setup_set_globals(setup, journal, step.exclusive));
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
 		TRY(for_each_instance(step, steps[i]));
 	return 0;

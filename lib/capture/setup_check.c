@@ -164,11 +164,36 @@ static int choose_functions(struct setup *setup, const char *pattern, const char
 	return functions_match(&setup->functions, pattern, module, chosen);
 }
 
+/* The graph's files take no indexes, and a name at a time is slow, so the kernel expands a glob. */
+static int choose_for_graph(struct setup *setup, const char *pattern, struct buffer *list)
+{
+	AUTO_BUFFER chosen = {};
+	AUTO_NAMES names = {};
+
+	TRY(choose_functions(setup, pattern, NULL, &chosen));
+	TRY(names_split(&names, function_is_glob(pattern) ? pattern : buffer_text(&chosen), "\n"));
+	names_sort(&names);
+	array_for_each(name, &names.all)
+		buffer_printf(list, "%.*s\n", (int)strcspn(*name, " "), *name);
+	return buffer_check(list);
+}
+
+/* As in trace-cmd, the top level's graph leaves out what the function calls too. */
+static int exclude_functions(struct setup *setup, struct setup_instance *instance,
+			     const char *pattern)
+{
+	const struct plan_instance *plan = instance->plan;
+
+	if (!plan->name[0] && !plan->module && plan_has_tracer(plan, "function_graph"))
+		return choose_for_graph(setup, pattern, &setup->graph_exclusions);
+	return choose_functions(setup, pattern, plan->module, &instance->not_functions);
+}
+
 /* `set` and -K leave a filter in place, which may be narrow enough. */
 static int check_function_stacks(const struct setup *setup, const struct setup_instance *instance)
 {
 	const struct plan_instance *plan = instance->plan;
-	bool traces_functions = plan->tracer && streq(plan->tracer, "function");
+	bool traces_functions = plan_has_tracer(plan, "function");
 	bool clears_filter = setup->mode != SETUP_SET && !setup->plan->keep_setup;
 	const char *flag = plan->function_stacks ? "--func-stack" : NULL;
 
@@ -197,7 +222,7 @@ static int check_functions(struct setup *setup, struct setup_instance *instance)
 				    *pattern);
 	}
 	array_for_each(pattern, &plan->not_functions.all)
-		TRY(choose_functions(setup, *pattern, plan->module, &instance->not_functions));
+		TRY(exclude_functions(setup, instance, *pattern));
 	if (plan->module && !instance->functions.size && !instance->not_functions.size)
 		TRY(choose_functions(setup, "", plan->module, &instance->functions));
 	return check_function_stacks(setup, instance);
@@ -262,21 +287,6 @@ static int check_instance(struct setup *setup, struct setup_instance *instance)
 	return check_functions(setup, instance);
 }
 
-/* This file takes no indexes, and a name at a time is slow, so the kernel is left to expand a glob.
- */
-static int add_graph_functions(struct setup *setup, const char *pattern)
-{
-	AUTO_BUFFER chosen = {};
-	AUTO_NAMES names = {};
-
-	TRY(choose_functions(setup, pattern, NULL, &chosen));
-	TRY(names_split(&names, function_is_glob(pattern) ? pattern : buffer_text(&chosen), "\n"));
-	names_sort(&names);
-	array_for_each(name, &names.all)
-		buffer_printf(&setup->graph_functions, "%.*s\n", (int)strcspn(*name, " "), *name);
-	return buffer_check(&setup->graph_functions);
-}
-
 static int check_command(const struct plan *plan)
 {
 	if (plan->only_command && !plan->command)
@@ -304,7 +314,7 @@ int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mo
 		TRY(check_instance(setup, instance));
 	}
 	array_for_each(pattern, &plan->graph_functions.all)
-		TRY(add_graph_functions(setup, *pattern));
+		TRY(choose_for_graph(setup, *pattern, &setup->graph_functions));
 	names_free(&setup->functions);
 	return check_command(plan);
 }
@@ -320,6 +330,7 @@ void setup_free(struct setup *setup)
 	names_free(&setup->events);
 	names_free(&setup->functions);
 	buffer_free(&setup->graph_functions);
+	buffer_free(&setup->graph_exclusions);
 }
 
 /* A value may hold anything, but a setting is one line. */

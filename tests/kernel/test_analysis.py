@@ -36,6 +36,17 @@ def test_every_write_is_counted_once(guest, ticktrace):
     assert again["rows"] == functions["rows"]
 
 
+@pytest.mark.guest("icount", "6.1")
+def test_graph_settings_that_others_left_do_not_change_the_answer(guest):
+    guest.run("""cd $T; echo 900000 > tracing_thresh; echo do_nanosleep > set_graph_notrace
+        echo 0 | tee options/{sleep-time,funcgraph-irqs} /proc/sys/kernel/ftrace_enabled""")
+    before = guest.snapshot()
+    answer, = answers(guest, "latency -l do_nanosleep -l hrtimer_wakeup workload sleep 50")
+    assert guest.snapshot() == before
+    rows = rows_by("name", answer)
+    assert rows["do_nanosleep"]["max_ns"] >= 50 * MS and rows["hrtimer_wakeup"]["count"] >= 1
+
+
 def test_each_kind_of_time_lands_in_its_column(guest):
     cases = [("sleep", "sleeping_ns"), ("spin", "running_ns"), ("pipe", "sleeping_ns"),
              ("vfork", "blocked_ns")]

@@ -219,6 +219,20 @@ def test_losses_add_up_and_the_advised_size_suffices(quick, ticktrace):
     assert marks_in(ticktrace) == list(range(20000))
 
 
+@pytest.mark.guest("icount", "6.1")
+def test_what_another_reader_takes_is_counted_as_lost(quick, ticktrace):
+    quick.put("work", """
+        cat $T/trace_pipe > stolen & truth 50 top > /dev/null; sleep 0.3; kill $!; wait
+        truth 7 top > /dev/null""")
+    done = quick.run("ticktrace record -C mono -p nop bash work")
+    assert lost_in(done.stderr) == 50 and len(marks_in(ticktrace)) == 7
+    done = quick.run("""
+        exec 3< $T/trace_pipe
+        ticktrace record -C mono -p nop true; ticktrace record -p function true""", status=1)
+    assert "another program has the trace_pipe" in done.stderr
+    assert done.stderr.endswith("it is busy, as when a program has trace_pipe open\n")
+
+
 def test_dropped_events_are_counted_though_no_page_marks_them(quick, ticktrace):
     done = quick.run("""
         ticktrace record -C mono -O nooverwrite -b 16 -s 9000000 -F -e sys_enter_read \\

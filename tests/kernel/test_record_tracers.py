@@ -58,6 +58,18 @@ def test_function_graph(quick, ticktrace):
     assert set(depths) == {"0", "1"}
 
 
+def test_a_graph_leaves_out_what_an_excluded_function_calls(quick, ticktrace):
+    quick.run("echo ksys_read > $T/set_graph_notrace; echo 0 > /proc/sys/kernel/ftrace_enabled")
+    before = quick.snapshot()
+    quick.run("""
+        record() { ticktrace record -C mono -F -p function_graph -l ksys_read -l vfs_read \\
+            -l rw_verify_area -g ksys_read "$@" cat /proc/version; }
+        record -o all.dat; record -n vfs_read""")
+    assert quick.snapshot() == before
+    for name, depths in [("all.dat", {"0", "1", "2"}), ("trace.dat", {"0"})]:
+        assert set(re.findall(r"depth=(\d+)", ticktrace("report", "-R", name).stdout)) == depths
+
+
 def test_profile_and_hooks(quick, ticktrace):
     hook = "hrtimer_expire_entry,hrtimer/hrtimer_expire_exit,hrtimer,sp"
     before = quick.snapshot()

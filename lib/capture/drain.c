@@ -4,7 +4,9 @@
 #include <poll.h>
 #include <stdio.h>
 
+#include "capture/catch_up.h"
 #include "capture/lane.h"
+#include "capture/setup.h"
 
 #define THREAD_LIMIT 64
 
@@ -22,6 +24,7 @@ struct drainer {
 	struct conduit conduit;
 	ARRAY(struct lane) lanes;
 	struct pollfd *waits; /* one for each lane, and the crew's stop */
+	bool may_catch_up;
 };
 
 struct drain {
@@ -33,6 +36,16 @@ struct drain {
 	size_t count;
 	struct drainer drainers[];
 };
+
+/* Asking the kernel about losses costs as much as a small move, so only a large one is a reason. */
+static void check_pace(struct drainer *drainer, const struct lane *lane, uint64_t moved)
+{
+	const char *instance = drainer->drain->session->instances.items[lane->instance].name;
+
+	if (drainer->may_catch_up && moved &&
+	    moved >= MIN(drainer->conduit.size, lane->buffer_size / 2))
+		drainer->may_catch_up = !catch_up_if_losing(instance, lane->cpu);
+}
 
 /* Takes a turn at each lane, so that a flood on one does not starve the others. */
 static ssize_t pump_lanes(struct drainer *drainer)
@@ -49,6 +62,7 @@ static ssize_t pump_lanes(struct drainer *drainer)
 
 		if (moved < 0)
 			return moved;
+		check_pace(drainer, lane, moved);
 		total += moved;
 		drain->bytes += moved;
 		if (!lane->size_limit)
@@ -117,6 +131,7 @@ static int add_lanes(struct drainer *drainer, int cpu)
 		if (!lane)
 			return -ENOMEM;
 		TRY(session_open_lane(session, instance, cpu, lane));
+		lane->buffer_size = lane_buffer_size(instance->name, cpu);
 	}
 	return 0;
 }
@@ -127,6 +142,9 @@ static int start_drainer(struct drain *drain, size_t index)
 	char name[32];
 
 	drainer->drain = drain;
+	/* Not if the user has set the pace, nor if the thread's own events could keep it busy. */
+	drainer->may_catch_up = drain->plan->sleep_us <= 0 && !drain->plan->busy_poll &&
+				!drain->plan->trace_recorder && sees_kernel_pids();
 	TRY(conduit_open(&drainer->conduit));
 	for (size_t cpu = index; cpu < (size_t)drain->session->cpu_count; cpu += drain->count)
 		TRY(add_lanes(drainer, (int)cpu));

@@ -36,8 +36,9 @@ struct lane {
 	int cpu;
 	uint32_t page_size;
 	int source, sink;
-	uint64_t size;	     /* of the file at ->sink */
-	uint64_t size_limit; /* at which it takes the place of the older one; 0 for never */
+	uint64_t buffer_size; /* the kernel's, for a reader that keeps pace with it */
+	uint64_t size;	      /* of the file at ->sink */
+	uint64_t size_limit;  /* at which it takes the place of the older one; 0 for never */
 };
 
 /* Fill in the members up to ->page_size first. It carries on after what the spool has. */

@@ -164,6 +164,26 @@ def test_ways_to_drain(quick):
     assert eager[1] and busy[1] and busy[2] > 10 * waiting[2]
 
 
+def test_a_thread_moves_to_a_cpu_only_once_that_loses_events(quick):
+    quick.put("flood", """
+        taskset 2 chrt -f 5 dd if=/dev/zero of=$T/trace_marker bs=900 count=$1 status=none
+        sleep 0.1; recorder=$(($(ps -o ppid= $PPID)))
+        for task in $(grep -lx 'ticktrace/[01]' /proc/$recorder/task/*/comm); do
+            grep Cpus_allowed: ${task%comm}status; cut -d ' ' -f 19 ${task%comm}stat
+        done""")
+
+    def threads(cpus, flags, count):
+        """The CPU mask and the nice value of each."""
+        words = quick.run(f"taskset {cpus} ticktrace record -q -C mono -p nop {flags} "
+                          f"bash flood {count}").stdout.split()
+        return list(zip(words[1::3], words[2::3]))
+
+    assert threads(3, "-b 64", 40) == [("3", "0"), ("3", "0")]
+    assert threads(3, "-b 8", 3000) == [("3", "0"), ("2", "-20")]
+    assert threads(1, "-b 8", 3000) == [("1", "0"), ("1", "-20")]
+    assert threads(3, "-b 8 -s 1000", 3000) == [("3", "0"), ("3", "0")]
+
+
 def test_sync_interval(quick, ticktrace):
     def samples(flag):
         quick.run(f"ticktrace record -C mono -p nop {flag} sleep 0.5")

@@ -4,21 +4,24 @@
 #include "file/blocks.h"
 #include "file/tail.h"
 
-int sink_patch(struct sink *sink, uint64_t offset)
+static int write_at(struct sink *sink, struct span bytes, uint64_t offset)
 {
-	struct buffer *pending = &sink->pending;
-
-	TRY(buffer_check(pending));
-	for (size_t done = 0; done < pending->size;) {
-		ssize_t wrote =
-			TEMP_FAILURE_RETRY(pwrite(sink->fd, pending->data + done,
-						  pending->size - done, (off_t)(offset + done)));
+	for (size_t done = 0; done < bytes.size;) {
+		ssize_t wrote = TEMP_FAILURE_RETRY(pwrite(
+			sink->fd, bytes.data + done, bytes.size - done, (off_t)(offset + done)));
 
 		if (wrote < 0)
 			return fail_errno("cannot write %s", sink->what);
 		done += wrote;
 	}
-	pending->size = 0;
+	return 0;
+}
+
+int sink_patch(struct sink *sink, uint64_t offset)
+{
+	TRY(buffer_check(&sink->pending));
+	TRY(write_at(sink, buffer_span(&sink->pending), offset));
+	sink->pending.size = 0;
 	return 0;
 }
 
@@ -107,11 +110,12 @@ static int write_block(struct sink *sink, struct span block, struct buffer *chec
 {
 	if (sink->header.codec != CODEC_NONE) {
 		TRY(sink_add_compressed(sink, block));
-	} else {
-		buffer_add(&sink->pending, block.data, block.size);
-		buffer_add_uint(checksums, checksum(0, block), 4);
+		return sink_flush(sink);
 	}
-	return sink_flush(sink);
+	buffer_add_uint(checksums, checksum(0, block), 4);
+	TRY(write_at(sink, block, sink->at));
+	sink->at += block.size;
+	return 0;
 }
 
 static int write_cpu(struct sink *sink, const struct trace_instance *instance,

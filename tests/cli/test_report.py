@@ -163,3 +163,9 @@ def test_a_failed_write_ends_every_thread(ticktrace, tmp_path, large):
     done = subprocess.run(["sh", "-c", script, ticktrace.path, large], cwd=tmp_path, text=True,
                           env=ticktrace.environment, capture_output=True, timeout=60)
     assert done.returncode == 1 and "File too large" in done.stderr
+
+
+def test_filter_test_is_another_name_for_capital_t(ticktrace, trace):
+    short, long = (ticktrace("report", flag, "-F", "print: ip > 1").stdout
+                   for flag in ("-T", "--filter-test"))
+    assert long == short != ticktrace("report", "-F", "print: ip > 1").stdout

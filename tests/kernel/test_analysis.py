@@ -98,7 +98,9 @@ def test_each_cpus_spans_add_up_to_the_trace(guest):
             row[f"{kind}_ns"] for kind in ("task", "hardirq", "softirq", "idle"))
     spinning = sum(span["length_ns"] for span in answer["spans"] if "workload" in span["name"])
     assert spinning == pytest.approx(100 * MS, rel=0.02)
-    assert sum(row["halted_ns"] for row in answer["rows"]) > 250 * MS
+    # Only the sleep is certain: during the spin, the emulator may stop the other CPU anywhere.
+    for row in answer["rows"]:
+        assert row["halted_ns"] > max(98 * MS, 0.98 * row["idle_ns"])
     assert {"local_timer", "softirq SCHED"} <= {span["name"] for span in answer["spans"]}
 
 

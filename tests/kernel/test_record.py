@@ -276,6 +276,16 @@ def test_what_is_said_where(quick):
     assert re.fullmatch(r"Hit Ctrl.*\n0 events, .* in trace.dat\n", done.stderr)
 
 
+def test_verbose_chooses_how_much_is_said(quick):
+    def said(level):
+        return quick.run(f"ticktrace record {level} -C mono -p nop -i -e nonesuch false").stderr
+
+    parts = "exited with status 1", "no event matches", "writing '1' to"
+    for level, count in [("--verbose=error", 0), ("", 1), ("--verbose", 2), ("--verbose=debug", 3)]:
+        text = said(level)
+        assert [part in text for part in parts] == [at < count for at in range(3)], level
+
+
 def test_a_terminal_gets_a_status_line_and_progress(quick):
     shown = quick.run("""TERM=xterm script -qec "ticktrace record -C mono -p nop -b 8 -s 300000 \\
         sh -c 'truth -g 100 9000 top > /dev/null; sleep 0.5'" /dev/null""").stdout

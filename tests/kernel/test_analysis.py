@@ -67,7 +67,7 @@ def test_each_kind_of_time_lands_in_its_column(guest):
 
 def test_wall_attaches_to_a_process_until_it_is_interrupted(guest):
     guest.run("""workload; sh -c 'workload vfork 900000; true' & subject=$!
-        sleep 0.5
+        until pgrep -x child; do sleep 0.05; done; sleep 0.5
         ticktrace wall --json -P $subject >wall.json 2>said & recorder=$!
         until grep -q Ctrl said; do sleep 0.05; done
         sleep 0.3; kill -INT $recorder; wait $recorder""")

@@ -93,8 +93,9 @@ def test_show_prints_each_buffer(guest):
     assert guest.run("ticktrace show -f -c 1 -s").stdout.startswith(
         "/sys/kernel/tracing/per_cpu/cpu1/snapshot\n# tracer: nop")
     assert "there is no CPU 2; they are 0 to 1" in guest.run("ticktrace show -c 2", status=1).stderr
-    assert marks("-p > pipe & sleep 1; echo late > $T/trace_marker; sleep 1; kill $!; cat pipe"
-                 ) == ["zero", "one", "late"]
+    assert marks("""-p > pipe & await() { until grep -qs "$1$" pipe; do sleep 0.1; done; }
+        await one; echo late > $T/trace_marker; await late; kill $!; cat pipe
+        """) == ["zero", "one", "late"]
     assert marks("") == []
 
 

@@ -186,7 +186,7 @@ def test_a_thread_moves_to_a_cpu_only_once_that_loses_events(quick):
 
 def test_sync_interval(quick, ticktrace):
     def samples(flag):
-        quick.run(f"ticktrace record -C mono -p nop {flag} sleep 0.5")
+        quick.run(f"ticktrace record -C mono -p nop {flag} workload sleep 500")
         return int(re.search(r"clock_gettime x(\d+)", ticktrace("clocks").stdout)[1])
 
     assert samples("--sync-interval 0") <= 4
@@ -269,9 +269,14 @@ def test_daemonize_returns_once_tracing_is_on(quick, ticktrace):
 
 def test_what_is_said_where(quick):
     done = quick.run("""
-        timeout -s INT 0.3 ticktrace record -C mono -p nop 2> /dev/null || :
-        timeout -s INT 0.3 ticktrace record -C mono -p nop --stderr || :
-        timeout -s INT 0.3 ticktrace record -C mono -p nop -q || :""")
+        interrupt() {
+            ticktrace record -C mono -p nop "$@" &
+            until [[ $(< $T/trace_clock) == *"[mono]"* && $(< $T/tracing_on) == 1 ]]; do
+                sleep 0.05
+            done
+            kill -INT $!; wait $!
+        }
+        interrupt 2> /dev/null; interrupt --stderr; interrupt -q""")
     assert done.stdout == "Hit Ctrl^C to stop recording\n"
     assert re.fullmatch(r"Hit Ctrl.*\n0 events, .* in trace.dat\n", done.stderr)
 

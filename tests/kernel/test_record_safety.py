@@ -129,15 +129,20 @@ def test_recover_after_sigkill_has_every_marker_on_one_timeline(quick, ticktrace
 def test_a_kill_at_any_moment_can_be_recovered(quick, ticktrace):
     before = quick.snapshot()
     quick.run("""
-        for delay in 0.004 0.01 0.03 0.06 0.1 0.15 0.2 0.3; do
+        for delay in early 0.004 0.01 0.03 0.06 0.1 0.15 0.2 0.3 20; do
             ticktrace record -q -o $delay.dat -b 50 -e sched_process_exec -B a -C mono \\
                 truth 40 top a > /dev/null &
-            sleep $delay; kill -KILL $! || :; wait
+            if [[ $delay == early ]]; then
+                until [[ -d $T/instances/a ]]; do :; done
+            else
+                sleep $delay
+            fi
+            kill -KILL $! || :; wait
             ticktrace recover
         done;""" + NO_LEFTOVERS)
     assert quick.snapshot() == before
     files = [path.name for path in quick.folder.glob("*.dat")]
-    assert 0 < len(files) < 8
+    assert "20.dat" in files and "early.dat" not in files
     for name in files:
         marks = marks_in(ticktrace, name)
         assert marks == list(range(len(marks)))
@@ -222,7 +227,8 @@ def test_losses_add_up_and_the_advised_size_suffices(quick, ticktrace):
 @pytest.mark.guest("icount", "6.1")
 def test_what_another_reader_takes_is_counted_as_lost(quick, ticktrace):
     quick.put("work", """
-        cat $T/trace_pipe > stolen & truth 50 top > /dev/null; sleep 0.3; kill $!; wait
+        cat $T/trace_pipe > stolen & truth 50 top > /dev/null
+        until grep -qs 'mark 49' stolen; do sleep 0.1; done; kill $!; wait
         truth 7 top > /dev/null""")
     done = quick.run("ticktrace record -C mono -p nop bash work")
     assert lost_in(done.stderr) == 50 and len(marks_in(ticktrace)) == 7

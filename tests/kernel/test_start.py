@@ -73,7 +73,7 @@ def test_start_replaces_and_set_adds(guest):
 def test_start_runs_a_command(guest):
     done = guest.run("""
         ticktrace start -C mono -F -e sched_process_exec sh -c 'echo $$'; cat $T/set_event_pid
-        ticktrace set --fork sh -c 'sleep 1; echo late'; echo early; sleep 2
+        ticktrace set --fork sh -c 'sleep 1; echo late'; echo early; sleep 20
         ticktrace set --exit-status --user nobody sh -c 'id -u; exit 4' || echo $?
         ticktrace start -e task nonesuch || echo $?; cat $T/set_event""")
     pid, filtered, *rest = done.stdout.split()

@@ -143,7 +143,7 @@ static int start_drainer(struct drain *drain, size_t index)
 
 	drainer->drain = drain;
 	/* Not if the user has set the pace, nor if the thread's own events could keep it busy. */
-	drainer->may_catch_up = drain->plan->sleep_us <= 0 && !drain->plan->busy_poll &&
+	drainer->may_catch_up = !drain->plan->sleep_us && !drain->plan->busy_poll &&
 				!drain->plan->trace_recorder && sees_kernel_pids();
 	TRY(conduit_open(&drainer->conduit));
 	for (size_t cpu = index; cpu < (size_t)drain->session->cpu_count; cpu += drain->count)

@@ -41,10 +41,12 @@ static int add_planned(struct trace_header *outline, const char *name,
 		       const struct setup_instance *like)
 {
 	AUTO_FREE char *present = setting_read(like->name, "trace_clock");
+	const char *inherited = present ?: clock_name(CLK_LOCAL);
 	int page_size = planned_page_size(like);
 
 	TRY(page_size);
-	struct trace_instance *added = header_add_instance(outline, name, like->clock ?: present ?: clock_name(CLK_LOCAL), page_size);
+	struct trace_instance *added =
+		header_add_instance(outline, name, like->clock ?: inherited, page_size);
 
 	if (!added)
 		return error_code();

@@ -198,7 +198,7 @@ static int set_tasks(const struct step *step)
 /* A wish for stacks that was made for another filter could lock the machine up. */
 static bool may_inherit_stacks(const struct step *step)
 {
-	bool wished = step->exclusive;
+	bool wished = step->exclusive || journal_created(step->journal, step->plan->name);
 
 	array_for_each(instance, &step->setup->plan->instances)
 		wished = wished || instance->function_stacks;

@@ -135,6 +135,18 @@ def test_a_stock_v7_file_cut_before_its_table_of_cpus_is_salvaged(ticktrace, tmp
     assert left < whole and len(left) > 6000
 
 
+def test_a_cut_stock_v7_file_without_statistics_is_named_as_damaged(ticktrace, tmp_path):
+    trace = Trace(version=6)
+    for number, time in expected(9000):
+        trace.top.marker(0, time, f"mark {number}")
+    path = tmp_path / "trace.dat"
+    subprocess.run(["trace-cmd", "convert", "-i", trace.write(tmp_path / "v6.dat"), "-o", path,
+                    "--file-version", "7", "--compression", "zstd"], check=True)
+    os.truncate(path, path.stat().st_size - 9000)
+    done = ticktrace("report", status=1)
+    assert "mark" not in done.stdout and "offset" in done.stderr
+
+
 def test_a_recording_that_never_got_its_data_is_not_taken_for_an_empty_one(ticktrace, tmp_path):
     trace = Trace(version=6)
     path = trace.write(tmp_path / "trace.dat")

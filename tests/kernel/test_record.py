@@ -181,7 +181,8 @@ def test_a_thread_moves_to_a_cpu_only_once_that_loses_events(quick):
     assert threads(3, "-b 64", 40) == [("3", "0"), ("3", "0")]
     assert threads(3, "-b 8", 3000) == [("3", "0"), ("2", "-20")]
     assert threads(1, "-b 8", 3000) == [("1", "0"), ("1", "-20")]
-    assert threads(3, "-b 8 -s 1000", 3000) == [("3", "0"), ("3", "0")]
+    for pace in (1000, 0):
+        assert threads(3, f"-b 8 -s {pace}", 3000) == [("3", "0"), ("3", "0")]
 
 
 def test_sync_interval(quick, ticktrace):

@@ -48,6 +48,14 @@ def test_function_stacks_are_taken_only_in_the_instance_that_asks(quick, ticktra
         assert {event.instance for event in events if event.name == "kernel_stack"} == {name}
 
 
+def test_a_new_instance_does_not_inherit_someone_elses_stacks(quick, ticktrace):
+    quick.run("ticktrace start -C mono -p function -l vfs_unlink --func-stack")
+    before = quick.snapshot()
+    quick.run("ticktrace record -K -C mono -F -B a -p function -l vfs_read cat /proc/version")
+    assert quick.snapshot() == before
+    assert {event.name for event in reported(ticktrace)} == {"function"}
+
+
 def test_function_graph(quick, ticktrace):
     before = quick.snapshot()
     done = quick.run("""

@@ -2,17 +2,7 @@
 /* The contents of the options that describe an instance's clock and losses. */
 #pragma once
 
-#include "clock/calibration.h"
-#include "file/header.h"
-
-/* Stores each series with the first instance on its clock, or else with the top level. */
-int extension_add_calibration(struct trace_header *header, const struct calibration *calibration);
-
-/* Gathers the series of all instances. */
-int extension_get_calibration(const struct trace_header *header, struct calibration *calibration);
-
-/* Decodes one CLOCK_SERIES into a zeroed @series, whose samples the caller frees in any case. */
-int extension_decode_series(struct span option, bool big_endian, struct clock_series *series);
+#include "file/clock_series.h"
 
 /* Adds TSC2NSEC to the file's options or to an instance's. */
 int extension_add_tsc2nsec(const struct trace_header *header, struct option_list *list,

@@ -5,7 +5,9 @@
 #include <sched.h>
 #include <time.h>
 
+#include "base/cpu_visit.h"
 #include "base/endian.h"
+#include "base/log.h"
 
 #define LEAST_ROUNDS 64
 #define BURST 16
@@ -40,48 +42,66 @@ static uint64_t time_burst(struct trial_writer *writer, bool refused)
 	return raw_now() - start;
 }
 
-static int move_to(const struct cpu_set *allowed, unsigned *cpu)
-{
-	struct cpu_set one = {};
+/* The CPUs on which the trials write. One that will not run us is left out from then on. */
+struct tour {
+	struct cpu_visit *visit;
+	struct cpu_set cpus;
+	unsigned cpu;
+};
 
-	do
-		*cpu = (*cpu + 1) % CPU_LIMIT;
-	while (!cpu_set_has(allowed, *cpu));
-	cpu_set_add(&one, *cpu);
-	return sched_setaffinity(0, sizeof(one), one.bits)
-		       ? fail_errno("cannot move to CPU %u", *cpu)
-		       : 0;
+static void tour_free(struct tour *tour)
+{
+	cpu_visit_close(tour->visit);
+}
+
+static int count_cpus(const struct tour *tour)
+{
+	return CPU_COUNT_S(sizeof(tour->cpus), tour->cpus.bits);
+}
+
+/* False if no CPU is left to go to. */
+static bool visit_next_cpu(struct tour *tour)
+{
+	while (count_cpus(tour)) {
+		tour->cpu = (tour->cpu + 1) % CPU_LIMIT;
+		if (!cpu_set_has(&tour->cpus, tour->cpu))
+			continue;
+		if (cpu_visit_begin(tour->visit, tour->cpu) == 0)
+			return true;
+		log_warning("%s, so the clocks are not tried there", error_message());
+		CPU_CLR_S(tour->cpu, sizeof(tour->cpus), tour->cpus.bits);
+	}
+	return false;
 }
 
 /* A clock's bursts lie close together on different CPUs, where any skew shows as a step back. */
-static int run_rounds(struct trial_writer *writer, const struct cpu_set *allowed)
+static void run_rounds(struct trial_writer *writer, struct tour *tour)
 {
-	int rounds = MAX(LEAST_ROUNDS, CPU_COUNT_S(sizeof(*allowed), allowed->bits) + 1);
-	unsigned cpu = 0;
+	int rounds = MAX(LEAST_ROUNDS, count_cpus(tour) + 1);
 
 	writer->best_burst = writer->best_refusals = UINT64_MAX;
 	for (int round = 0; round < rounds; round++) {
-		TRY(move_to(allowed, &cpu));
+		bool visits = visit_next_cpu(tour), pauses = round % 4 == 3;
 		uint64_t burst = time_burst(writer, false);
+		uint64_t refusals = pauses ? time_burst(writer, true) : UINT64_MAX;
 
+		if (visits)
+			cpu_visit_end(tour->visit);
 		writer->best_burst = MIN(writer->best_burst, burst);
-		if (round % 4 != 3)
-			continue;
-		uint64_t refusals = time_burst(writer, true);
-
 		writer->best_refusals = MIN(writer->best_refusals, refusals);
-		usleep(1500); /* so that the rounds span a few ticks of the coarsest clock */
+		if (pauses)
+			usleep(1500); /* so that the rounds span a few ticks of the coarsest clock
+				       */
 	}
-	return 0;
 }
 
-static int run_trial(struct clock_trial *trial, const struct cpu_set *allowed)
+static int run_trial(struct clock_trial *trial, struct tour *tour)
 {
 	AUTO_CLOSE int fd = kernel_open(trial->instance, "trace_marker_raw", O_WRONLY);
 	struct trial_writer writer = { fd };
 
 	TRY(fd);
-	TRY(run_rounds(&writer, allowed));
+	run_rounds(&writer, tour);
 	trial->cost_ns = (writer.best_burst - MIN(writer.best_refusals, writer.best_burst)) / BURST;
 	return 0;
 }
@@ -89,16 +109,15 @@ static int run_trial(struct clock_trial *trial, const struct cpu_set *allowed)
 static int run_trials(pid_t command, void *context)
 {
 	struct clock_survey *survey = context;
-	struct cpu_set allowed;
-	int result = 0;
+	CLEANUP(tour_free) struct tour tour = { cpu_visit_open() };
 
-	if (sched_getaffinity(0, sizeof(allowed), allowed.bits))
+	if (!tour.visit)
+		return error_code();
+	if (sched_getaffinity(0, sizeof(tour.cpus), tour.cpus.bits))
 		return fail_errno("cannot find out which CPUs may be used");
 	array_for_each(trial, &survey->trials)
-		result = result ?: run_trial(trial, &allowed);
-	if (sched_setaffinity(0, sizeof(allowed), allowed.bits) && !result)
-		return fail_errno("cannot move back to every CPU");
-	return result;
+		TRY(run_trial(trial, &tour));
+	return 0;
 }
 
 int clock_survey_plan(struct clock_survey *survey, struct plan *plan)

@@ -12,3 +12,8 @@ static inline int64_t monotonic_ns(void)
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * NS_PER_SEC + now.tv_nsec;
 }
+
+static inline struct timespec timespec_of(int64_t ns)
+{
+	return (struct timespec){ ns / NS_PER_SEC, ns % NS_PER_SEC };
+}

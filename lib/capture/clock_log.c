@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 #include "base/io.h"
+#include "base/log.h"
+#include "clock/timekeeper.h"
 
-#define SCRATCH_SIZE_KB "16"
 #define ID_LENGTH 8
 
 unsigned clock_bit_of(const char *name)
@@ -15,25 +16,37 @@ unsigned clock_bit_of(const char *name)
 	return id == CLK_UNKNOWN ? 0 : CLOCK_BIT(id);
 }
 
-/* Named after the journal, so that `recover` finds the same ones. */
+/* Names are made from the journal's, so that `recover` finds the same ones. */
+static const char *id_of(const struct journal *journal)
+{
+	const char *name = journal_name(journal);
+
+	return name[0] ? name + strlen(name) - ID_LENGTH : "ID";
+}
+
 static struct kernel_label scratch_name(const struct journal *journal, enum clock_id clock)
 {
-	const char *id = journal_name(journal);
 	struct kernel_label name;
 
 	snprintf(name.text, sizeof(name.text), "ticktrace-%s-%s", clock_name(clock),
-		 id[0] ? id + strlen(id) - ID_LENGTH : "ID");
+		 id_of(journal));
 	return name;
 }
 
-/* A new instance inherits the top level's options, whatever someone has made of them. */
+static struct kernel_path scratch_path(const struct journal *journal, enum clock_id clock)
+{
+	return kernel_path("", "instances/%s", scratch_name(journal, clock).text);
+}
+
+/*
+ * A new instance inherits the top level's options, whatever someone has made of them. It keeps its
+ * size: to change that, the kernel has to run a task on every CPU, and waits for each without end.
+ */
 static int prepare_scratch(struct journal *journal, enum clock_id clock)
 {
 	static const char *const settings[][2] = {
-		{ "buffer_size_kb", SCRATCH_SIZE_KB },
-		{ "options/markers", "1" },
-		{ "options/overwrite", "1" },
-		{ "options/stacktrace", "0" },
+		{ "options/markers", "1" },    { "options/overwrite", "1" },
+		{ "options/stacktrace", "0" }, { "options/userstacktrace", "0" },
 		{ "tracing_on", "1" },
 	};
 	struct kernel_label name = scratch_name(journal, clock);
@@ -46,7 +59,7 @@ static int prepare_scratch(struct journal *journal, enum clock_id clock)
 	return journal_write(journal, name.text, "trace_clock", clock_name(clock));
 }
 
-int clock_log_prepare(struct journal *journal, unsigned clocks)
+static int prepare_markers(struct journal *journal, unsigned clocks)
 {
 	unsigned marked = sampler_marker_clocks(clocks);
 	int result = 0;
@@ -60,28 +73,71 @@ int clock_log_prepare(struct journal *journal, unsigned clocks)
 	return result;
 }
 
-static struct sampler *open_sampler(struct journal *journal, unsigned clocks)
+/* A trace on one clock is shown as it is, so it is spared the probe. */
+static bool wants_probe(const struct clock_request *request)
+{
+	return request->periodic && __builtin_popcount(request->clocks) > 1 &&
+	       kernel_has("", "kprobe_events") && kernel_has("", "dynamic_events");
+}
+
+/* The probe comes before its instance, so that it is removed after it. */
+static int prepare_probe(struct journal *journal)
+{
+	char event[64], definition[256];
+
+	snprintf(event, sizeof(event), OWN_PROBE_PREFIX "%s/timekeeper", id_of(journal));
+	snprintf(definition, sizeof(definition), "p:%s " TIMEKEEPER_PROBE, event);
+	journal_set_temporary(journal, true);
+	int result = journal_add_command(journal, "", "dynamic_events", definition)
+			     ?: prepare_scratch(journal, CLK_MONO_RAW);
+
+	journal_set_temporary(journal, false);
+	TRY(result);
+	snprintf(definition, sizeof(definition), "events/%s/enable", event);
+	return journal_write(journal, scratch_name(journal, CLK_MONO_RAW).text, definition, "1");
+}
+
+int clock_log_rehearse(struct journal *journal, const struct clock_request *request)
+{
+	TRY(prepare_markers(journal, request->clocks));
+	return wants_probe(request) ? prepare_probe(journal) : 0;
+}
+
+static int watch_rate(struct sampler *sampler, struct journal *journal)
+{
+	int cpu_count = kernel_cpu_count();
+
+	TRY(cpu_count);
+	TRY(prepare_probe(journal));
+	return sampler_watch_rate(sampler, scratch_path(journal, CLK_MONO_RAW).text, cpu_count);
+}
+
+static struct sampler *open_sampler(struct journal *journal, const struct clock_request *request)
 {
 	const char *directories[CLK_COUNT] = {};
 	AUTO_NAMES paths = {};
 
-	if (clock_log_prepare(journal, clocks) < 0)
+	if (prepare_markers(journal, request->clocks) < 0)
 		return NULL;
 	for (enum clock_id clock = 0; clock < CLK_COUNT; clock++) {
-		struct kernel_label name = scratch_name(journal, clock);
-
-		if (!journal_created(journal, name.text))
+		if (!journal_created(journal, scratch_name(journal, clock).text))
 			continue;
-		if (names_add(&paths, kernel_path("", "instances/%s", name.text).text) < 0)
+		if (names_add(&paths, scratch_path(journal, clock).text) < 0)
 			return NULL;
 		directories[clock] = *array_last(&paths.all);
 	}
-	return sampler_open(clocks, directories);
+	struct sampler *sampler = sampler_open(request->clocks, directories, request->housekeeping);
+
+	if (sampler && wants_probe(request) && watch_rate(sampler, journal) < 0)
+		log_info("NTP's changes cannot be watched, so the bound is wider: %s",
+			 error_message());
+	return sampler;
 }
 
-int clock_log_open(struct clock_log *log, struct journal *journal, unsigned clocks, int fd)
+int clock_log_open(struct clock_log *log, struct journal *journal,
+		   const struct clock_request *request, int fd)
 {
-	*log = (struct clock_log){ open_sampler(journal, clocks), fd };
+	*log = (struct clock_log){ open_sampler(journal, request), fd };
 	if (log->sampler)
 		return 0;
 	close_variable(&fd);
@@ -93,11 +149,6 @@ int clock_log_round(struct clock_log *log, enum sampler_round round)
 	AUTO_BUFFER samples = {};
 
 	TRY(sampler_round(log->sampler, round, &samples));
-	return clock_log_write(log, buffer_span(&samples));
-}
-
-int clock_log_write(struct clock_log *log, struct span samples)
-{
 	off_t size = lseek(log->fd, 0, SEEK_END);
 
 	if (write_all(log->fd, samples.data, samples.size, "the clock samples") == 0)
@@ -108,11 +159,17 @@ int clock_log_write(struct clock_log *log, struct span samples)
 	return error_code();
 }
 
+int clock_log_write(struct clock_log *log, struct span samples)
+{
+	return sample_store_add(&log->store, log->fd, samples);
+}
+
 void clock_log_close(struct clock_log *log)
 {
 	if (!log->sampler)
 		return;
 	sampler_close(log->sampler);
+	sample_store_free(&log->store);
 	close_variable(&log->fd);
 	*log = (struct clock_log){};
 }

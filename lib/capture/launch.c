@@ -24,7 +24,7 @@ static int save_clock_samples(struct journal *journal, unsigned clocks)
 
 	if (fd < 0)
 		return fail_errno("cannot create %s", START_CLOCKS_PATH);
-	TRY(clock_log_open(&log, journal, clocks, fd));
+	TRY(clock_log_open(&log, journal, &(struct clock_request){ clocks }, fd));
 	return clock_log_round(&log, ROUND_EVERY_CPU);
 }
 

@@ -235,6 +235,7 @@ static int start(struct recording *recording)
 	TRY(setup_apply(&recording->setup, recording->session.journal,
 			command_pid(recording->command)));
 	TRY(add_instances(recording));
+	recording->session.periodic = plan->sync_interval_ms >= 0;
 	TRY(session_open_clocks(&recording->session));
 	TRY(start_threads(recording));
 	return switch_on(recording);

@@ -290,7 +290,8 @@ int session_open_clocks(struct session *session)
 		fd = spool_open_file(&session->spool, session_clocks_name(i).text,
 				     O_WRONLY | O_CREAT | O_EXCL);
 	TRY(fd);
-	return clock_log_open(&session->clocks, session->journal, clocks, fd);
+	return clock_log_open(&session->clocks, session->journal,
+			      &(struct clock_request){ clocks, session->periodic }, fd);
 }
 
 int session_open_lane(const struct session *session, const struct session_instance *instance,

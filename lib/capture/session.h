@@ -40,6 +40,7 @@ struct session {
 	struct clock_log clocks;
 	struct name_log names;
 	int cpu_count;
+	bool periodic;
 	ARRAY(struct session_instance) instances;
 };
 

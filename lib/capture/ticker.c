@@ -4,20 +4,36 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include "base/monotonic.h"
+
 /* Some minutes of samples. If they are not taken for longer than that, periodic rounds pause. */
 #define BACKLOG_LIMIT (4 << 20)
 
+/* Longer than a round takes, even one that waits for busy CPUs. */
+#define STARVED_NS (1500 * NS_PER_MS)
+
+static bool has_room(struct ticker *ticker)
+{
+	pthread_mutex_lock(&ticker->lock);
+	bool has = ticker->samples.size < BACKLOG_LIMIT;
+
+	pthread_mutex_unlock(&ticker->lock);
+	return has;
+}
+
+/* A round that is taken must be kept, since the next one's evidence starts from it. */
 static int take_round(struct ticker *ticker, enum sampler_round round)
 {
 	AUTO_BUFFER samples = {};
 
-	TRY(sampler_round(ticker->sampler, round, &samples));
+	if (round == ROUND_EVERY_CPU || has_room(ticker))
+		TRY(sampler_round(ticker->sampler, round, &samples));
 	pthread_mutex_lock(&ticker->lock);
-	if (round == ROUND_EVERY_CPU || ticker->samples.size < BACKLOG_LIMIT)
-		buffer_add(&ticker->samples, samples.data, samples.size);
+	buffer_add(&ticker->samples, samples.data, samples.size);
 	int result = buffer_check(&ticker->samples);
 
 	pthread_mutex_unlock(&ticker->lock);
+	ticker->last_round = monotonic_ns();
 	eventfd_write(ticker->round_fd, 1);
 	return result;
 }
@@ -27,7 +43,6 @@ static int run_ticker(void *context)
 	struct ticker *ticker = context;
 	const struct crew *crew = ticker->worker.crew;
 
-	sampler_settle(ticker->sampler);
 	crew_await_begin(crew);
 	int result = crew->stopping ? 0 : take_round(ticker, ROUND_EVERY_CPU);
 
@@ -60,16 +75,33 @@ int ticker_start(struct ticker *ticker, struct crew *crew)
 
 void ticker_await_first_round(struct ticker *ticker)
 {
-	TEMP_FAILURE_RETRY(sem_wait(&ticker->first_round));
+	for (;;) {
+		struct timespec deadline = timespec_of(monotonic_ns() + STARVED_NS);
+
+		if (!TEMP_FAILURE_RETRY(
+			    sem_clockwait(&ticker->first_round, CLOCK_MONOTONIC, &deadline)))
+			return;
+		worker_unhurry(&ticker->worker);
+	}
 }
 
-void ticker_await_samples(const struct ticker *ticker)
+void ticker_check_progress(struct ticker *ticker)
+{
+	int64_t last = ticker->last_round;
+
+	if (last && ticker->interval_ns >= 0 &&
+	    monotonic_ns() - last > ticker->interval_ns + STARVED_NS)
+		worker_unhurry(&ticker->worker);
+}
+
+void ticker_await_samples(struct ticker *ticker)
 {
 	struct pollfd waits[] = { { ticker->round_fd, POLLIN },
 				  { ticker->worker.crew->stop_fd, POLLIN } };
 	eventfd_t rounds;
 
-	poll(waits, ARRAY_SIZE(waits), -1);
+	while (poll(waits, ARRAY_SIZE(waits), STARVED_NS / NS_PER_MS) <= 0)
+		ticker_check_progress(ticker);
 	eventfd_read(ticker->round_fd, &rounds);
 }
 

@@ -13,6 +13,7 @@ struct ticker {
 	int64_t interval_ns; /* negative for no rounds but the first and the last */
 	struct worker worker;
 	int round_fd; /* readable after each round */
+	_Atomic int64_t last_round;
 	sem_t first_round;
 	pthread_mutex_t lock;
 	struct buffer samples;
@@ -25,7 +26,10 @@ int ticker_start(struct ticker *ticker, struct crew *crew);
 void ticker_await_first_round(struct ticker *ticker);
 
 /* Returns when there are samples to take, or the crew is to stop. */
-void ticker_await_samples(const struct ticker *ticker);
+void ticker_await_samples(struct ticker *ticker);
+
+/* For a thread that does not wait for the samples: see worker_unhurry(). */
+void ticker_check_progress(struct ticker *ticker);
 
 /* Replaces @samples with those that have not been taken yet. */
 void ticker_take(struct ticker *ticker, struct buffer *samples);

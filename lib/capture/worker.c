@@ -5,6 +5,10 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 
+#include "base/monotonic.h"
+
+#define JOIN_PATIENCE_NS (500 * NS_PER_MS)
+
 int crew_init(struct crew *crew)
 {
 	crew->begin_fd = eventfd(0, EFD_CLOEXEC);
@@ -43,7 +47,7 @@ void crew_free(struct crew *crew)
 
 void crew_sleep(const struct crew *crew, int64_t ns)
 {
-	struct timespec time = { ns / NS_PER_SEC, ns % NS_PER_SEC };
+	struct timespec time = timespec_of(ns);
 
 	if (ns > 0)
 		ppoll(&(struct pollfd){ crew->stop_fd, POLLIN }, 1, &time, NULL);
@@ -84,16 +88,32 @@ int worker_start(struct worker *worker, const char *name)
 
 int worker_hurry(const struct worker *worker, int priority)
 {
-	if (!priority)
+	struct sched_param inherited = {};
+
+	sched_getparam(0, &inherited);
+	if (priority <= inherited.sched_priority)
 		return 0;
 	errno = pthread_setschedparam(worker->thread, SCHED_FIFO,
 				      &(struct sched_param){ priority });
 	return errno ? fail_errno("cannot run at real-time priority %d", priority) : 0;
 }
 
+void worker_unhurry(const struct worker *worker)
+{
+	struct sched_param own;
+
+	if (sched_getparam(0, &own) == 0)
+		pthread_setschedparam(worker->thread, sched_getscheduler(0), &own);
+}
+
 void worker_join(struct worker *worker)
 {
-	if (worker->running)
+	struct timespec deadline = timespec_of(monotonic_ns() + JOIN_PATIENCE_NS);
+
+	if (worker->running &&
+	    pthread_clockjoin_np(worker->thread, NULL, CLOCK_MONOTONIC, &deadline) == ETIMEDOUT) {
+		worker_unhurry(worker);
 		pthread_join(worker->thread, NULL);
+	}
 	worker->running = false;
 }

@@ -42,7 +42,13 @@ struct worker {
 /* Starts ->run with every signal blocked. */
 int worker_start(struct worker *worker, const char *name);
 
-/* Gives it a priority in SCHED_FIFO, unless that is 0. */
+/* Gives it a priority in SCHED_FIFO, unless that is 0, or lower than it has. */
 int worker_hurry(const struct worker *worker, int priority);
+
+/*
+ * For a worker that does not get to run: gives it the caller's scheduling. While real-time tasks
+ * take every CPU, the kernel spares time for ordinary threads, but none for a lower priority.
+ */
+void worker_unhurry(const struct worker *worker);
 
 void worker_join(struct worker *worker);

@@ -3,6 +3,26 @@
 
 #include <math.h>
 
+#define FLAG_PER_CPU 1
+#define FLAG_FIXED_RATE 2
+#define AGREEMENT_SHIFT 2
+
+/* How much further than its own bracket a sample may lie from the line, and still be dropped. */
+#define THINNING_SLACK_NS 300
+
+uint8_t clock_traits_flags(const struct clock_traits *traits)
+{
+	return traits->per_cpu * FLAG_PER_CPU | traits->fixed_rate * FLAG_FIXED_RATE |
+	       traits->agreement << AGREEMENT_SHIFT;
+}
+
+void clock_traits_set_flags(struct clock_traits *traits, uint8_t flags)
+{
+	traits->per_cpu = flags & FLAG_PER_CPU;
+	traits->fixed_rate = flags & FLAG_FIXED_RATE;
+	traits->agreement = MIN(flags >> AGREEMENT_SHIFT & 3, CPUS_INDEPENDENT);
+}
+
 bool clock_traits_valid(const struct clock_traits *traits)
 {
 	if ((unsigned)traits->clock >= CLK_COUNT || traits->clock == CLK_MONO_RAW)
@@ -19,8 +39,8 @@ const char *sample_method_name(enum sample_method method)
 	return names[method < METHOD_LIMIT ? method : 0];
 }
 
-static struct clock_series *series_for(struct calibration *calibration,
-				       const struct clock_traits *traits, uint32_t cpu)
+struct clock_series *calibration_series(struct calibration *calibration,
+					const struct clock_traits *traits, uint32_t cpu)
 {
 	array_for_each(series, &calibration->series) {
 		struct clock_traits *known = &series->traits;
@@ -30,6 +50,7 @@ static struct clock_series *series_for(struct calibration *calibration,
 			continue;
 		known->wander_ppb = MAX(known->wander_ppb, traits->wander_ppb);
 		known->jitter_ns = MAX(known->jitter_ns, traits->jitter_ns);
+		known->agreement = MAX(known->agreement, traits->agreement);
 		return series;
 	}
 	struct clock_series *added = array_push(&calibration->series);
@@ -53,10 +74,12 @@ static bool replaces(struct clock_series *series, const struct clock_sample *anc
 {
 	long double through = slope(anchor, last), wanted = slope(anchor, next);
 
-	if (through <= 0 || next->value <= last->value)
+	if (through <= 0 || next->value <= last->value || next->evidence != last->evidence ||
+	    next->evidence & (SET_ONCE | SET_UNCOUNTED))
 		return false;
-	/* Twice the bracket, since the line's ends are as uncertain; and one tick. */
-	long double tolerance_ns = 2.0L * last->error_ns + 1 / through;
+	/* More than the bracket, since the line's ends are uncertain too; and one tick. */
+	long double tolerance_ns =
+		(long double)last->error_ns + MIN(last->error_ns, THINNING_SLACK_NS) + 1 / through;
 	long double leeway = tolerance_ns * through / (last->reference - anchor->reference);
 	long double least = fmaxl(series->least_slope, through - leeway);
 	long double most = fminl(series->most_slope, through + leeway);
@@ -72,13 +95,8 @@ static bool replaces(struct clock_series *series, const struct clock_sample *anc
 	return true;
 }
 
-int calibration_add(struct calibration *calibration, const struct clock_traits *traits,
-		    uint32_t cpu, struct clock_sample sample)
+int series_add(struct clock_series *series, struct clock_sample sample)
 {
-	struct clock_series *series = series_for(calibration, traits, cpu);
-
-	if (!series)
-		return -ENOMEM;
 	size_t count = series->samples.count;
 	struct clock_sample *last = count ? array_last(&series->samples) : NULL;
 
@@ -94,6 +112,29 @@ int calibration_add(struct calibration *calibration, const struct clock_traits *
 	series->least_slope = 0;
 	series->most_slope = INFINITY;
 	return array_append(&series->samples, sample);
+}
+
+int series_add_thinned(struct clock_series *series, struct clock_sample sample, uint64_t taken)
+{
+	const struct clock_sample *last =
+		series->samples.count ? array_last(&series->samples) : NULL;
+
+	if (last && sample.reference <= last->reference)
+		return 0;
+	if (last && !sample.gap_ns)
+		sample.gap_ns = sample.reference - last->reference;
+	series->taken += taken;
+	/* Where the dropped samples lay is no longer known, so no other line may pass them. */
+	series->least_slope = INFINITY;
+	return array_append(&series->samples, sample);
+}
+
+int calibration_add(struct calibration *calibration, const struct clock_traits *traits,
+		    uint32_t cpu, struct clock_sample sample)
+{
+	struct clock_series *series = calibration_series(calibration, traits, cpu);
+
+	return series ? series_add(series, sample) : -ENOMEM;
 }
 
 const struct clock_series *calibration_main_series(const struct calibration *calibration,

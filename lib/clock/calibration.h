@@ -5,16 +5,30 @@
 #include "base/array.h"
 #include "clock/clocks.h"
 
+/* What is known of the time since the sample before. Files and logs store these values. */
+enum sample_evidence {
+	RATE_WATCHED = 1,  /* every change of rate has a sample, so the clock kept to the line */
+	SET_ONCE = 2,	   /* the wall clock was set, and no more than once */
+	SET_UNCOUNTED = 4, /* it may have been set any number of times, and by any amount */
+	EVIDENCE_BITS = 7,
+};
+
 /* The clock read @value within @error_ns of the moment when its reference read @reference. */
 struct clock_sample {
 	uint64_t reference;
 	uint64_t value;
 	uint32_t error_ns;
-	/* About the samples since the one before, which were left out because they lay on the line:
-	 */
-	uint32_t
-		thinned_error_ns; /* how far from the line the truth may have been at any of them */
-	uint64_t gap_ns;	  /* the longest time without a sample */
+	/* Samples since the one before that lay on the line are left out. This is what remains: */
+	uint32_t thinned_error_ns; /* how far from the line the truth may have been at them */
+	uint64_t gap_ns;	   /* the longest time without a sample */
+	uint8_t evidence;
+};
+
+/* What may be said of a CPU on which a clock was not sampled. Files and logs store these values. */
+enum cpu_agreement {
+	CPUS_UNSAID,	  /* it is taken to be no worse than the others */
+	CPUS_IN_STEP,	  /* the kernel keeps time with this counter on every CPU */
+	CPUS_INDEPENDENT, /* nothing */
 };
 
 enum sample_method {
@@ -34,7 +48,12 @@ struct clock_traits {
 	uint32_t wander_ppb; /* how far its rate may stray between samples */
 	uint32_t jitter_ns; /* how far one reading may lie from the line, its resolution included */
 	struct tsc_scale scale; /* the TSC's, if the perf page gave it */
+	enum cpu_agreement agreement;
 };
+
+/* The members that files and logs keep in the low four bits of one byte. */
+uint8_t clock_traits_flags(const struct clock_traits *traits);
+void clock_traits_set_flags(struct clock_traits *traits, uint8_t flags);
 
 /* The clocks form a tree: mono hangs from mono_raw, and each of the others from one of those two.
  */
@@ -56,10 +75,20 @@ struct clock_series {
 /* All zeroes is one that knows nothing. */
 struct calibration {
 	ARRAY(struct clock_series) series;
+	bool growing; /* the recording goes on, so events may be newer than the last sample */
 };
 
-/* Adds a sample, in place of the last one if that lies on the line: steady clocks cost no memory.
- */
+/* Finds or adds a series, and widens its traits to cover @traits. NULL if memory runs out. */
+struct clock_series *calibration_series(struct calibration *calibration,
+					const struct clock_traits *traits, uint32_t cpu);
+
+/* Adds a sample, in place of the last one if that lies on the line: steady clocks cost nothing. */
+int series_add(struct clock_series *series, struct clock_sample sample);
+
+/* Adds one that stands for @taken samples already. */
+int series_add_thinned(struct clock_series *series, struct clock_sample sample, uint64_t taken);
+
+/* series_add(), to the series that calibration_series() gives. */
 int calibration_add(struct calibration *calibration, const struct clock_traits *traits,
 		    uint32_t cpu, struct clock_sample sample);
 

@@ -24,11 +24,21 @@ struct clock_model {
 	struct modelled_clock clocks[CLK_COUNT];
 };
 
+struct contexts {
+	struct clock_context on_raw, on_mono;
+};
+
+static void contexts_free(struct contexts *contexts)
+{
+	array_free(&contexts->on_raw.suspends);
+	array_free(&contexts->on_mono.suspends);
+}
+
 /* Returns whether the brackets can explain every difference. */
 static bool compare_with(const struct clock_map *main, const struct clock_series *series,
 			 struct cpu_clock *cpu)
 {
-	struct map_cursor cursor = { .map = main, .axis = AXIS_REFERENCE };
+	struct map_cursor cursor = map_cursor_on(main, AXIS_REFERENCE);
 	bool agrees = true;
 
 	array_for_each(sample, &series->samples) {
@@ -47,7 +57,20 @@ static bool compare_with(const struct clock_map *main, const struct clock_series
 	return agrees;
 }
 
-static int add_cpu(struct modelled_clock *clock, const struct clock_series *series, bool is_main)
+static void share_main_map(const struct clock_map *main, const struct clock_series *series,
+			   struct cpu_clock *cpu)
+{
+	uint64_t last = array_last(&series->samples)->reference;
+	/* The CPU may have drifted since, if it was passed over at the end. */
+	long double drift = 2 * main->wander * (main->sampled.last - MIN(last, main->sampled.last));
+
+	cpu->skew_bound_ns = main->traits.agreement == CPUS_IN_STEP
+				     ? 0
+				     : bound_add(cpu->skew_bound_ns, bound_from(drift));
+}
+
+static int add_cpu(struct modelled_clock *clock, const struct clock_series *series, bool is_main,
+		   const struct clock_context *context)
 {
 	if (series->traits.reference != clock->map.traits.reference ||
 	    map_get(&clock->cpus, series->cpu))
@@ -56,27 +79,41 @@ static int add_cpu(struct modelled_clock *clock, const struct clock_series *seri
 
 	if (!cpu)
 		return -ENOMEM;
-	if (is_main || compare_with(&clock->map, series, cpu))
+	if (is_main)
 		return 0;
-	int status = clock_map_build(&cpu->map, series);
+	bool agrees = compare_with(&clock->map, series, cpu);
+
+	clock->cpus_differ |= !agrees;
+	/* A clock that hangs from mono is pulled towards it on each CPU by itself. */
+	if (agrees && series->traits.reference != CLK_MONO) {
+		share_main_map(&clock->map, series, cpu);
+		return 0;
+	}
+	int status = clock_map_build(&cpu->map, series, context);
 
 	cpu->has_own_map = status == 0;
-	clock->cpus_differ = true;
+	if (!cpu->has_own_map)
+		cpu->skew_bound_ns = BOUND_UNKNOWN;
 	return status == -ENOLINK ? 0 : status;
 }
 
 static int model_clock(struct modelled_clock *clock, const struct calibration *calibration,
-		       enum clock_id id)
+		       enum clock_id id, const struct contexts *contexts)
 {
 	const struct clock_series *main = calibration_main_series(calibration, id);
-	int status = main ? clock_map_build(&clock->map, main) : -ENOLINK;
+
+	if (!main)
+		return 0;
+	const struct clock_context *context =
+		main->traits.reference == CLK_MONO ? &contexts->on_mono : &contexts->on_raw;
+	int status = clock_map_build(&clock->map, main, context);
 
 	if (status < 0)
 		return status == -ENOLINK ? 0 : status;
 	clock->known = true;
 	array_for_each(series, &calibration->series) {
 		if (series->traits.clock == id && main->traits.per_cpu)
-			TRY(add_cpu(clock, series, series == main));
+			TRY(add_cpu(clock, series, series == main, context));
 	}
 	map_for_each(slot, &clock->cpus) {
 		const struct cpu_clock *cpu = slot->value;
@@ -86,14 +123,57 @@ static int model_clock(struct modelled_clock *clock, const struct calibration *c
 	return 0;
 }
 
+/* boot gains on mono only while the machine sleeps, so its steps show the suspends. */
+static int find_suspends(const struct clock_map *boot, const struct clock_map *mono,
+			 struct contexts *contexts)
+{
+	const struct map_knot *last = array_last(&boot->knots);
+	struct map_cursor to_raw = map_cursor_on(mono, AXIS_VALUE);
+
+	contexts->on_raw.has_slept = contexts->on_mono.has_slept =
+		last->on[AXIS_VALUE] > bound_add(last->on[AXIS_REFERENCE], boot->steady_bound_ns);
+	array_for_each(knot, &boot->knots) {
+		if (!knot->follows_step)
+			continue;
+		struct time_range range = { knot[-1].on[AXIS_REFERENCE], knot->on[AXIS_REFERENCE] };
+
+		TRY(array_append(&contexts->on_mono.suspends, range));
+		range.first = map_cursor_apply(&to_raw, range.first);
+		range.last = map_cursor_apply(&to_raw, range.last);
+		TRY(array_append(&contexts->on_raw.suspends, range));
+	}
+	return 0;
+}
+
+static int model_clocks(struct clock_model *model, const struct calibration *calibration)
+{
+	CLEANUP(contexts_free) struct contexts contexts = {};
+	struct modelled_clock *mono = &model->clocks[CLK_MONO], *boot = &model->clocks[CLK_BOOT];
+
+	contexts.on_raw.growing = contexts.on_mono.growing = calibration->growing;
+	TRY(model_clock(mono, calibration, CLK_MONO, &contexts));
+	TRY(model_clock(boot, calibration, CLK_BOOT, &contexts));
+	if (mono->known) {
+		contexts.on_raw.end = array_last(&mono->map.knots)->on[AXIS_REFERENCE];
+		contexts.on_mono.end = array_last(&mono->map.knots)->on[AXIS_VALUE];
+	}
+	if (mono->known && boot->known && boot->map.traits.reference == CLK_MONO) {
+		TRY(find_suspends(&boot->map, &mono->map, &contexts));
+		boot->map.may_step_outside = contexts.on_mono.has_slept;
+	}
+	for (int id = 0; id < CLK_COUNT; id++) {
+		if (id != CLK_MONO && id != CLK_BOOT)
+			TRY(model_clock(&model->clocks[id], calibration, id, &contexts));
+	}
+	return 0;
+}
+
 struct clock_model *clock_model_build(const struct calibration *calibration)
 {
 	struct clock_model *model = allocate(1, sizeof(*model));
 
-	for (int id = 0; model && id < CLK_COUNT; id++) {
-		if (model_clock(&model->clocks[id], calibration, id) < 0)
-			clock_model_free(take(model));
-	}
+	if (model && model_clocks(model, calibration) < 0)
+		clock_model_free(take(model));
 	return model;
 }
 
@@ -141,31 +221,51 @@ bool clock_model_is_monotonic(const struct clock_model *model, enum clock_id clo
 {
 	const struct clock_map *map = clock_model_map(model, clock);
 
-	for (size_t i = 0; map && i < map->segments.count; i++) {
-		if (map->segments.items[i].step_ns < 0)
-			return false;
-	}
-	return true;
+	return !map || !map->may_go_back;
+}
+
+static bool is_out_of_reach(const struct modelled_clock *clock, uint32_t cpu)
+{
+	return clock->known && clock->map.traits.per_cpu &&
+	       clock->map.traits.agreement == CPUS_INDEPENDENT && !map_get(&clock->cpus, cpu);
+}
+
+uint64_t clock_model_own_bound(const struct clock_model *model, enum clock_id clock, uint32_t cpu)
+{
+	const struct clock_map *map = clock_model_map(model, clock);
+
+	if (!map)
+		return 0;
+	if (is_out_of_reach(&model->clocks[clock], cpu))
+		return BOUND_UNKNOWN;
+	return bound_add(model->clocks[clock].worst_skew_ns, map->hidden_ns);
+}
+
+static uint64_t stretched(uint64_t bound_ns, const struct clock_map *map)
+{
+	return bound_ns == BOUND_UNKNOWN ? bound_ns : bound_from(bound_ns * map->stretch);
 }
 
 static void add_hop(struct clock_conversion *conversion, const struct clock_map *map,
 		    enum map_axis axis, uint64_t skew_bound_ns)
 {
-	conversion->hops[conversion->hop_count++] = (struct map_cursor){ .map = map, .axis = axis };
-	conversion->bound_ns =
-		bound_add(conversion->bound_ns, bound_add(map->bound_ns[axis], skew_bound_ns));
+	conversion->hops[conversion->hop_count++] = map_cursor_on(map, axis);
+	conversion->bound_ns = bound_add(stretched(conversion->bound_ns, map),
+					 bound_add(map->bound_ns[axis], skew_bound_ns));
+	conversion->steady_bound_ns = bound_add(conversion->steady_bound_ns, map->steady_bound_ns);
 }
 
 static void add_hop_up(struct clock_conversion *conversion, const struct modelled_clock *clock,
 		       uint32_t cpu)
 {
 	const struct cpu_clock *own = map_get(&clock->cpus, cpu);
-	/* A CPU that was never sampled is taken to be no worse than the others. */
 	uint64_t skew = !own ? clock->worst_skew_ns : own->has_own_map ? 0 : own->skew_bound_ns;
 
 	/* The kernel raises a reading of global to the last one from any CPU. */
 	if (clock->map.traits.clock == CLK_GLOBAL)
 		skew = MAX(skew, clock->worst_skew_ns);
+	if (is_out_of_reach(clock, cpu))
+		skew = BOUND_UNKNOWN;
 	add_hop(conversion, own && own->has_own_map ? &own->map : &clock->map, AXIS_VALUE, skew);
 }
 
@@ -201,6 +301,10 @@ int clock_conversion_init(struct clock_conversion *conversion, const struct cloc
 
 	if (from == to && own && own->has_own_map)
 		ups = downs = 1;
+	else if (from == to && is_out_of_reach(&model->clocks[from], cpu))
+		conversion->bound_ns = BOUND_UNKNOWN;
+	else if (from == to && model->clocks[from].known)
+		conversion->bound_ns = model->clocks[from].map.hidden_ns;
 	for (unsigned i = 0; i < ups; i++)
 		add_hop_up(conversion, &model->clocks[up[i]], cpu);
 	while (downs--)
@@ -216,7 +320,7 @@ uint64_t clock_conversion_excess(const struct clock_conversion *conversion, uint
 		struct map_cursor hop = conversion->hops[i];
 		uint64_t converted = map_cursor_apply(&hop, value);
 
-		excess = bound_add(excess, map_cursor_excess(&hop, value));
+		excess = bound_add(stretched(excess, hop.map), map_cursor_excess(&hop, value));
 		value = converted;
 	}
 	return excess;

@@ -25,11 +25,15 @@ uint64_t clock_model_worst_skew(const struct clock_model *model, enum clock_id c
 /* Whether some CPU differs by more than the samples' brackets explain, and so has its own map. */
 bool clock_model_cpus_differ(const struct clock_model *model, enum clock_id clock);
 
+/* The bound of times that are shown as @cpu's @clock gave them. */
+uint64_t clock_model_own_bound(const struct clock_model *model, enum clock_id clock, uint32_t cpu);
+
 /* It remembers where in time it is, so each CPU's stream of events needs its own. */
 struct clock_conversion {
 	struct map_cursor hops[CONVERSION_HOP_LIMIT];
 	unsigned hop_count;
 	uint64_t bound_ns;
+	uint64_t steady_bound_ns; /* the part of it that is not due to steps or skew */
 };
 
 /* A @to of CLK_TSC gives cycles. -ENOLINK if nothing in the model relates the two clocks. */
@@ -54,5 +58,5 @@ static inline void clock_conversion_new_page(struct clock_conversion *conversion
 /* What to add to ->bound_ns if @value lies before or after the samples. */
 uint64_t clock_conversion_excess(const struct clock_conversion *conversion, uint64_t value);
 
-/* False if a step back lets a later reading come out earlier, so that bisection would go wrong. */
+/* False if a step back may let a later event come out earlier. */
 bool clock_model_is_monotonic(const struct clock_model *model, enum clock_id clock);

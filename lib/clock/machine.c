@@ -32,15 +32,19 @@ static struct perf_conversion read_perf_page(const volatile struct perf_event_mm
 	return conversion;
 }
 
-/* The page is a copy that goes stale at a suspend, so it is mapped afresh each time. */
+/*
+ * The page is a copy that goes stale at a suspend, so it is mapped afresh each time. The event is a
+ * CPU's: one of a task makes the kernel patch its scheduler, and interrupt every CPU a second
+ * later.
+ */
 struct perf_conversion machine_perf_conversion(void)
 {
 	struct perf_event_attr dummy = { .size = sizeof(dummy),
 					 .type = PERF_TYPE_SOFTWARE,
 					 .config = PERF_COUNT_SW_DUMMY,
 					 .exclude_kernel = 1 };
-	AUTO_CLOSE int fd = MACHINE_HAS_TSC ? (int)syscall(SYS_perf_event_open, &dummy, 0, -1, -1,
-							   PERF_FLAG_FD_CLOEXEC)
+	AUTO_CLOSE int fd = MACHINE_HAS_TSC ? (int)syscall(SYS_perf_event_open, &dummy, -1,
+							   sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC)
 					    : -1;
 	void *page = fd < 0 ? MAP_FAILED : mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
 
@@ -93,6 +97,17 @@ int machine_online_cpus(struct cpu_set *cpus)
 	return read_cpu_list("/sys/devices/system/cpu/online", cpus);
 }
 
+struct cpu_set machine_quiet_cpus(void)
+{
+	struct cpu_set quiet = {};
+
+	/* Each file may be absent, or say "(null)", on a kernel that has no such CPUs. */
+	read_cpu_list("/sys/devices/system/cpu/isolated", &quiet);
+	read_cpu_list("/sys/devices/system/cpu/nohz_full", &quiet);
+	read_cpu_list("/sys/fs/cgroup/cpuset.cpus.isolated", &quiet);
+	return quiet;
+}
+
 int machine_describe(struct machine *machine)
 {
 	AUTO_BUFFER name = {};
@@ -108,8 +123,6 @@ int machine_describe(struct machine *machine)
 		machine->resolution_ns = machine->tick_ns;
 	else if (!streq(source, "tsc\n") && !streq(source, "kvm-clock\n"))
 		machine->resolution_ns = SLOW_COUNTER_NS;
-	/* Either file may be absent, or say "(null)", on a kernel that has no such CPUs. */
-	read_cpu_list("/sys/devices/system/cpu/isolated", &machine->quiet_cpus);
-	read_cpu_list("/sys/devices/system/cpu/nohz_full", &machine->quiet_cpus);
+	machine->quiet_cpus = machine_quiet_cpus();
 	return read_time_namespace(machine);
 }

@@ -17,14 +17,17 @@ struct perf_conversion machine_perf_conversion(void);
 struct machine {
 	/* What our time namespace adds to clock_gettime(), and not to the trace clocks. */
 	int64_t monotonic_offset, boottime_offset;
-	/* The kernel keeps time with the counter that the scheduler's clock reads too. */
+	/* The kernel keeps time with the CPUs' own counter, so it has found them to be in step. */
 	bool one_oscillator;
 	uint32_t resolution_ns; /* of the timekeeping clocks */
 	uint32_t tick_ns;
-	struct cpu_set quiet_cpus; /* isolated or nohz_full */
+	struct cpu_set quiet_cpus;
 };
 
 int machine_describe(struct machine *machine);
+/* Those that are isolated or nohz_full, and are to be left in peace. */
+struct cpu_set machine_quiet_cpus(void);
+
 int machine_online_cpus(struct cpu_set *cpus);
 
 #if defined(__x86_64__) || defined(__i386__)

@@ -1,26 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Builds a map from a series: its rate, its steps and its error bound. */
+/* Builds a map from a series: its rate and its steps. */
 #include "clock/map.h"
 
 #include <math.h>
 
+#include "clock/gap.h"
+
 #define UPTIME_TICK_NS (10 * NS_PER_MS)
 /* A clock that claims to count nanoseconds is taken to be this near its reference. */
 #define NOMINAL_RATE_ERROR 1e-3L
-/* No rate strays this far: adjtimex allows a tenth, in either direction. */
-#define STEP_FRACTION 0.25L
-/* Integer rounding, in a conversion and in the readings. */
-#define ROUNDING_NS 2
-
-static uint64_t saturated(long double ns)
-{
-	return ns < 0x1p63L ? (uint64_t)ceill(fmaxl(ns, 0)) : BOUND_UNKNOWN;
-}
-
-static long double ticks_between(const struct clock_sample *from, const struct clock_sample *to)
-{
-	return (long double)to->value - from->value;
-}
+/* Two clocks that read one counter are never this far apart in rate. */
+#define ONE_COUNTER_STEP_FRACTION 0.01L
 
 /* The rate that the clock claims, or 0. */
 static long double nominal_rate(const struct clock_traits *traits)
@@ -32,63 +22,90 @@ static long double nominal_rate(const struct clock_traits *traits)
 	return traits->scale.mult ? ldexpl(1, (int)traits->scale.shift) / traits->scale.mult : 0;
 }
 
-/* The rate over the longest interval in which the clock rose, which is unlikely to hold a step. */
-static long double typical_rate(const struct clock_series *series)
+/* mono and mono_raw stop together, and what follows the tick stops with them. */
+static bool feels_suspends(enum clock_id clock)
 {
-	long double rate = 0;
-	uint64_t longest = 0;
+	return clock != CLK_MONO && clock != CLK_UPTIME && clock != CLK_COUNTER;
+}
+
+static int list_gaps(struct sample_gaps *gaps, const struct clock_series *series,
+		     const struct clock_context *context)
+{
+	size_t suspend = feels_suspends(series->traits.clock) ? 0 : context->suspends.count;
 
 	for (size_t i = 1; i < series->samples.count; i++) {
 		const struct clock_sample *to = &series->samples.items[i], *from = to - 1;
 
-		if (to->value > from->value && to->reference - from->reference > longest) {
-			longest = to->reference - from->reference;
-			rate = ticks_between(from, to) / longest;
-		}
+		while (suspend < context->suspends.count &&
+		       context->suspends.items[suspend].last <= from->reference)
+			suspend++;
+		struct sample_gap gap = {
+			.from = from,
+			.to = to,
+			.length_ns = to->reference - from->reference,
+			.ticks = (long double)to->value - from->value,
+			.noise_ns = (long double)from->error_ns + to->error_ns +
+				    2.0L * series->traits.jitter_ns + ROUNDING_NS,
+			.slept = suspend < context->suspends.count &&
+				 context->suspends.items[suspend].first < to->reference,
+		};
+
+		TRY(array_append(&gaps->all, gap));
 	}
-	return rate;
+	return 0;
 }
 
-/* How much further the clock went between two samples than the map's rate says, in nanoseconds. */
-static long double surplus_ns(const struct clock_map *map, const struct clock_sample *from,
-			      const struct clock_sample *to)
+static void sample_gaps_free(struct sample_gaps *gaps)
 {
-	return ticks_between(from, to) / map->rate - (to->reference - from->reference);
+	array_free(&gaps->all);
 }
 
-static long double noise_ns(const struct clock_map *map, const struct clock_sample *from,
-			    const struct clock_sample *to)
+/* The rate over the gap that is least likely to hold a step: a long one without a suspend. */
+static long double typical_rate(const struct sample_gaps *gaps)
 {
-	return (long double)from->error_ns + to->error_ns + 2.0L * map->traits.jitter_ns +
-	       ROUNDING_NS;
+	const struct sample_gap *best = NULL;
+
+	array_for_each(gap, &gaps->all) {
+		if (gap->ticks > 0 &&
+		    (!best || gap->slept < best->slept ||
+		     (gap->slept == best->slept && gap->length_ns > best->length_ns)))
+			best = gap;
+	}
+	return best ? best->ticks / best->length_ns : 0;
 }
 
-static bool is_step(const struct clock_map *map, const struct clock_sample *from,
-		    const struct clock_sample *to)
+static bool is_step(const struct clock_map *map, const struct sample_gap *gap)
 {
-	long double allowed =
-		map->traits.fixed_rate ? 0 : STEP_FRACTION * (to->reference - from->reference);
+	const struct clock_traits *traits = &map->traits;
+	bool one_counter = traits->agreement == CPUS_IN_STEP;
+	long double fraction = traits->fixed_rate ? 0
+			       : one_counter	  ? ONE_COUNTER_STEP_FRACTION
+						  : KERNEL_WANDER;
 
-	return map->traits.clock != CLK_COUNTER &&
-	       fabsl(surplus_ns(map, from, to)) > allowed + noise_ns(map, from, to);
+	return traits->clock != CLK_COUNTER &&
+	       fabsl(gap_surplus_ns(gap, map->rate)) > fraction * gap->length_ns + gap->noise_ns;
 }
 
-static int add_sample(struct clock_map *map, const struct clock_sample *sample, bool first)
+/* @gap is the one before the sample, or NULL for the first. */
+static int add_knot(struct clock_map *map, const struct clock_sample *sample,
+		    const struct sample_gap *gap)
 {
-	if (first || is_step(map, sample - 1, sample)) {
-		long double step =
-			first ? 0
-			      : fmaxl(fminl(surplus_ns(map, sample - 1, sample), 0x1p62L),
-				      -0x1p62L);
+	size_t index = map->knots.count;
+	bool rises = gap && sample->value > array_last(&map->knots)->on[AXIS_VALUE];
 
-		TRY(array_append(&map->segments,
-				 ((struct map_segment){ map->knots.count, 0, llroundl(step) })));
-	} else if (sample->value <= array_last(&map->knots)->on[AXIS_VALUE]) {
+	if (gap && !rises && !gap->stepped)
 		return 0; /* a coarse clock that has not ticked */
+	if (!gap || gap->stepped) {
+		long double step = gap ? gap_surplus_ns(gap, map->rate) : 0;
+		int64_t step_ns = llroundl(fmaxl(fminl(step, 0x1p62L), -0x1p62L));
+
+		TRY(array_append(&map->segments, ((struct map_segment){ index, index, step_ns })));
 	}
-	array_last(&map->segments)->last = map->knots.count;
-	return array_append(&map->knots,
-			    ((struct map_knot){ { sample->value, sample->reference } }));
+	if (!rises)
+		TRY(array_append(&map->runs, (struct map_run){ index }));
+	array_last(&map->segments)->last = array_last(&map->runs)->last = index;
+	return array_append(&map->knots, ((struct map_knot){ { sample->value, sample->reference },
+							     gap && gap->stepped }));
 }
 
 /* Replaces the nominal rate by the measured one, if the run was long enough to know better. */
@@ -113,70 +130,34 @@ static void fit_rate(struct clock_map *map, bool has_nominal)
 	}
 }
 
-/* The recorder's figure for the wander, unless the samples show that the rate strayed further. */
-static long double wander_of(const struct clock_map *map, const struct clock_series *series)
+int clock_map_build(struct clock_map *map, const struct clock_series *series,
+		    const struct clock_context *context)
 {
-	long double wander = map->traits.wander_ppb * 1e-9L;
-
-	for (size_t i = 1; i < series->samples.count; i++) {
-		const struct clock_sample *to = &series->samples.items[i], *from = to - 1;
-		long double strayed = fabsl(surplus_ns(map, from, to)) - noise_ns(map, from, to);
-
-		if (!is_step(map, from, to))
-			wander = fmaxl(wander, 2 * strayed / (to->reference - from->reference));
-	}
-	return wander;
-}
-
-/* What a step adds to the bound of a conversion from @axis, when we only know the gap it is in. */
-static long double step_error_ns(const struct clock_map *map, const struct map_segment *segment,
-				 enum map_axis axis)
-{
-	const struct map_knot *after = &map->knots.items[segment->first];
-	long double gap = after->on[AXIS_REFERENCE] - after[-1].on[AXIS_REFERENCE];
-
-	/* A reading from before a long forward jump cannot be mistaken for one from after it. */
-	if (axis == AXIS_VALUE && segment->step_ns > gap)
-		return gap * (map->rate_error + map->traits.wander_ppb * 1e-9L);
-	return llabs(segment->step_ns);
-}
-
-static void find_bounds(struct clock_map *map, const struct clock_series *series)
-{
-	long double gap = 0;
-
-	array_for_each(sample, &series->samples)
-		gap = fmaxl(gap, sample->gap_ns);
-	/* The worst that a rate within the wander can do: all one way for half the gap, then back.
-	 */
-	long double between = fminl(gap, gap * wander_of(map, series) / 2);
-
-	for (int axis = AXIS_VALUE; axis <= AXIS_REFERENCE; axis++) {
-		long double worst = between;
-
-		for (size_t i = 1; i < map->segments.count; i++)
-			worst = fmaxl(worst, step_error_ns(map, &map->segments.items[i], axis));
-		map->bound_ns[axis] = saturated(worst + map->sample_error_ns +
-						map->traits.jitter_ns + ROUNDING_NS);
-	}
-}
-
-int clock_map_build(struct clock_map *map, const struct clock_series *series)
-{
+	static const struct clock_context unknown;
+	CLEANUP(sample_gaps_free) struct sample_gaps gaps = {};
 	long double nominal = nominal_rate(&series->traits);
 
-	*map = (struct clock_map){ series->traits,
-				   .rate = nominal > 0 ? nominal : typical_rate(series) };
+	context = context ?: &unknown;
+	*map = (struct clock_map){ series->traits, .growing = context->growing };
+	TRY(list_gaps(&gaps, series, context));
+	map->rate = nominal > 0 ? nominal : typical_rate(&gaps);
 	if (map->rate <= 0 || !series->samples.count)
 		return fail(ENOLINK, "too few samples of %s to know its rate",
 			    clock_name(series->traits.clock));
-	array_for_each(sample, &series->samples) {
+	array_for_each(sample, &series->samples)
 		map->sample_error_ns =
 			MAX(map->sample_error_ns, MAX(sample->error_ns, sample->thinned_error_ns));
-		TRY(add_sample(map, sample, sample == series->samples.items));
+	map->sampled = (struct time_range){
+		series->samples.items->reference,
+		MAX(array_last(&series->samples)->reference, context->end),
+	};
+	TRY(add_knot(map, series->samples.items, NULL));
+	array_for_each(gap, &gaps.all) {
+		gap->stepped = is_step(map, gap);
+		TRY(add_knot(map, gap->to, gap));
 	}
 	fit_rate(map, nominal > 0);
-	find_bounds(map, series);
+	map_find_bounds(map, &gaps, context);
 	return 0;
 }
 
@@ -184,6 +165,7 @@ void clock_map_free(struct clock_map *map)
 {
 	array_free(&map->knots);
 	array_free(&map->segments);
+	array_free(&map->runs);
 }
 
 /* Stock readers take the multiplier as signed, and multiply in 32-bit halves. */
@@ -205,24 +187,6 @@ struct tsc_scale calibration_tsc_scale(const struct calibration *calibration)
 
 	if (series && series->traits.scale.mult)
 		return scale_of_rate(nominal_rate(&series->traits));
-	return series && clock_map_build(&map, series) == 0 ? scale_of_rate(map.rate)
-							    : (struct tsc_scale){};
-}
-
-uint64_t map_cursor_excess(const struct map_cursor *cursor, uint64_t input)
-{
-	const struct clock_map *map = cursor->map;
-	uint64_t first = map->knots.items[0].on[cursor->axis],
-		 last = array_last(&map->knots)->on[cursor->axis];
-	long double distance = 0;
-
-	if (cursor->segment == 0 && input < first)
-		distance = first - input;
-	else if (cursor->segment == map->segments.count - 1 && input > last)
-		distance = input - last;
-	if (distance > 0 && map->traits.clock == CLK_COUNTER)
-		return BOUND_UNKNOWN;
-	if (cursor->axis == AXIS_VALUE)
-		distance /= map->rate;
-	return saturated(distance * (map->rate_error + map->traits.wander_ppb * 2e-9L));
+	return series && clock_map_build(&map, series, NULL) == 0 ? scale_of_rate(map.rate)
+								  : (struct tsc_scale){};
 }

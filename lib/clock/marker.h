@@ -2,12 +2,11 @@
 /* Reads a clock that only the kernel can: has it stamp markers in a scratch instance. */
 #pragma once
 
-#include "ring/page.h"
+#include "clock/scratch.h"
 
 struct marker_clock {
-	int directory, marker;
-	struct page_layout layout;
-	uint8_t *page; /* NULL unless it is open */
+	struct scratch_instance scratch;
+	int marker;
 };
 
 int marker_clock_open(struct marker_clock *clock, const char *directory);
@@ -20,5 +19,5 @@ static inline bool marker_clock_write(const struct marker_clock *clock)
 	return write(clock->marker, &payload, sizeof(payload)) > 0;
 }
 
-/* Empties @cpu's buffer, and gives the stamps of its last @count markers. */
+/* Empties @cpu's buffer, and gives the stamps of its markers, of which there must be @count. */
 int marker_clock_collect(struct marker_clock *clock, unsigned cpu, uint64_t *stamps, size_t count);

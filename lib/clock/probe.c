@@ -6,25 +6,35 @@
 /* The first try warms the caches, and an interrupt may spoil another. */
 #define TRIES 6
 
-/* adjtimex allows 500 ppm of frequency, and adjtime slews by 500 more. */
-#define NTP_WANDER_PPB 1000000
 /* Two crystals, as their temperatures change. */
 #define CRYSTAL_WANDER_PPB 20000
 /* Enough to say that nothing is known between two samples. */
 #define ANY_WANDER_PPB 2000000000
 #define UPTIME_RESOLUTION_NS (10 * NS_PER_MS)
 
-static void set_scheduler_traits(struct clock_traits *traits, const struct machine *machine)
+static void set_per_cpu_traits(struct clock_traits *traits, const struct machine *machine,
+			       bool in_step)
 {
 	traits->per_cpu = true;
-	traits->wander_ppb = machine->one_oscillator ? 0 : CRYSTAL_WANDER_PPB;
+	traits->agreement = in_step ? CPUS_IN_STEP : CPUS_INDEPENDENT;
+	traits->wander_ppb = in_step ? 0 : CRYSTAL_WANDER_PPB;
 	traits->jitter_ns = machine->resolution_ns;
+}
+
+/* On x86 only the perf page shows that the scheduler reads the TSC, and not a hypervisor's clock.
+ */
+static void set_scheduler_traits(struct clock_traits *traits, const struct machine *machine,
+				 const struct perf_conversion *perf)
+{
+	set_per_cpu_traits(traits, machine,
+			   machine->one_oscillator && (perf->scale.mult || !MACHINE_HAS_TSC));
 }
 
 /* Without the perf page we cannot tell whether the kernel pulls the clock to mono at each tick. */
 static void set_unstable_traits(struct clock_traits *traits, const struct machine *machine)
 {
 	traits->reference = CLK_MONO;
+	traits->agreement = CPUS_INDEPENDENT;
 	traits->wander_ppb = NTP_WANDER_PPB;
 	traits->jitter_ns += (uint64_t)machine->tick_ns * NTP_WANDER_PPB / NS_PER_SEC;
 }
@@ -40,16 +50,16 @@ struct clock_traits probe_traits(enum clock_id clock, const struct machine *mach
 		traits.wander_ppb = NTP_WANDER_PPB;
 		break;
 	case CLK_TSC:
-		set_scheduler_traits(&traits, machine);
+		set_per_cpu_traits(&traits, machine, machine->one_oscillator);
 		traits.method = METHOD_RDTSC;
 		traits.scale = perf->scale;
 		break;
 	case CLK_LOCAL:
-		set_scheduler_traits(&traits, machine);
+		set_scheduler_traits(&traits, machine, perf);
 		break;
 	case CLK_PERF:
 	case CLK_GLOBAL:
-		set_scheduler_traits(&traits, machine);
+		set_scheduler_traits(&traits, machine, perf);
 		if (by_marker)
 			set_unstable_traits(&traits, machine);
 		else
@@ -135,7 +145,7 @@ int probe_sample(struct probe *probe, unsigned cpu, struct clock_sample *sample)
 	}
 	uint64_t half = (tries.after[best] - tries.before[best] + 1) / 2;
 
-	if (half > UINT32_MAX || sched_getcpu() != (int)cpu)
+	if (half > UINT32_MAX || (traits->per_cpu && sched_getcpu() != (int)cpu))
 		return fail(EAGAIN, "a clock sample was interrupted");
 	*sample = (struct clock_sample){ tries.after[best] - half, tries.value[best], half };
 	if (traits->method != METHOD_PERF_PAGE)

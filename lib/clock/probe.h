@@ -6,6 +6,9 @@
 #include "clock/machine.h"
 #include "clock/marker.h"
 
+/* adjtimex allows 500 ppm of frequency, and adjtime slews by 500 more. */
+#define NTP_WANDER_PPB 1000000
+
 struct probe {
 	struct clock_traits traits;
 	const struct machine *machine;

@@ -2,7 +2,6 @@
 #include "clock/sample_log.h"
 
 #include "base/io.h"
-#include "clock/sampler.h"
 
 #define REPLAY_BATCH 256
 
@@ -13,9 +12,22 @@ struct log_entry {
 	uint8_t shift, clocks, method, flags;
 };
 
-enum {
-	ENTRY_PER_CPU = 1,
-	ENTRY_FIXED_RATE = 2
+/* ->flags has the traits' flags, then the sample's evidence, and then this. */
+#define EVIDENCE_SHIFT 4
+#define ENTRY_THINNED 0x80
+
+/* The second half is as long as an entry and is none, so an older release passes over it. */
+struct thinned_entry {
+	struct log_entry sample;
+	uint64_t gap_ns, taken;
+	uint32_t thinned_error_ns, zeroes[5];
+};
+
+_Static_assert(sizeof(struct thinned_entry) == 2 * sizeof(struct log_entry), "no padding");
+
+struct stored_sample {
+	uint64_t offset;
+	struct thinned_entry entry;
 };
 
 void sample_log_add(struct buffer *log, const struct clock_traits *traits, uint32_t cpu,
@@ -32,53 +44,158 @@ void sample_log_add(struct buffer *log, const struct clock_traits *traits, uint3
 		.shift = traits->scale.shift,
 		.clocks = traits->clock | traits->reference << 4,
 		.method = traits->method,
-		.flags = traits->per_cpu * ENTRY_PER_CPU | traits->fixed_rate * ENTRY_FIXED_RATE,
+		.flags = clock_traits_flags(traits) | sample->evidence << EVIDENCE_SHIFT,
 	};
 
 	buffer_add(log, &entry, sizeof(entry));
 }
 
-static int replay_entry(struct calibration *calibration, const struct log_entry *entry)
+static struct clock_traits traits_of(const struct log_entry *entry)
 {
 	struct clock_traits traits = {
 		.clock = entry->clocks & 15,
 		.reference = entry->clocks >> 4,
 		.method = entry->method,
-		.per_cpu = entry->flags & ENTRY_PER_CPU,
-		.fixed_rate = entry->flags & ENTRY_FIXED_RATE,
 		.wander_ppb = entry->wander_ppb,
 		.jitter_ns = entry->jitter_ns,
 		.scale = { entry->mult, entry->shift & 63 },
 	};
 
-	/* A file that was being extended when the disk filled may end in zeroes. */
-	if (!clock_traits_valid(&traits))
-		return 0;
-	return calibration_add(
-		calibration, &traits, entry->cpu,
-		(struct clock_sample){ entry->reference, entry->value, entry->error_ns });
+	clock_traits_set_flags(&traits, entry->flags);
+	return traits;
+}
+
+static struct clock_sample sample_of(const struct thinned_entry *entry)
+{
+	return (struct clock_sample){
+		.reference = entry->sample.reference,
+		.value = entry->sample.value,
+		.error_ns = entry->sample.error_ns,
+		.thinned_error_ns = entry->thinned_error_ns,
+		.gap_ns = entry->gap_ns,
+		.evidence = entry->sample.flags >> EVIDENCE_SHIFT & EVIDENCE_BITS,
+	};
+}
+
+/* Takes an entry of either kind off the front of @log. False if no whole one is left. */
+static bool next_entry(struct span *log, struct thinned_entry *entry)
+{
+	if (log->size < sizeof(entry->sample))
+		return false;
+	bool thinned = log->data[offsetof(struct log_entry, flags)] & ENTRY_THINNED;
+	size_t size = thinned ? sizeof(*entry) : sizeof(entry->sample);
+
+	if (log->size < size)
+		return false;
+	*entry = (struct thinned_entry){};
+	memcpy(entry, log->data, size);
+	*log = (struct span){ log->data + size, log->size - size };
+	return true;
+}
+
+static int replay_entries(struct calibration *calibration, struct span *log)
+{
+	for (struct thinned_entry entry; next_entry(log, &entry);) {
+		struct clock_traits traits = traits_of(&entry.sample);
+
+		/* A file that was being extended when the disk filled may end in zeroes. */
+		if (!clock_traits_valid(&traits))
+			continue;
+		struct clock_series *series =
+			calibration_series(calibration, &traits, entry.sample.cpu);
+
+		if (!series)
+			return -ENOMEM;
+		TRY(entry.sample.flags & ENTRY_THINNED
+			    ? series_add_thinned(series, sample_of(&entry), entry.taken)
+			    : series_add(series, sample_of(&entry)));
+	}
+	return 0;
 }
 
 int calibration_replay(struct calibration *calibration, struct span log)
 {
-	struct log_entry entry;
-
-	for (size_t at = 0; at + sizeof(entry) <= log.size; at += sizeof(entry)) {
-		memcpy(&entry, log.data + at, sizeof(entry));
-		TRY(replay_entry(calibration, &entry));
-	}
-	return 0;
+	return replay_entries(calibration, &log);
 }
 
 int calibration_replay_file(struct calibration *calibration, int fd, const char *what)
 {
 	uint8_t batch[REPLAY_BATCH * sizeof(struct log_entry)];
 
-	for (uint64_t offset = 0;; offset += sizeof(batch)) {
+	for (uint64_t offset = 0;;) {
 		ssize_t got = read_at(fd, batch, sizeof(batch), offset, what);
 
-		if (got <= 0)
+		if (got < 0)
 			return (int)got;
-		TRY(calibration_replay(calibration, (struct span){ batch, got }));
+		struct span rest = { batch, got };
+
+		TRY(replay_entries(calibration, &rest));
+		if ((size_t)got < sizeof(batch))
+			return 0;
+		offset += got - rest.size;
 	}
+}
+
+/* Of several samples for one place in the file, only the newest needs writing. */
+static int write_later(struct sample_store *store, const struct stored_sample *stored)
+{
+	for (size_t i = store->unwritten.count; stored->entry.taken > 1 && i--;) {
+		if (store->unwritten.items[i].offset == stored->offset) {
+			store->unwritten.items[i] = *stored;
+			return 0;
+		}
+	}
+	return array_append(&store->unwritten, *stored);
+}
+
+static int store_entry(struct sample_store *store, struct thinned_entry entry)
+{
+	struct clock_traits traits = traits_of(&entry.sample);
+	struct clock_series *series = calibration_series(&store->recent, &traits, entry.sample.cpu);
+
+	if (!series ||
+	    (store->lasts.count < store->recent.series.count && !array_push(&store->lasts)))
+		return -ENOMEM;
+	struct stored_sample *last = &store->lasts.items[series - store->recent.series.items];
+	uint64_t count = series->samples.count, taken = series->taken;
+
+	TRY(series_add(series, sample_of(&entry)));
+	if (series->taken == taken)
+		return 0;
+	if (series->samples.count > count) {
+		*last = (struct stored_sample){ store->end };
+		store->end += sizeof(entry);
+	}
+	entry.sample.flags |= ENTRY_THINNED;
+	entry.taken = last->entry.taken + 1;
+	entry.gap_ns = array_last(&series->samples)->gap_ns;
+	entry.thinned_error_ns = array_last(&series->samples)->thinned_error_ns;
+	last->entry = entry;
+	if (series->samples.count > 2)
+		memmove(series->samples.items, series->samples.items + 1,
+			--series->samples.count * sizeof(struct clock_sample));
+	return write_later(store, last);
+}
+
+int sample_store_add(struct sample_store *store, int fd, struct span log)
+{
+	if (!store->lasts.count)
+		store->end = MAX(lseek(fd, 0, SEEK_END), 0);
+	for (struct thinned_entry entry; next_entry(&log, &entry);)
+		TRY(store_entry(store, entry));
+	array_for_each(stored, &store->unwritten) {
+		errno = ENOSPC; /* for a short write */
+		if (pwrite(fd, &stored->entry, sizeof(stored->entry), (off_t)stored->offset) !=
+		    sizeof(stored->entry))
+			return fail_errno("cannot write the clock samples");
+	}
+	store->unwritten.count = 0;
+	return 0;
+}
+
+void sample_store_free(struct sample_store *store)
+{
+	calibration_free(&store->recent);
+	array_free(&store->lasts);
+	array_free(&store->unwritten);
 }

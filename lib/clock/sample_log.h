@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The entries of a sampler's log. They never leave the boot that wrote them. */
+/* A sampler's log: plain bytes that never leave the boot that wrote them. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,3 +7,24 @@
 
 void sample_log_add(struct buffer *log, const struct clock_traits *traits, uint32_t cpu,
 		    const struct clock_sample *sample);
+
+/* Logs of one boot may be joined, oldest first. */
+int calibration_replay(struct calibration *calibration, struct span log);
+
+/* Replays from the start of a file, in constant memory. A torn last entry is passed over. */
+int calibration_replay_file(struct calibration *calibration, int fd, const char *what);
+
+/*
+ * Keeps a log in a file, thinned as it comes: a sample that replaces another is written over it,
+ * so steady clocks take no more room as time passes. All zeroes is one that has stored nothing.
+ */
+struct sample_store {
+	struct calibration recent;	   /* the last two samples of each series */
+	ARRAY(struct stored_sample) lasts; /* by series */
+	ARRAY(struct stored_sample) unwritten;
+	uint64_t end;
+};
+
+/* What cannot be written now is kept for the next call. */
+int sample_store_add(struct sample_store *store, int fd, struct span log);
+void sample_store_free(struct sample_store *store);

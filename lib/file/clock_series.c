@@ -5,8 +5,6 @@
 #include "base/parse.h"
 
 #define SAMPLE_SIZE 32
-#define SERIES_PER_CPU 1
-#define SERIES_FIXED_RATE 2
 
 static void encode_series(struct buffer *out, const struct clock_series *series)
 {
@@ -16,8 +14,7 @@ static void encode_series(struct buffer *out, const struct clock_series *series)
 	buffer_add_string(out, clock_name(traits->reference));
 	buffer_add_uint(out, series->cpu, 4);
 	buffer_add_uint(out, traits->method, 1);
-	buffer_add_uint(
-		out, traits->per_cpu * SERIES_PER_CPU | traits->fixed_rate * SERIES_FIXED_RATE, 1);
+	buffer_add_uint(out, clock_traits_flags(traits), 1);
 	buffer_add_uint(out, traits->wander_ppb, 4);
 	buffer_add_uint(out, traits->jitter_ns, 4);
 	buffer_add_uint(out, traits->scale.mult, 4);
@@ -31,6 +28,8 @@ static void encode_series(struct buffer *out, const struct clock_series *series)
 		buffer_add_uint(out, sample->thinned_error_ns, 4);
 		buffer_add_uint(out, sample->gap_ns, 8);
 	}
+	array_for_each(sample, &series->samples)
+		buffer_add_uint(out, sample->evidence, 1);
 }
 
 static struct trace_instance *home_of(struct trace_header *header, enum clock_id clock)
@@ -62,10 +61,7 @@ static void decode_series_header(struct cursor *cursor, struct clock_series *ser
 	traits->reference = clock_find(cursor_string(cursor));
 	series->cpu = cursor_uint(cursor, 4);
 	traits->method = cursor_uint(cursor, 1);
-	uint8_t flags = cursor_uint(cursor, 1);
-
-	traits->per_cpu = flags & SERIES_PER_CPU;
-	traits->fixed_rate = flags & SERIES_FIXED_RATE;
+	clock_traits_set_flags(traits, cursor_uint(cursor, 1));
 	traits->wander_ppb = cursor_uint(cursor, 4);
 	traits->jitter_ns = cursor_uint(cursor, 4);
 	traits->scale.mult = cursor_uint(cursor, 4);
@@ -89,6 +85,10 @@ int extension_decode_series(struct span option, bool big_endian, struct clock_se
 		    sample.reference <= array_last(&series->samples)->reference)
 			return fail(EBADMSG, "clock samples are out of order");
 		TRY(array_append(&series->samples, sample));
+	}
+	if (cursor_left(&cursor)) {
+		array_for_each(sample, &series->samples)
+			sample->evidence = cursor_uint(&cursor, 1) & EVIDENCE_BITS;
 	}
 	if (cursor.overrun || !series->samples.count || series->cpu >= CPU_LIMIT ||
 	    series->traits.scale.shift > 63)

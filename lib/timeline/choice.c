@@ -92,32 +92,54 @@ static enum clock_id clock_for_several(const struct timeline *timeline, bool no_
 	return all_know_tai ? CLK_TAI : CLK_REALTIME;
 }
 
-/* The widest bound of any CPU. False if the track cannot be put on @clock. */
-static bool find_bound(const struct track *track, enum clock_id clock, uint64_t *bound_ns)
+typedef uint64_t (*cpu_bound)(const struct track *track, uint32_t cpu, enum clock_id clock);
+
+/* A CPU without events does not count: it may have been offline, and so never sampled. */
+static uint64_t widest_bound(const struct track *track, enum clock_id clock, cpu_bound bound_of)
+{
+	const struct clock_series *main =
+		calibration_main_series(track->source->calibration, track->clock);
+	uint64_t widest = bound_of(track, main ? main->cpu : 0, clock);
+
+	array_for_each(data, &track->instance->cpus) {
+		if (data->size)
+			widest = MAX(widest, bound_of(track, data->cpu, clock));
+	}
+	return widest;
+}
+
+static uint64_t converted_bound(const struct track *track, uint32_t cpu, enum clock_id clock)
 {
 	struct clock_conversion conversion;
 
-	if (clock == CLK_TSC && !timeline_tsc_scale(track).mult)
+	clock_conversion_init(&conversion, track->source->model, track->clock, cpu, clock);
+	return conversion.bound_ns;
+}
+
+static uint64_t unconverted_bound(const struct track *track, uint32_t cpu, enum clock_id clock)
+{
+	return clock_model_own_bound(track->source->model, clock, cpu);
+}
+
+static bool can_convert(const struct track *track, enum clock_id clock)
+{
+	struct clock_conversion conversion;
+
+	if (track->instance->is_text || track->source->time_shift ||
+	    (clock == CLK_TSC && !timeline_tsc_scale(track).mult))
 		return false;
-	*bound_ns = 0;
-	for (uint32_t cpu = 0; cpu < MAX(header_of(track)->cpu_count, 1); cpu++) {
-		if (clock_conversion_init(&conversion, track->source->model, track->clock, cpu,
-					  clock) < 0)
-			return false;
-		*bound_ns = MAX(*bound_ns, conversion.bound_ns);
-	}
-	return true;
+	return clock_conversion_init(&conversion, track->source->model, track->clock, 0, clock) ==
+	       0;
 }
 
 static void convert_tracks(struct timeline *timeline, enum clock_id clock)
 {
 	timeline->clock = CLK_UNKNOWN;
 	array_for_each(track, &timeline->tracks) {
-		track->converted = !track->instance->is_text && !track->source->time_shift &&
-				   find_bound(track, clock, &track->bound_ns);
-		if (!track->converted)
-			track->bound_ns = BOUND_UNKNOWN;
-		else if (track->recorded || timeline->tracks.count == 1)
+		track->converted = can_convert(track, clock);
+		track->bound_ns = track->converted ? widest_bound(track, clock, converted_bound)
+						   : BOUND_UNKNOWN;
+		if (track->converted && (track->recorded || timeline->tracks.count == 1))
 			timeline->clock = clock;
 	}
 	array_for_each(track, &timeline->tracks)
@@ -149,14 +171,38 @@ static int use_named_clock(struct timeline *timeline, const char *name)
 	return 0;
 }
 
+static bool have_same_option(const struct trace_option *a, const struct trace_option *b)
+{
+	return a && b && a->size == b->size && !memcmp(a->data, b->data, a->size);
+}
+
+/* Clocks of one name are one clock only within a boot. The parts of a trace keep its id. */
+static bool is_one_boot(const struct timeline *timeline)
+{
+	const struct source *first = timeline->sources.items;
+
+	array_for_each(source, &timeline->sources) {
+		if (source != first && !(boot_id(source) && boot_id(first)) &&
+		    !have_same_option(options_find(&source->file->header.options, OPTION_TRACEID),
+				      options_find(&first->file->header.options, OPTION_TRACEID)))
+			return false;
+	}
+	return true;
+}
+
 /* The times are shown as they are, so any skew between CPUs is left in them. */
 static void keep_clock(struct timeline *timeline, enum clock_id clock)
 {
+	bool one_boot = is_one_boot(timeline);
+
 	timeline->clock = clock;
 	array_for_each(track, &timeline->tracks) {
-		track->bound_ns = clock_model_worst_skew(track->source->model, track->clock);
-		if (file_is_mislabelled(track->source->file))
-			track->bound_ns = BOUND_UNKNOWN;
+		/* trace-cmd does not say how well it matched a guest's clock to its host's. */
+		bool known = one_boot && !track->source->time_shift &&
+			     !file_is_mislabelled(track->source->file);
+
+		track->bound_ns = known ? widest_bound(track, track->clock, unconverted_bound)
+					: BOUND_UNKNOWN;
 	}
 }
 

@@ -43,6 +43,17 @@ bool feed_turn_page(struct feed *feed, struct page_event *event, int status)
 	return true;
 }
 
+bool feed_skip_to_range(struct feed *feed)
+{
+	while (!feed->ended && !feed_is_in_range(feed)) {
+		if (feed->in_order && feed->record.ts > feed->to)
+			feed->ended = true;
+		else
+			feed_load(feed);
+	}
+	return !feed->ended;
+}
+
 static bool page_is_early(const uint8_t *page, void *context)
 {
 	const struct feed *feed = context;
@@ -61,14 +72,15 @@ int feed_open(struct feed *feed, const struct timeline *timeline,
 		.record.stream = stream,
 		.from = options->from,
 		.to = options->to ? options->to : UINT64_MAX,
+		.in_order = clock_model_is_monotonic(track->source->model, track->clock) &&
+			    clock_model_is_monotonic(track->source->model, timeline->clock),
 		.layout = instance_layout(track->source->file, track->instance),
 	};
 	block_queue_init(&feed->blocks, track->source->file, track->instance, data, codec);
 	TRY(stream_times_init(&feed->times, timeline, options, stream));
-	if (feed->from && clock_model_is_monotonic(track->source->model, track->clock))
+	if (feed->from && feed->in_order)
 		block_seek(block_queue_current(&feed->blocks), page_is_early, feed);
-	while (feed_advance(feed) && feed->record.ts < feed->from)
-		;
+	feed_advance(feed);
 	return 0;
 }
 

@@ -11,6 +11,7 @@ struct feed {
 	struct stream_times times;
 	uint64_t from, to;
 	bool started, ended;
+	bool in_order; /* no clock went back, so the first time after ->to ends the range */
 	struct page_layout layout;
 	size_t next_page; /* its offset in the block */
 	struct block_queue blocks;
@@ -22,11 +23,11 @@ int feed_open(struct feed *feed, const struct timeline *timeline,
 	      const struct cpu_data *data, struct codec_state *codec);
 void feed_close(struct feed *feed);
 
-/* For feed_advance(), when page_next() gave @status: finds the first event of a later page. */
+/* For feed_load(), when page_next() gave @status: finds the first event of a later page. */
 bool feed_turn_page(struct feed *feed, struct page_event *event, int status);
 
-/* Loads the next record; false at the end. */
-ALWAYS_INLINE bool feed_advance(struct feed *feed)
+/* Loads the next record, whatever its time; false at the end of the stream. */
+ALWAYS_INLINE bool feed_load(struct feed *feed)
 {
 	struct record *record = &feed->record;
 	struct page_event event;
@@ -40,7 +41,19 @@ ALWAYS_INLINE bool feed_advance(struct feed *feed)
 	record->size = event.size;
 	record->raw_ts = event.time;
 	record->ts = stream_times_apply(&feed->times, event.time);
-	if (unlikely(record->ts > feed->to))
-		feed->ended = true;
-	return !feed->ended;
+	return true;
+}
+
+static inline bool feed_is_in_range(const struct feed *feed)
+{
+	return feed->record.ts >= feed->from && feed->record.ts <= feed->to;
+}
+
+/* For feed_advance(), when the record is outside the range: finds the next that is inside. */
+bool feed_skip_to_range(struct feed *feed);
+
+/* Loads the next record of the range; false at the end. */
+ALWAYS_INLINE bool feed_advance(struct feed *feed)
+{
+	return feed_load(feed) && (likely(feed_is_in_range(feed)) || feed_skip_to_range(feed));
 }

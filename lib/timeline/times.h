@@ -9,7 +9,7 @@
 struct stream_times {
 	bool is_plain; /* there is nothing but ->offset */
 	struct clock_conversion conversion;
-	uint64_t latest; /* converted times never go back */
+	uint64_t latest; /* the last converted time */
 	const struct time_shift *shift;
 	uint32_t cpu;
 	uint64_t hz;
@@ -29,7 +29,12 @@ static inline uint64_t stream_times_apply(struct stream_times *times, uint64_t t
 		return time + times->offset;
 	if (times->conversion.hop_count) {
 		time = clock_convert(&times->conversion, time);
-		time = times->latest = MAX(time, times->latest);
+		/* Noise must not turn two events round, but one that is far out must move no other.
+		 */
+		if (unlikely(time < times->latest) &&
+		    times->latest - time <= times->conversion.steady_bound_ns)
+			time = times->latest;
+		times->latest = time;
 	}
 	if (times->shift)
 		time = time_shift_apply(times->shift, times->cpu, time);

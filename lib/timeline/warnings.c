@@ -57,8 +57,13 @@ static void describe_bound(struct buffer *list, const struct timeline *timeline,
 		buffer_printf(list, "%s: ", track->source->file->path);
 	buffer_printf(list, "%s (%s) ", instance_label(track->instance),
 		      *clock ? clock : "unnamed clock");
-	if (track->bound_ns == BOUND_UNKNOWN)
-		buffer_add_text(list, "is not calibrated");
+	if (track->source->time_shift)
+		buffer_add_text(list, "is a guest's, placed with no known bound");
+	else if (track->bound_ns == BOUND_UNKNOWN)
+		buffer_add_text(list, track->converted || clock_model_map(track->source->model,
+									  track->clock)
+					      ? "has no known bound"
+					      : "is not calibrated");
 	else
 		buffer_printf(list, "may be off by %s",
 			      human_duration((int64_t)MIN(track->bound_ns, INT64_MAX)).text);
@@ -83,10 +88,14 @@ static void warn_of_bounds(const struct timeline *timeline)
 			    buffer_text(&list));
 }
 
-static void warn_of_steps(const struct source *source, enum clock_id clock)
+static void warn_of_steps(const struct source *source, enum clock_id clock, bool converted)
 {
 	const struct clock_map *map = clock_model_map(source->model, clock);
 
+	if (map && map->segments.count < 2 && map->uncounted_steps && converted)
+		log_warning(
+			"%s: %s may have jumped and come back between two samples, such as those of start and extract",
+			source->file->path, clock_name(clock));
 	if (!map || map->segments.count < 2)
 		return;
 	const struct map_segment *after = &map->segments.items[1];
@@ -102,18 +111,21 @@ static void warn_of_steps(const struct source *source, enum clock_id clock)
 static void warn_of_source(const struct timeline *timeline, const struct source *source)
 {
 	unsigned in_use = CLOCK_BIT(timeline->clock);
+	bool converted = false;
 
 	if (file_is_mislabelled(source->file))
 		log_warning(
 			"%s labels every instance %s, but its statistics show different clocks, so their order cannot be trusted; record with ticktrace to mix clocks",
 			source->file->path, source->file->header.instances.items[0].clock);
 	array_for_each(track, &timeline->tracks) {
-		if (track->source == source && track->selected && track->recorded)
-			in_use |= CLOCK_BIT(track->clock);
+		if (track->source != source || !track->selected || !track->recorded)
+			continue;
+		in_use |= CLOCK_BIT(track->clock);
+		converted |= track->converted && track->clock != timeline->clock;
 	}
 	for (int clock = 0; clock < CLK_COUNT; clock++) {
 		if (in_use & CLOCK_BIT(clock))
-			warn_of_steps(source, clock);
+			warn_of_steps(source, clock, converted);
 	}
 }
 

@@ -7,7 +7,10 @@
  *   -g US      pause after each marker
  *   -r PPM     run NTP's rate at +PPM, or with -f, at +PPM and -PPM by turns
  *   -f COUNT   markers between those turns
- *   -s SECONDS step the wall clock halfway through
+ *   -u COUNT   go back to +PPM this many markers after each turn to -PPM
+ *   -t US      lengthen and shorten the kernel's tick of 10000 us by this much, at the same turns
+ *   -a US      have adjtime() slew by this much, from the first marker
+ *   -s SECONDS step the wall clock. Several steps are spread evenly over the markers
  */
 #include <err.h>
 #include <fcntl.h>
@@ -21,8 +24,12 @@
 
 #define MARKS_PER_CPU_VISIT 50
 
+#define STEP_LIMIT 8
+#define USUAL_TICK_US 10000
+
 struct settings {
-	long gap_us, ppm, flip_every, step_s;
+	long gap_us, ppm, flip_every, undo_after, tick_us, slew_us;
+	long steps_s[STEP_LIMIT], step_count;
 };
 
 struct interval {
@@ -43,18 +50,30 @@ static void adjust(struct timex change)
 		err(1, "adjtimex");
 }
 
-static void set_rate(long ppm)
+static void set_rate(const struct settings *settings, long sign)
 {
-	adjust((struct timex){ .modes = ADJ_FREQUENCY, .freq = ppm * 65536 });
+	if (settings->ppm || settings->tick_us)
+		adjust((struct timex){ .modes = ADJ_FREQUENCY | ADJ_TICK,
+				       .freq = sign * settings->ppm * 65536,
+				       .tick = USUAL_TICK_US + sign * settings->tick_us });
 }
 
 static void disturb(const struct settings *settings, long mark, long count)
 {
-	if (settings->ppm && mark % (settings->flip_every ?: count) == 0)
-		set_rate(mark / (settings->flip_every ?: count) % 2 ? -settings->ppm
-								    : settings->ppm);
-	if (settings->step_s && mark == count / 2)
-		adjust((struct timex){ .modes = ADJ_SETOFFSET, .time.tv_sec = settings->step_s });
+	long period = settings->flip_every ?: count;
+
+	if (mark % period == 0)
+		set_rate(settings, mark / period % 2 ? -1 : 1);
+	else if (mark % period == settings->undo_after && mark / period % 2)
+		set_rate(settings, 1);
+	if (settings->slew_us && !mark)
+		adjust((struct timex){ .modes = ADJ_OFFSET_SINGLESHOT,
+				       .offset = settings->slew_us });
+	for (long i = 0; i < settings->step_count; i++) {
+		if (mark == count * (i + 1) / (settings->step_count + 1))
+			adjust((struct timex){ .modes = ADJ_SETOFFSET,
+					       .time.tv_sec = settings->steps_s[i] });
+	}
 	if (mark % MARKS_PER_CPU_VISIT == 0) {
 		cpu_set_t cpus = {};
 
@@ -91,14 +110,15 @@ static struct interval write_mark(int fd, long mark)
 static struct settings parse_flags(int argc, char **argv)
 {
 	struct settings settings = {};
+	static const char letters[] = "grfuta";
+	long *values[] = { &settings.gap_us,	 &settings.ppm,	    &settings.flip_every,
+			   &settings.undo_after, &settings.tick_us, &settings.slew_us };
 
-	for (int flag; (flag = getopt(argc, argv, "g:r:f:s:")) != -1;) {
-		if (flag == '?')
+	for (int flag; (flag = getopt(argc, argv, "g:r:f:u:t:a:s:")) != -1;) {
+		if (flag == '?' || (flag == 's' && settings.step_count == STEP_LIMIT))
 			exit(2);
-		*(flag == 'g'	? &settings.gap_us
-		  : flag == 'r' ? &settings.ppm
-		  : flag == 'f' ? &settings.flip_every
-				: &settings.step_s) = strtol(optarg, NULL, 10);
+		*(flag == 's' ? &settings.steps_s[settings.step_count++]
+			      : values[strchr(letters, flag) - letters]) = strtol(optarg, NULL, 10);
 	}
 	return settings;
 }
@@ -121,8 +141,7 @@ int main(int argc, char **argv)
 		if (settings.gap_us)
 			usleep(settings.gap_us);
 	}
-	if (settings.ppm)
-		set_rate(0);
+	set_rate(&settings, 0);
 	for (long mark = 0; mark < count; mark++)
 		printf("%ld %lld %lld\n", mark, intervals[mark].before, intervals[mark].after);
 	free(intervals);

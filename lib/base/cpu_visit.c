@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/cpu_visit.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/timerfd.h>
+
+#include "base/monotonic.h"
+
+/* Each visit may take a quarter of what is left of this. */
+#define ROUND_PATIENCE_NS NS_PER_SEC
+#define LEAST_PATIENCE_NS (2 * NS_PER_MS)
+
+/* There is no lock: a visitor that was preempted with it would hold its own rescue up. */
+struct cpu_visit {
+	int timer;
+	pthread_t watchdog;
+	int64_t patience_ns;
+	_Atomic int64_t deadline; /* 0 between visits */
+	atomic_bool fetching, closing;
+	/* These do not change while there is a deadline. */
+	pid_t visitor;
+	unsigned cpu;
+	struct cpu_set allowed;
+};
+
+/* A task that waits for its turn is moved only off a CPU that it may no longer use. */
+static void fetch_visitor(const struct cpu_visit *visit)
+{
+	struct cpu_set elsewhere = visit->allowed;
+
+	CPU_CLR_S(visit->cpu, sizeof(elsewhere), elsewhere.bits);
+	sched_setaffinity(visit->visitor, sizeof(elsewhere), elsewhere.bits);
+}
+
+static void *run_watchdog(void *context)
+{
+	struct cpu_visit *visit = context;
+	uint64_t expiries;
+
+	while (TEMP_FAILURE_RETRY(read(visit->timer, &expiries, sizeof(expiries))) > 0 &&
+	       !visit->closing) {
+		visit->fetching = true;
+		int64_t deadline = visit->deadline;
+
+		if (deadline && monotonic_ns() >= deadline)
+			fetch_visitor(visit);
+		visit->fetching = false;
+	}
+	return NULL;
+}
+
+/* It repeats, in case it first expires before the visitor has left. */
+static void set_timer(const struct cpu_visit *visit, int64_t ns)
+{
+	struct timespec time = timespec_of(ns);
+
+	timerfd_settime(visit->timer, 0, &(struct itimerspec){ time, time }, NULL);
+}
+
+static int start_watchdog(struct cpu_visit *visit)
+{
+	pthread_attr_t attributes;
+	sigset_t every_signal;
+
+	sigfillset(&every_signal);
+	pthread_attr_init(&attributes);
+	pthread_attr_setsigmask_np(&attributes, &every_signal);
+	errno = pthread_create(&visit->watchdog, &attributes, run_watchdog, visit);
+	pthread_attr_destroy(&attributes);
+	if (errno)
+		return fail_errno("cannot start a thread");
+	pthread_setname_np(visit->watchdog, "ticktrace/visit");
+	return 0;
+}
+
+struct cpu_visit *cpu_visit_open(void)
+{
+	AUTO_FREE struct cpu_visit *visit = allocate(1, sizeof(*visit));
+
+	if (!visit)
+		return NULL;
+	cpu_visit_new_round(visit);
+	visit->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (visit->timer < 0)
+		error_set_errno("cannot create a timer");
+	else if (start_watchdog(visit) == 0)
+		return take(visit);
+	close_variable(&visit->timer);
+	return NULL;
+}
+
+void cpu_visit_close(struct cpu_visit *visit)
+{
+	if (!visit)
+		return;
+	visit->closing = true;
+	set_timer(visit, LEAST_PATIENCE_NS / 16);
+	pthread_join(visit->watchdog, NULL);
+	close(visit->timer);
+	free(visit);
+}
+
+void cpu_visit_new_round(struct cpu_visit *visit)
+{
+	visit->patience_ns = ROUND_PATIENCE_NS;
+}
+
+static int64_t patience_of(const struct cpu_visit *visit)
+{
+	return MAX(visit->patience_ns / 4, LEAST_PATIENCE_NS);
+}
+
+int cpu_visit_begin(struct cpu_visit *visit, unsigned cpu)
+{
+	struct cpu_set only = {};
+
+	cpu_set_add(&only, cpu);
+	visit->visitor = gettid();
+	visit->cpu = cpu;
+	if (sched_getaffinity(0, sizeof(visit->allowed), visit->allowed.bits))
+		return fail(EINVAL, "cannot read this thread's CPU affinity");
+	visit->deadline = monotonic_ns() + patience_of(visit);
+	set_timer(visit, patience_of(visit));
+	bool moved = sched_setaffinity(0, sizeof(only), only.bits) == 0;
+
+	if (moved && sched_getcpu() == (int)cpu)
+		return 0;
+	cpu_visit_end(visit);
+	return moved ? fail(ETIMEDOUT, "CPU %u is too busy to run this thread", cpu)
+		     : fail(EINVAL, "this thread may not run on CPU %u", cpu);
+}
+
+bool cpu_visit_end(struct cpu_visit *visit)
+{
+	bool stayed = sched_getcpu() == (int)visit->cpu;
+
+	/* First while the watchdog still covers us, and then to overrule what it may have set. */
+	sched_setaffinity(0, sizeof(visit->allowed), visit->allowed.bits);
+	int64_t deadline = atomic_exchange(&visit->deadline, 0);
+
+	set_timer(visit, 0);
+	if (monotonic_ns() < deadline)
+		return stayed;
+	while (visit->fetching)
+		usleep(100);
+	sched_setaffinity(0, sizeof(visit->allowed), visit->allowed.bits);
+	visit->patience_ns -= visit->patience_ns / 4;
+	return stayed;
+}

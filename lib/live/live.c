@@ -12,6 +12,7 @@
 #include "capture/lane.h"
 #include "capture/setup.h"
 #include "clock/sampler.h"
+#include "live/pipe_reader.h"
 #include "live/task_namer.h"
 #include "timeline/times.h"
 
@@ -25,11 +26,7 @@
 struct tap {
 	struct stream stream;
 	struct record record; /* the next one; ->data is NULL if there is none yet */
-	int source;
-	struct page_layout layout;
-	uint8_t *pages; /* two, so that a record outlasts the search for the next */
-	bool on_second_page;
-	struct page_reader reader;
+	struct pipe_reader reader;
 	struct stream_times times;
 	struct clock_conversion to_mono;
 	bool has_mono;
@@ -53,13 +50,13 @@ static int open_tap(struct live *live, struct track *track, uint32_t cpu)
 
 	if (!tap)
 		return -ENOMEM;
-	*tap = (struct tap){ { live->taps.count - 1, track, cpu },
-			     .layout = instance_layout(live->source->file, track->instance) };
-	TRY(tap->source =
-		    kernel_open(track->instance->name, cpu_file((int)cpu, "trace_pipe_raw").text,
-				O_RDONLY | O_NONBLOCK));
-	tap->pages = allocate(2, tap->layout.size);
-	return tap->pages ? 0 : -ENOMEM;
+	int fd = kernel_open(track->instance->name, cpu_file((int)cpu, "trace_pipe_raw").text,
+			     O_RDONLY | O_NONBLOCK);
+
+	*tap = (struct tap){ { live->taps.count - 1, track, cpu }, .reader.fd = fd };
+	TRY(fd);
+	return pipe_reader_init(&tap->reader, fd,
+				instance_layout(live->source->file, track->instance));
 }
 
 static void warn_of_coarse_clocks(const struct timeline *timeline)
@@ -98,8 +95,8 @@ static void close_taps(void *context)
 	struct live *live = context;
 
 	array_for_each(tap, &live->taps) {
-		close_variable(&tap->source);
-		tap->source = -1;
+		close_variable(&tap->reader.fd);
+		tap->reader.fd = -1;
 	}
 }
 
@@ -139,30 +136,17 @@ static int update_times(const struct live *live, struct tap *tap)
 static int advance(struct tap *tap)
 {
 	struct record record = { .stream = &tap->stream };
-	bool other_half = !tap->on_second_page;
-	uint8_t *page = tap->pages + (other_half ? tap->layout.size : 0);
-	struct page_event event;
-	int status;
+	int status = pipe_reader_next(&tap->reader, &record);
 
 	tap->record.data = NULL;
-	while ((status = page_next(&tap->reader, &event)) == 0) {
-		status = lane_read_page(tap->source, page, tap->layout.size);
-		if (status <= 0)
-			return status;
-		TRY(page_open(&tap->reader, page, &tap->layout));
-		tap->on_second_page = other_half;
-		record.lost = tap->reader.lost ?: record.lost;
-		record.starts_page = true;
-	}
-	TRY(status);
+	if (status <= 0)
+		return status;
 	if (record.starts_page) {
-		clock_conversion_new_page(&tap->times.conversion, event.time, tap->record.raw_ts);
-		clock_conversion_new_page(&tap->to_mono, event.time, tap->record.raw_ts);
+		clock_conversion_new_page(&tap->times.conversion, record.raw_ts,
+					  tap->record.raw_ts);
+		clock_conversion_new_page(&tap->to_mono, record.raw_ts, tap->record.raw_ts);
 	}
-	record.data = event.data;
-	record.size = event.size;
-	record.raw_ts = event.time;
-	record.ts = stream_times_apply(&tap->times, event.time);
+	record.ts = stream_times_apply(&tap->times, record.raw_ts);
 	tap->record = record;
 	return 0;
 }
@@ -286,7 +270,7 @@ void live_free(struct live *live)
 		return;
 	close_taps(live);
 	array_for_each(tap, &live->taps)
-		free(tap->pages);
+		pipe_reader_free(&tap->reader);
 	array_free(&live->taps);
 	array_free(&live->options.inputs);
 	task_namer_reset(&live->namer);

@@ -52,6 +52,14 @@ struct page_event {
 
 int page_open(struct page_reader *reader, const uint8_t *page, const struct page_layout *layout);
 
+/* Each is 0, a count or LOST_COUNT_UNKNOWN, as the result is. */
+static inline int64_t page_add_losses(int64_t a, int64_t b)
+{
+	int64_t sum;
+
+	return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? LOST_COUNT_UNKNOWN : sum;
+}
+
 /* page_next() for every kind of record. */
 int page_next_general(struct page_reader *reader, struct page_event *event);
 

@@ -217,6 +217,12 @@ static int check_condition(const struct event_type *type, const char *text)
 		if (term->kind == TERM_FIELD && !streq(term->text, "CPU") &&
 		    !streq(term->text, "COMM") && !event_field_require(type, term->text))
 			return error_code();
+	AUTO_FREE const struct field **fields = condition_bind(&condition, type);
+
+	if (!fields)
+		return error_code();
+	for (size_t i = 0; i < condition.terms.count; i++)
+		TRY(condition_check_term(&condition, fields, i));
 	return 0;
 }
 

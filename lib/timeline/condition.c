@@ -6,17 +6,13 @@
 #include <stdio.h>
 
 #include "base/span.h"
+#include "timeline/condition_types.h"
 
 #define TEXT_LIMIT 4096 /* how much of a string is compared */
 
 /* Every event has these two besides its own. */
-static const struct field comm_field = { .name = "COMM" }, cpu_field = { .name = "CPU" };
-
-struct context {
-	const struct term *terms;
-	const struct field *const *fields;
-	const struct event *event;
-};
+static const struct field comm_field = { .name = "COMM", .kind = FIELD_STRING },
+			  cpu_field = { .name = "CPU", .type = "int", .size = 4 };
 
 const struct field **condition_bind(const struct condition *condition,
 				    const struct event_type *type)
@@ -62,7 +58,7 @@ static const char *text_of(const struct field *field, const struct event *event,
 	uint64_t value = number_of(field, event);
 	const struct symbol *symbol = NULL;
 
-	if (field->size == event->catalog->long_size)
+	if (field->size == event->catalog->long_size && field != &cpu_field)
 		symbol = symbols_find(catalog_symbols(event->catalog), value);
 	if (symbol)
 		return symbol->name;
@@ -75,6 +71,9 @@ static bool text_matches(const struct term *term, const struct field *field,
 {
 	char room[TEXT_LIMIT];
 
+	if (is_numeral_for(term, field))
+		return number_of(field, event) ==
+		       (term->text[0] == '-' ? -(__int128)term->number : (__int128)term->number);
 	if (term->kind == TERM_TEXT_EQUAL && field->size == 1 && !field->is_array)
 		return field_unsigned(field, event->data) == (uint8_t)term->text[0];
 	const char *text = text_of(field, event, room);
@@ -89,6 +88,22 @@ static bool is_logic(const struct term *term)
 {
 	return term->kind == TERM_OPERATOR &&
 	       (term->operator_id == OP_BOTH || term->operator_id == OP_EITHER);
+}
+
+static const char *string_of(const struct context *context, size_t index, char *room)
+{
+	const struct field *field = context->fields[index];
+
+	return field ? text_of(field, context->event, room) : context->terms[index].text;
+}
+
+/* Not inlined, or its room would be in every frame of the recursion. */
+__attribute__((noinline)) static bool strings_are_equal(const struct context *context,
+							const struct term *term)
+{
+	char left[TEXT_LIMIT], right[TEXT_LIMIT];
+
+	return streq(string_of(context, term->left, left), string_of(context, term->right, right));
 }
 
 static __int128 apply(enum operator_id id, __int128 a, __int128 b)
@@ -106,7 +121,7 @@ static __int128 apply(enum operator_id id, __int128 a, __int128 b)
 
 static bool holds(const struct context *context, size_t index);
 
-/* False if it needs a field that the event lacks. */
+/* False if it needs a field that the event lacks, or has only as text. */
 static bool evaluate(const struct context *context, size_t index, __int128 *value)
 {
 	const struct term *term = &context->terms[index];
@@ -119,7 +134,7 @@ static bool evaluate(const struct context *context, size_t index, __int128 *valu
 		return true;
 	case TERM_FIELD:
 		*value = field ? number_of(field, context->event) : 0;
-		return field;
+		return field && !text_field(context, index);
 	case TERM_NOT:
 		*value = !holds(context, term->left);
 		return true;
@@ -134,6 +149,10 @@ static bool evaluate(const struct context *context, size_t index, __int128 *valu
 
 		*value = first == (term->operator_id == OP_BOTH) ? holds(context, term->right)
 								 : first;
+		return true;
+	}
+	if (compares_strings(context, term)) {
+		*value = strings_are_equal(context, term) == (term->operator_id == OP_EQUAL);
 		return true;
 	}
 	if (!evaluate(context, term->left, &left) || !evaluate(context, term->right, &right))

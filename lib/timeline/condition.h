@@ -28,8 +28,10 @@ struct term {
 	enum operator_id operator_id;
 	size_t left, right; /* indexes of terms */
 	uint64_t number;
-	bool negative; /* a number below 0, or a text test that is turned round */
-	char *text;    /* a field's name, or what to match */
+	bool negative;	 /* a number below 0, or a text test that is turned round */
+	bool is_numeral; /* ->text is a number in quotes: ->number, less than 0 if it starts with -
+			  */
+	char *text;	 /* a field's name, a number as it was typed, or what to match */
 	regex_t *regex;
 };
 
@@ -43,6 +45,13 @@ void condition_free(struct condition *condition);
 /* The fields of @type that the terms name, by term, for the caller to free; or NULL. */
 const struct field **condition_bind(const struct condition *condition,
 				    const struct event_type *type);
+
+/*
+ * Fails, saying why, if the term at @index sets its bound fields against what their types can never
+ * match: text in a sum, say, or a number and a word.
+ */
+int condition_check_term(const struct condition *condition, const struct field *const *fields,
+			 size_t index);
 
 /* A comparison with a field that the event lacks is false. */
 bool condition_holds(const struct condition *condition, const struct field *const *fields,

@@ -78,6 +78,7 @@ static int add_text_term(struct parser *parser, struct term term, const char *te
 
 static int parse_number(struct parser *parser)
 {
+	const char *typed = parser->at;
 	struct term term = { TERM_NUMBER, .negative = accept(parser, "-") };
 	char *end;
 
@@ -90,7 +91,7 @@ static int parse_number(struct parser *parser)
 	parser->at = end;
 	term.negative &= term.number != 0;
 	term.number = term.negative ? -term.number : term.number;
-	return add_term(parser, term);
+	return add_text_term(parser, term, typed, end - typed);
 }
 
 static int parse_ranks(struct parser *parser, unsigned least);
@@ -119,15 +120,29 @@ static int compile_regex(struct term *term)
 	term->regex = allocate(1, sizeof(*term->regex));
 	if (!term->regex)
 		return error_code();
-	if (regcomp(term->regex, term->text, REG_ICASE | REG_NOSUB) == 0)
+	int code = regcomp(term->regex, term->text, REG_ICASE | REG_NOSUB);
+
+	if (code == 0)
 		return 0;
 	free(take(term->regex));
+	if (code == REG_ESPACE)
+		return fail_no_memory();
 	return fail(EINVAL, "'%s' is not a regular expression", term->text);
 }
 
 static bool at_quote(struct parser *parser)
 {
 	return peek(parser) == '"' || peek(parser) == '\'';
+}
+
+static void read_numeral(struct term *term)
+{
+	const char *digits = term->text + (term->text[0] == '-');
+	char *end;
+
+	errno = 0;
+	term->number = strtoull(digits, &end, 0);
+	term->is_numeral = isdigit((unsigned char)*digits) && !*end && !errno;
 }
 
 /* The quoted text that a test of the last term compares it with. */
@@ -145,6 +160,7 @@ static int parse_text_test(struct parser *parser, enum term_kind kind, bool nega
 		return fail(EINVAL, "only a field can be compared with a string");
 	parser->at = end + 1;
 	TRY(add_text_term(parser, term, text, end - text));
+	read_numeral(array_last(&parser->condition->terms));
 	return kind == TERM_TEXT_REGEX ? compile_regex(array_last(&parser->condition->terms)) : 0;
 }
 

@@ -95,19 +95,75 @@ static int add_tests(struct filter *filter, const struct rule *rule, struct span
 	return found ? result : no_such_event(filter, name);
 }
 
-/* Whether any event that the rule covers has the field that one of its terms names. */
-static bool term_is_bound(const struct filter *filter, const struct rule *rule, size_t term)
+/* How one term of a rule fares with the event types that the rule covers. */
+struct term_survey {
+	bool is_bound;	/* one of them has every field that the term itself names */
+	bool fits;	/* and the types of those suit the term */
+	bool may_match; /* and a function that it asks for exists */
+};
+
+static bool lacks_field(const struct test *test, size_t index)
 {
-	for (const struct file_filter *file = filter->files;
-	     file < filter->files + filter->file_count; file++) {
-		for (size_t i = 0; i < file->catalog->types.count; i++) {
-			array_for_each(test, &file->by_type[i].tests) {
-				if (test->rule == rule && test->fields[term])
-					return true;
-			}
+	return test->rule->condition.terms.items[index].kind == TERM_FIELD && !test->fields[index];
+}
+
+static bool is_bound(const struct test *test, size_t index)
+{
+	const struct term *term = &test->rule->condition.terms.items[index];
+
+	if (term->kind == TERM_NUMBER || term->kind == TERM_FIELD)
+		return !lacks_field(test, index);
+	return !lacks_field(test, term->left) &&
+	       (term->kind != TERM_OPERATOR || !lacks_field(test, term->right));
+}
+
+/* An integer that may be an address is matched as its function's name, or in hexadecimal. */
+static bool may_match(const struct file_filter *file, const struct test *test, size_t index)
+{
+	const struct term *term = &test->rule->condition.terms.items[index];
+	const struct field *field = test->fields[term->left];
+
+	if (term->kind != TERM_TEXT_EQUAL || term->is_numeral || field->kind != FIELD_INTEGER ||
+	    field->size == 1)
+		return true;
+	return symbols_named(catalog_symbols(file->catalog), term->text);
+}
+
+static void survey_file(const struct file_filter *file, const struct rule *rule, size_t index,
+			struct term_survey *survey)
+{
+	for (size_t i = 0; i < file->catalog->types.count && !survey->may_match; i++) {
+		array_for_each(test, &file->by_type[i].tests) {
+			if (test->rule != rule || !is_bound(test, index))
+				continue;
+			survey->is_bound = true;
+			if (condition_check_term(&rule->condition, test->fields, index) < 0)
+				continue;
+			survey->fits = true;
+			survey->may_match |= may_match(file, test, index);
 		}
 	}
-	return false;
+}
+
+/* A rule may cover many types, so a term is a mistake only if it suits none of them. */
+static int check_term(const struct filter *filter, const struct rule *rule, size_t index)
+{
+	const struct term *term = &rule->condition.terms.items[index];
+	struct term_survey survey = {};
+
+	for (size_t i = 0; i < filter->file_count; i++)
+		survey_file(&filter->files[i], rule, index, &survey);
+	if (survey.is_bound && !survey.fits)
+		return error_code();
+	if (survey.fits && !survey.may_match)
+		log_warning(
+			"filter '%s': %s is a number, and the trace has no function '%s' for it to point to",
+			rule->given.text, rule->condition.terms.items[term->left].text, term->text);
+	if (!survey.is_bound && term->kind == TERM_FIELD)
+		log_warning(
+			"filter '%s': none of its events has a field '%s' (a string needs quotes)",
+			rule->given.text, term->text);
+	return 0;
 }
 
 /* The colon before the condition. People also write SYSTEM:EVENT, as they do for record -e. */
@@ -138,14 +194,8 @@ static int add_rule(struct filter *filter, struct rule *rule)
 	do {
 		TRY(add_tests(filter, rule, span_split(&names, ',')));
 	} while (names.size);
-	for (size_t i = 0; i < rule->condition.terms.count; i++) {
-		const struct term *term = &rule->condition.terms.items[i];
-
-		if (term->kind == TERM_FIELD && !term_is_bound(filter, rule, i))
-			log_warning(
-				"filter '%s': none of its events has a field '%s' (a string needs quotes)",
-				rule->given.text, term->text);
-	}
+	for (size_t i = 0; i < rule->condition.terms.count; i++)
+		TRY(check_term(filter, rule, i));
 	return 0;
 }
 

@@ -5,51 +5,9 @@
 #include <stdio.h>
 
 #include "base/human.h"
-#include "base/json.h"
 
 #define COLUMN_GAP 2
 #define SHARES_WIDTH 20
-
-/* The length of the character at the start of @text, or 0 if a terminal might act on it. */
-static size_t printable_length(struct span text)
-{
-	bool is_c1_control = text.data[0] == 0xc2 && text.size > 1 && text.data[1] < 0xa0;
-
-	if (text.data[0] < ' ' || text.data[0] == 0x7f || is_c1_control)
-		return 0;
-	return utf8_sequence_length(text);
-}
-
-static void add_escaped(struct buffer *out, const char *text, const char *html_specials)
-{
-	for (struct span left = span_of_string(text); left.size;) {
-		size_t length = printable_length(left);
-
-		if (!length)
-			buffer_printf(out, "\\x%02x", left.data[length++]);
-		else if (strchr(html_specials, left.data[0]))
-			buffer_printf(out, "&#%d;", left.data[0]);
-		else
-			buffer_add(out, left.data, length);
-		left = (struct span){ left.data + length, left.size - length };
-	}
-}
-
-void add_printable(struct buffer *out, const char *text)
-{
-	size_t plain = 0;
-
-	while (text[plain] >= ' ' && text[plain] < 0x7f)
-		plain++;
-	buffer_add(out, text, plain);
-	if (text[plain])
-		add_escaped(out, text + plain, "");
-}
-
-void add_html_text(struct buffer *out, const char *text)
-{
-	add_escaped(out, text, "<>&\"'");
-}
 
 void table_free(struct table *table)
 {

@@ -2,7 +2,7 @@
 /* A table for the terminal or for a page. Like a buffer, it remembers that memory ran out. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/printable.h"
 
 #define TABLE_COLUMN_LIMIT 16
 
@@ -36,9 +36,3 @@ void table_shares(struct table *table, const uint64_t parts[SHADE_COUNT]);
 
 void table_print(const struct table *table, struct buffer *out);
 void table_print_html(const struct table *table, struct buffer *out);
-
-/* Appends @text with control characters and stray bytes as \xNN: a terminal shows all of it. */
-void add_printable(struct buffer *out, const char *text);
-
-/* The same, and safe in HTML text and in quoted attributes. */
-void add_html_text(struct buffer *out, const char *text);

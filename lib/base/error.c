@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/printable.h"
+
 static __thread char message[ERROR_MESSAGE_SIZE];
 static __thread int last_code;
 
@@ -18,6 +20,7 @@ static void compose(const char *format, va_list arguments, const char *cause)
 
 		snprintf(text + length, room, ": %.*s", (int)room - 3, cause);
 	}
+	blank_controls(text);
 	memcpy(message, text, strlen(text) + 1);
 }
 

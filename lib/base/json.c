@@ -44,13 +44,15 @@ void json_add_string(struct buffer *out, struct span text)
 	*to++ = '"';
 	for (size_t at = 0; at < text.size;) {
 		uint8_t byte = text.data[at];
+		struct span left = { text.data + at, text.size - at };
 		size_t length = 0;
 
 		if (likely(byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\' &&
 			   byte != '<'))
 			*to++ = byte;
-		else if (byte > 0x7f && (length = utf8_sequence_length(
-						 (struct span){ text.data + at, text.size - at })))
+		else if (starts_with_c1_control(left))
+			to = escape(to, text.data[++at]);
+		else if (byte > 0x7f && (length = utf8_sequence_length(left)))
 			to = mempcpy(to, text.data + at, length);
 		else
 			to = escape(to, byte);

@@ -11,3 +11,9 @@ void json_add_string(struct buffer *out, struct span text);
 
 /* The length of the valid UTF-8 sequence at the start of @text, which is not empty, or 0. */
 size_t utf8_sequence_length(struct span text);
+
+/* U+0080 to U+009F, on which a terminal acts as it does on escape sequences. */
+static inline bool starts_with_c1_control(struct span text)
+{
+	return text.size > 1 && text.data[0] == 0xc2 && text.data[1] >= 0x80 && text.data[1] < 0xa0;
+}

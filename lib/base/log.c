@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/printable.h"
+
 static log_handler current_handler;
 static void *current_context;
 static enum log_level current_level = LOG_WARNING;
@@ -34,5 +36,6 @@ void log_at(enum log_level level, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
+	blank_controls(line);
 	current_handler(level, line, current_context);
 }

@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 #include "base/parse.h"
+#include "base/printable.h"
+#include "base/span.h"
 #include "capture/kernel.h"
 
 #define ANNOTATION_PREFIX "ticktrace: "
@@ -28,6 +30,7 @@ static int read_follow(struct analysis *analysis, char *text, uint64_t now)
 
 	if (!task)
 		return error_code();
+	restore_newlines(text);
 	task_set_comm(task, span_of_string(text));
 	return tasks_assume(&analysis->tasks, task, state == TASK_RUNNABLE ? TASK_RUNNING : state,
 			    now);
@@ -110,8 +113,10 @@ int annotate_running_task(const char *instance, pid_t pid)
 
 	if (!close || !close[1])
 		return 0;
-	return annotate(instance, "follow %d %c %.*s", pid, close[2], (int)(close - open - 1),
-			open + 1);
+	AUTO_BUFFER name = {};
+
+	add_on_one_line(&name, span_first(span_of_string(open + 1), close - open - 1));
+	return annotate(instance, "follow %d %c %s", pid, close[2], buffer_text(&name));
 }
 
 int annotate_devices(const char *instance)

@@ -1,35 +1,52 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What is saved of a process is "=PID ", its comm file and its maps file. */
+/* What is saved of a process is a line "=PID NAME", and its maps file. */
 #include "capture/proc_maps.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 
 #include "base/map.h"
+#include "base/printable.h"
 #include "capture/kernel.h"
 
-static void copy_proc_file(pid_t pid, const char *name, int to)
+#define NAME_ROOM 64
+
+static int open_proc_file(pid_t pid, const char *name)
 {
-	char bytes[4096];
+	char path[32];
 
-	snprintf(bytes, sizeof(bytes), "/proc/%d/%s", pid, name);
-	AUTO_CLOSE int from = open(bytes, O_RDONLY | O_CLOEXEC);
-
-	for (ssize_t got; from >= 0 && (got = read(from, bytes, sizeof(bytes))) > 0;) {
-		if (write(to, bytes, got) != got)
-			return;
-	}
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
+/* Exactly one line, whatever the name holds, and even if the process has gone. */
+static bool save_heading(pid_t pid, int to)
+{
+	char name[NAME_ROOM], heading[32 + NAME_ROOM * sizeof(ESCAPED_NEWLINE)];
+	AUTO_CLOSE int from = open_proc_file(pid, "comm");
+	ssize_t size = from < 0 ? 0 : read(from, name, sizeof(name));
+	char *end = heading + snprintf(heading, sizeof(heading), "=%d ", pid);
+
+	for (ssize_t at = 0; at < size - 1; at++) { /* the kernel adds a newline */
+		if (name[at] == '\n')
+			end = stpcpy(end, ESCAPED_NEWLINE);
+		else
+			*end++ = name[at];
+	}
+	*end++ = '\n';
+	return write(to, heading, end - heading) == end - heading;
+}
+
+/* The kernel itself escapes a newline in the name of a mapped file. */
 void proc_maps_save(pid_t pid, int fd)
 {
-	char heading[32];
-	int length = snprintf(heading, sizeof(heading), "=%d ", pid);
+	AUTO_CLOSE int from = save_heading(pid, fd) ? open_proc_file(pid, "maps") : -1;
+	char bytes[4096];
 
-	if (write(fd, heading, length) != length)
-		return;
-	copy_proc_file(pid, "comm", fd);
-	copy_proc_file(pid, "maps", fd);
+	for (ssize_t got; from >= 0 && (got = read(from, bytes, sizeof(bytes))) > 0;) {
+		if (write(fd, bytes, got) != got)
+			return;
+	}
 }
 
 /* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE NAME". Returns whether it has a name. */

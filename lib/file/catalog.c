@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/catalog.h"
 
-#include "base/log.h"
-
 static void report_damage(struct catalog *catalog, const char *system)
 {
 	enum section_id id =
@@ -53,7 +51,7 @@ struct catalog *catalog_open(struct trace_file *file)
 	catalog->big_endian = file->header.big_endian;
 	catalog->long_size = file->layout.long_size;
 	catalog->symbols = symbols_open(file);
-	if (catalog->symbols && index_types(catalog) == 0)
+	if (catalog->symbols && index_types(catalog) == 0 && trace_file_check_memory(file) == 0)
 		return catalog;
 	catalog_close(catalog);
 	return NULL;
@@ -101,8 +99,9 @@ struct symbols *catalog_symbols(struct catalog *catalog)
 struct task_names *catalog_task_names(struct catalog *catalog)
 {
 	if (unlikely(!catalog->has_task_names)) {
-		task_names_load(&catalog->task_names,
-				trace_file_text(catalog->file, SECTION_CMDLINES));
+		if (task_names_load(&catalog->task_names,
+				    trace_file_text(catalog->file, SECTION_CMDLINES)) < 0)
+			catalog->file->out_of_memory = true;
 		catalog->has_task_names = true;
 	}
 	return &catalog->task_names;
@@ -113,7 +112,7 @@ const struct printk_strings *catalog_printk(struct catalog *catalog)
 	if (!catalog->has_printk &&
 	    printk_strings_load(&catalog->printk, trace_file_text(catalog->file, SECTION_PRINTK)) <
 		    0) {
-		log_warning("no memory for the kernel's strings: their addresses are shown");
+		catalog->file->out_of_memory = true;
 		printk_strings_free(&catalog->printk);
 	}
 	catalog->has_printk = true;

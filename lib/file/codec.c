@@ -3,6 +3,7 @@
 
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 /* Trace pages compress about as well at this level as at the default, in less time. */
 #define ZSTD_LEVEL 1
@@ -42,6 +43,18 @@ void codec_state_free(struct codec_state *state)
 	*state = (struct codec_state){};
 }
 
+static int zstd_failure(size_t result, int code)
+{
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		return fail_no_memory();
+	return fail(code, "zstd: %s", ZSTD_getErrorName(result));
+}
+
+static int zlib_failure(int status, int code)
+{
+	return status == Z_MEM_ERROR ? fail_no_memory() : fail(code, "zlib: %s", zError(status));
+}
+
 static int zstd_compress(struct codec_state *state, struct span plain, struct buffer *out)
 {
 	size_t room = ZSTD_compressBound(plain.size);
@@ -56,7 +69,7 @@ static int zstd_compress(struct codec_state *state, struct span plain, struct bu
 				     plain.size);
 
 	if (ZSTD_isError(size))
-		return fail(EIO, "zstd: %s", ZSTD_getErrorName(size));
+		return zstd_failure(size, EIO);
 	out->size += size;
 	return 0;
 }
@@ -70,7 +83,7 @@ static int zlib_compress(struct span plain, struct buffer *out)
 	int status = compress(out->data + out->size, &size, plain.data, plain.size);
 
 	if (status != Z_OK)
-		return fail(EIO, "zlib: %s", zError(status));
+		return zlib_failure(status, EIO);
 	out->size += size;
 	return 0;
 }
@@ -91,15 +104,14 @@ static ssize_t zstd_decompress(struct codec_state *state, struct span packed, vo
 	size_t size =
 		ZSTD_decompressDCtx(state->decompressor, into, room, packed.data, packed.size);
 
-	return ZSTD_isError(size) ? fail(EBADMSG, "zstd: %s", ZSTD_getErrorName(size))
-				  : (ssize_t)size;
+	return ZSTD_isError(size) ? zstd_failure(size, EBADMSG) : (ssize_t)size;
 }
 
 static ssize_t zlib_decompress(struct span packed, void *into, uLongf size)
 {
 	int status = uncompress(into, &size, packed.data, packed.size);
 
-	return status != Z_OK ? fail(EBADMSG, "zlib: %s", zError(status)) : (ssize_t)size;
+	return status != Z_OK ? zlib_failure(status, EBADMSG) : (ssize_t)size;
 }
 
 int codec_decompress(struct codec_state *state, enum codec codec, struct span packed, void *into,

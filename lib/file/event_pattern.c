@@ -18,6 +18,8 @@ static int compile(regex_t *regex, struct span text, bool partial)
 
 	if (!code)
 		return 0;
+	if (code == REG_ESPACE)
+		return fail_no_memory();
 	regerror(code, regex, reason, sizeof(reason));
 	return fail(EINVAL, "'%.*s' is not a regular expression: %s", (int)text.size, text.data,
 		    reason);

@@ -197,7 +197,8 @@ int parse_v7(struct input *input)
 		int status = parse_options_section(input, &offset);
 
 		if (status < 0)
-			return parsed_to ? salvage(input->file, parsed_to) : status;
+			return parsed_to && status != -ENOMEM ? salvage(input->file, parsed_to)
+							      : status;
 	}
 	if (header->instances.count == 1 && !header->instances.items[0].section_offset)
 		return fail(EBADMSG, "it describes no trace data: the recording did not finish");

@@ -19,16 +19,26 @@ void trace_file_damage(struct trace_file *file, uint64_t offset, const char *for
 	char what[ERROR_MESSAGE_SIZE];
 	va_list arguments;
 
-	if (__atomic_add_fetch(&file->damage_count, 1, __ATOMIC_RELAXED) > DAMAGE_MESSAGE_LIMIT)
-		return;
 	va_start(arguments, format);
 	vsnprintf(what, sizeof(what), format, arguments);
 	va_end(arguments);
-	log_error("%s: damaged at offset %" PRIu64 ": %s", file->path, offset, what);
+	if (error_last_code() == -ENOMEM && strstr(what, error_message()))
+		file->out_of_memory = true;
+	else if (__atomic_add_fetch(&file->damage_count, 1, __ATOMIC_RELAXED) <=
+		 DAMAGE_MESSAGE_LIMIT)
+		log_error("%s: damaged at offset %" PRIu64 ": %s", file->path, offset, what);
+}
+
+int trace_file_check_memory(const struct trace_file *file)
+{
+	return file->out_of_memory
+		       ? fail(ENOMEM, "cannot read all of %s: out of memory", file->path)
+		       : 0;
 }
 
 int trace_file_check(const struct trace_file *file)
 {
+	TRY(trace_file_check_memory(file));
 	if (!file->damage_count)
 		return 0;
 	return fail(EBADMSG, "%s is damaged in %u place%s; only what is intact was read",
@@ -71,6 +81,8 @@ static int parse_identity(struct input *input)
 	struct trace_file *file = input->file;
 	struct span magic = input_span(input, FILE_MAGIC_SIZE);
 
+	if (input->status == -ENOMEM)
+		return input_check(input, file->path);
 	if (!magic.size || memcmp(magic.data, FILE_MAGIC, FILE_MAGIC_SIZE) != 0)
 		return fail(
 			EBADMSG,
@@ -130,15 +142,29 @@ static void check_recording_finished(struct trace_file *file)
 			top->cpus.items[0].offset);
 }
 
+/*
+ * trace-cmd's listen and agent label the one instance of what they receive with the clock of their
+ * own machine. The file's TRACECLOCK came from the sender's kernel, which knows no tsc2nsec.
+ */
+static bool label_may_be_receivers(const struct trace_header *header)
+{
+	const struct trace_instance *top = header->instances.items;
+
+	return header->instances.count == 1 && !top->extended && !streq(top->clock, "tsc2nsec");
+}
+
 /* A nested TRACECLOCK is checksummed, so it counts for more than a v6 file's own label. */
 static int settle_clocks(struct trace_header *header)
 {
 	array_for_each(instance, &header->instances) {
 		const struct trace_option *option =
-			*instance->clock ? options_find(&instance->options, OPTION_TRACECLOCK)
-					 : instance_option(header, instance, OPTION_TRACECLOCK);
+			*instance->clock && !label_may_be_receivers(header)
+				? options_find(&instance->options, OPTION_TRACECLOCK)
+				: instance_option(header, instance, OPTION_TRACECLOCK);
 		AUTO_FREE char *clock = option ? selected_clock(option_span(option)) : NULL;
 
+		if (option && !clock && error_code() == -ENOMEM)
+			return -ENOMEM;
 		if (clock)
 			TRY(parse_set_clock(instance, clock));
 		options_remove(&instance->options, OPTION_TRACECLOCK);
@@ -174,7 +200,8 @@ static int read_file_header(struct trace_file *file, bool needs_data)
 	TRY(parse_identity(&input));
 	int status = parse_header(&input);
 
-	if (status == -ENOTSUP)
+	TRY(trace_file_check_memory(file));
+	if (status == -ENOTSUP || status == -ENOMEM)
 		return fail_within("cannot read %s", file->path);
 	if (!needs_data && file->sections[SECTION_CMDLINES].offset)
 		status = 0;

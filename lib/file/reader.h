@@ -36,6 +36,7 @@ struct trace_file {
 	struct section sections[SECTION_COUNT];
 	ARRAY(uint64_t) option_sections; /* where a v7 file has them */
 	unsigned damage_count;
+	_Atomic bool out_of_memory; /* so a part that may be sound was passed over */
 };
 
 /* NULL if nothing can be read. Damage that leaves something intact is logged and counted. */
@@ -70,11 +71,18 @@ void trace_file_unload(struct trace_file *file, enum section_id id);
 typedef int (*format_visitor)(const char *system, struct span format, void *context);
 int trace_file_formats(struct trace_file *file, format_visitor visit, void *context);
 
-/* Logs and counts damage at a byte of the file. Any thread may call it. */
+/*
+ * Logs and counts damage at a byte of the file. If the text quotes error_message(), and that is for
+ * a lack of memory, it only sets ->out_of_memory. Any thread may call it.
+ */
 PRINTF_LIKE(3, 4)
 void trace_file_damage(struct trace_file *file, uint64_t offset, const char *format, ...);
 
-/* Fails if damage has been found. Every command that reads a file ends by asking this. */
+/* Fails if memory ran out. What was read is then worth no output file, as another try may get all.
+ */
+int trace_file_check_memory(const struct trace_file *file);
+
+/* The same, or if damage has been found. Every command that reads a file ends by asking this. */
 int trace_file_check(const struct trace_file *file);
 
 struct page_layout instance_layout(const struct trace_file *file,

@@ -70,7 +70,12 @@ int trace_file_section(struct trace_file *file, enum section_id id, struct span 
 	struct section *section = &file->sections[id];
 
 	*body = span_of_string("");
-	if (!section->loaded && load(file, section) < 0)
+	int status = section->loaded ? 0 : load(file, section);
+
+	if (status == -ENOMEM)
+		return fail_within("cannot read the %s section of %s", section_title(id),
+				   file->path);
+	if (status < 0)
 		return fail_within("%s: damaged at offset %" PRIu64 ": the %s section", file->path,
 				   section->offset, section_title(id));
 	section->loaded = true;
@@ -82,8 +87,11 @@ int trace_file_section(struct trace_file *file, enum section_id id, struct span 
 static struct span body_or_nothing(struct trace_file *file, enum section_id id)
 {
 	struct span body;
+	int status = trace_file_section(file, id, &body);
 
-	if (trace_file_section(file, id, &body) < 0) {
+	if (status == -ENOMEM) {
+		file->out_of_memory = true;
+	} else if (status < 0) {
 		log_error("%s", error_message());
 		__atomic_add_fetch(&file->damage_count, 1, __ATOMIC_RELAXED);
 	}

@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 
 #include "base/io.h"
-#include "base/log.h"
 #include "base/span.h"
 
 #define LINE_LIMIT 1024 /* the kernel allows a name 511 bytes */
@@ -181,7 +180,7 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
 	if (unlikely(!atomic_load_explicit(&symbols->loaded, memory_order_acquire))) {
 		pthread_mutex_lock(&symbols->lock);
 		if (!symbols->loaded && load(symbols) < 0) {
-			log_warning("no memory for the kernel's symbols: addresses stay unnamed");
+			symbols->file->out_of_memory = true;
 			buffer_free(&symbols->all);
 		}
 		symbols->loaded = true;

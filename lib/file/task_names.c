@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/task_names.h"
 
+#include "base/printable.h"
 #include "base/span.h"
+#include "file/cmdlines.h"
 
 void task_names_learn(struct task_names *names, int32_t pid, struct span name)
 {
@@ -25,20 +27,32 @@ bool task_names_replace(struct task_names *names, int32_t pid, const char *name)
 	return differs;
 }
 
-void task_names_load(struct task_names *names, struct span text)
+static int load_line(struct task_names *names, struct span line)
 {
-	while (text.size) {
-		struct span line = span_split(&text, '\n');
-		uint64_t pid;
+	uint64_t pid;
 
-		/* A name may hold a newline, so a line that starts with no pid is no damage. */
-		if (!span_skip_number(&line, 10, &pid) || pid > INT32_MAX || !span_skip(&line, " "))
-			continue;
-		while (span_skip(&line, " "))
-			;
-		if (line.size)
-			task_names_learn(names, (int32_t)pid, line);
-	}
+	span_skip_number(&line, 10, &pid);
+	while (span_skip(&line, " "))
+		;
+	if (!line.size || task_name_known(names, (int32_t)pid))
+		return 0;
+	task_names_learn(names, (int32_t)pid, line);
+	char *name = map_get(&names->by_pid, pid);
+
+	if (!name)
+		return fail_no_memory();
+	restore_newlines(name);
+	return 0;
+}
+
+int task_names_load(struct task_names *names, struct span text)
+{
+	AUTO_BUFFER lines = {};
+
+	TRY(cmdlines_normalize(text, NULL, &lines));
+	for (struct span left = buffer_span(&lines); left.size;)
+		TRY(load_line(names, span_split(&left, '\n')));
+	return 0;
 }
 
 void task_names_free(struct task_names *names)

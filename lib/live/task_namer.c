@@ -1,29 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "live/task_namer.h"
 
-#include "capture/setup.h"
-
-#define TRACED_NAME_LENGTH 15
-#define WORKER "kworker/"
-
-/* /proc has more than a trace does: a kernel thread's whole name, and a worker's last workqueue. */
-static char *running_name(int32_t pid)
-{
-	char *name = kernel_get("", kernel_path("", "/proc/%d/comm", pid).text);
-
-	if (!name)
-		return NULL;
-	if (starts_with(name, WORKER) && !starts_with(name, WORKER "R-"))
-		name[strcspn(name, "+-")] = 0;
-	name[strnlen(name, TRACED_NAME_LENGTH)] = 0;
-	return name;
-}
+#include "capture/name_log.h"
 
 static const char *saved_name(struct task_namer *namer, int32_t pid)
 {
 	AUTO_BUFFER text = {};
 
-	if (!namer->has_saved && kernel_read("", "saved_cmdlines", &text) == 0)
+	if (!namer->has_saved && name_log_read_table(&text) == 0)
 		task_names_load(&namer->saved, buffer_span(&text));
 	namer->has_saved = true;
 	return task_name_known(&namer->saved, pid);
@@ -35,7 +19,7 @@ bool task_namer_update(struct task_namer *namer, struct task_names *names, int32
 	    map_put(&namer->checked, (uint32_t)pid, namer) < 0)
 		return false;
 	/* Far cheaper than the kernel's table, which is left for tasks that have gone. */
-	AUTO_FREE char *running = sees_kernel_pids() ? running_name(pid) : NULL;
+	AUTO_FREE char *running = running_task_name(pid);
 	const char *name = running ?: saved_name(namer, pid);
 
 	return name && task_names_replace(names, pid, name);

@@ -1,37 +1,78 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "answer.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/io.h"
-#include "base/output_file.h"
+#include "base/printable.h"
 
-int write_answer(const struct buffer *text, const char *path)
+static bool is_stdout(const char *path)
 {
-	AUTO_OUTPUT_FILE file = {};
+	return !path || streq(path, "-");
+}
 
-	TRY(buffer_check(text));
-	if (!path || streq(path, "-"))
-		return write_all(STDOUT_FILENO, text->data, text->size, "standard output");
-	TRY(output_file_open(&file, path));
-	TRY(write_all(file.fd, text->data, text->size, path));
-	return output_file_commit(&file);
+int print_answer(const struct buffer *text)
+{
+	return write_text(STDOUT_FILENO, text, "standard output");
 }
 
 int drain_answer(struct buffer *text)
 {
-	TRY(write_answer(text, NULL));
+	TRY(print_answer(text));
 	text->size = 0;
 	return 0;
 }
 
-int check_answer_path(const char *path)
+int print_line(const char *format, ...)
+{
+	char text[2 * PATH_MAX];
+	AUTO_BUFFER line = {};
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	buffer_printf(&line, "%s\n", text);
+	return print_answer(&line);
+}
+
+int open_answer(struct output_file *file, const char *path, const struct timeline_options *read)
+{
+	TRY(output_file_open(file, path));
+	for (size_t i = 0; read && i < read->inputs.count; i++)
+		TRY(output_file_add_input(file, read->inputs.items[i].path));
+	return 0;
+}
+
+int write_answer(const struct buffer *text, const char *path, const struct timeline_options *read)
+{
+	AUTO_OUTPUT_FILE file = {};
+
+	if (is_stdout(path))
+		return print_answer(text);
+	TRY(open_answer(&file, path, read));
+	TRY(write_text(file.fd, text, path));
+	return output_file_commit(&file);
+}
+
+int check_answer_path(const char *path, const struct timeline_options *read, const char *recorded)
 {
 	AUTO_OUTPUT_FILE file = {};
 	struct stat status;
 
 	/* Opening a pipe would wait for its reader, and closing it would send that away. */
-	if (!path || streq(path, "-") || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+	if (is_stdout(path) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
 		return 0;
-	return output_file_open(&file, path);
+	if (recorded)
+		TRY(output_spare_input(path, recorded));
+	return open_answer(&file, path, read);
+}
+
+int check_stdout_spares(const char *input)
+{
+	if (output_spare_input("/proc/self/fd/1", input) < 0)
+		return fail(EINVAL, "standard output is the input file %s; send it elsewhere",
+			    input);
+	return 0;
 }

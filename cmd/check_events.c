@@ -31,6 +31,7 @@ static int run_check_events(const struct verb *verb, int argc, char **argv)
 	if (!printer)
 		return error_code();
 	TRY(printer_check_formats(printer));
+	TRY(scan_check_memory(scan));
 	return timeline_check(scan->timeline) < 0
 		       ? fail(EBADMSG, "the kernel has a malformed event format")
 		       : 0;

@@ -47,6 +47,7 @@ static int record_survey(struct settings *settings, char **command)
 
 	if (settings->options.inputs.count)
 		return fail(EINVAL, "either read a file with -i or measure with --live, not both");
+	TRY(check_answer_path(settings->html, NULL, recorder->plan.output));
 	recorder->plan.command = command[0] ? command : NULL;
 	if (!command[0] && !recorder->duration_ns)
 		recorder->duration_ns = LIVE_DURATION_NS;
@@ -64,7 +65,9 @@ static int choose_files(struct settings *settings, char **paths)
 			    settings->recorder.plan.output ? "-o" : "--duration");
 	while (*paths || !settings->options.inputs.count)
 		TRY(add_input(settings, *paths ? *paths++ : "trace.dat", 0));
-	return 0;
+	array_for_each(input, &settings->options.inputs)
+		TRY(check_stdout_spares(input->path));
+	return check_answer_path(settings->html, &settings->options, NULL);
 }
 
 static int answer(struct settings *settings)
@@ -77,10 +80,10 @@ static int answer(struct settings *settings)
 	if (survey)
 		TRY(clock_survey_read(survey, settings->timeline, &settings->summaries));
 	(settings->json ? clocks_print_json : clocks_print)(&settings->summaries, survey, &out);
-	TRY(write_answer(&out, NULL));
+	TRY(print_answer(&out));
 	if (settings->html) {
 		clocks_print_html(&settings->summaries, survey, &page);
-		TRY(write_answer(&page, settings->html));
+		TRY(write_answer(&page, settings->html, &settings->options));
 	}
 	return timeline_check(settings->timeline);
 }
@@ -106,7 +109,6 @@ static int run(const struct verb *verb, int argc, char **argv)
 	int first = parse_flags(&as_typed, argc, argv, &settings);
 
 	TRY(first);
-	TRY(check_answer_path(settings.html));
 	int status = (settings.live ? record_survey : choose_files)(&settings, argv + first);
 
 	if (status)

@@ -3,7 +3,9 @@
 
 #include <fcntl.h>
 
-#include "base/io.h"
+#include "answer.h"
+
+#define READ_SIZE 16384
 
 int flag_add_target(void *targets, const char *name, size_t detail)
 {
@@ -33,14 +35,16 @@ const struct flag target_flags[] = {
 int print_kernel_file(const char *instance, const char *file)
 {
 	AUTO_CLOSE int fd = kernel_open(instance, file, O_RDONLY);
-	char block[16384];
+	AUTO_BUFFER block = {};
 
 	TRY(fd);
-	fflush(stdout);
-	for (ssize_t size; (size = read(fd, block, sizeof(block)));) {
+	if (!buffer_reserve(&block, READ_SIZE))
+		return error_code();
+	for (ssize_t size; (size = read(fd, block.data, READ_SIZE));) {
 		if (size < 0)
 			return fail_errno("cannot read %s", kernel_path(instance, "%s", file).text);
-		TRY(write_all(STDOUT_FILENO, block, size, "standard output"));
+		block.size = size;
+		TRY(print_answer(&block));
 	}
 	return 0;
 }

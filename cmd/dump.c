@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "text/dump.h"
+#include "answer.h"
 #include "verb.h"
 
 struct settings {
@@ -65,18 +66,16 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 	if (!file)
 		return error_code();
+	TRY(check_stdout_spares(file->path));
 	settings.parts.summary |= !settings.any_part && !settings.validate;
 	int status = dump_file(file, &settings.parts, &out);
 
-	if (out.size)
-		fwrite(out.data, 1, out.size, stdout);
+	TRY(print_answer(&out));
 	TRY(status);
 	if (settings.validate)
 		TRY(dump_validate(file));
 	TRY(trace_file_check(file));
-	if (settings.validate)
-		printf("File %s is a valid trace-cmd file\n", file->path);
-	return 0;
+	return settings.validate ? print_line("File %s is a valid trace-cmd file", file->path) : 0;
 }
 
 VERB(dump) = {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "export/export.h"
+#include "answer.h"
 #include "base/log.h"
-#include "convert/derived.h"
 #include "selection.h"
 
 struct export_settings {
@@ -32,15 +32,29 @@ static const struct flag flags[] = {
 	{}
 };
 
-static int export_to_file(struct rows *rows, const struct export_format *format, const char *path)
+static int refuse_terminal(const struct export_format *format, int fd)
+{
+	if (format->is_binary && isatty(fd))
+		return fail(EINVAL, "a %s trace is binary: name a file with -o trace%s",
+			    format->name, format->suffix);
+	return 0;
+}
+
+static int export_to_file(struct rows *rows, const struct export_format *format,
+			  const struct export_settings *settings)
 {
 	AUTO_OUTPUT_FILE output = {};
 
-	array_for_each(source, &rows->scan->timeline->sources)
-		TRY(derived_spare_input(path, source->file));
-	TRY(output_file_open(&output, path));
-	TRY(export_rows(rows, format, output.fd, path));
+	TRY(open_answer(&output, settings->output, &settings->selection.timeline));
+	TRY(refuse_terminal(format, output.fd));
+	TRY(export_rows(rows, format, output.fd, settings->output));
 	return output_file_commit(&output);
+}
+
+/* A count of ticks has none. */
+static bool has_point(const char *time)
+{
+	return time && strchr(time, '.');
 }
 
 static int run_export(const struct verb *verb, int argc, char **argv)
@@ -52,11 +66,14 @@ static int run_export(const struct verb *verb, int argc, char **argv)
 	const struct export_format *format = settings.format ?: export_format_for(settings.output);
 	bool to_stdout = streq(settings.output, "-");
 
-	if (format->is_binary && to_stdout && isatty(STDOUT_FILENO))
-		return fail(EINVAL, "a %s trace is binary: name a file with -o trace%s",
-			    format->name, format->suffix);
-	TRY(selection_finish(&settings.selection, argc - first, argv + first));
-	AUTO_ROWS *rows = rows_open(&settings.selection.timeline, &settings.selection.filters);
+	if (to_stdout)
+		TRY(refuse_terminal(format, STDOUT_FILENO));
+	struct selection *selection = &settings.selection;
+
+	selection->prefers_mono = has_point(selection->from) || has_point(selection->to);
+	TRY(selection_finish(selection, argc - first, argv + first));
+	AUTO_ROWS *rows = rows_open(&selection->timeline, &selection->filters,
+				    selection->from || selection->to);
 
 	if (!rows)
 		return error_code();
@@ -64,7 +81,7 @@ static int run_export(const struct verb *verb, int argc, char **argv)
 		log_warning(
 			"these times are ticks, so only raw_ts has them; --timeline or --ts2secs gives ts_ns");
 	TRY(to_stdout ? export_rows(rows, format, STDOUT_FILENO, "standard output")
-		      : export_to_file(rows, format, settings.output));
+		      : export_to_file(rows, format, &settings));
 	return timeline_check(rows->scan->timeline);
 }
 

@@ -156,7 +156,7 @@ static int answer(struct settings *settings)
 
 	if (settings->html) {
 		latency_print_html(latency, question->has_top ? limit : ROWS_ON_PAGE, &page);
-		TRY(write_answer(&page, settings->html));
+		TRY(write_answer(&page, settings->html, &question->selection.timeline));
 	}
 	return status ?: !latency->rows.count && !question->analysis.recorded_for_it;
 }
@@ -177,7 +177,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 	TRY(records);
 	TRY(settle_kinds(&settings.options, records));
-	TRY(check_answer_path(settings.html));
+	TRY(question_check_output(&settings.question, settings.html));
 	settings.options.keep_trend = settings.html;
 	if (records)
 		TRY(question_plan_latency(&settings.question.plan, &settings.options));

@@ -120,7 +120,7 @@ static int run_list(const struct verb *verb, int argc, char **argv)
 		if (settings.wanted[subject])
 			TRY(add_subject(&settings, subject, &text));
 	}
-	return write_answer(&text, NULL);
+	return print_answer(&text);
 }
 
 VERB(list) = {

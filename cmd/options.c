@@ -9,7 +9,7 @@ static int run_options(const struct verb *verb, int argc, char **argv)
 
 	TRY(parse_flags(verb, argc, argv, NULL));
 	TRY(listing_plugin_options(&text));
-	return write_answer(&text, NULL);
+	return print_answer(&text);
 }
 
 VERB(options) = {

@@ -2,7 +2,7 @@
 #include "analyze/profile.h"
 #include "analyze/profile_plan.h"
 #include "answer.h"
-#include "base/io.h"
+#include "base/printable.h"
 #include "live/live.h"
 #include "recorder.h"
 
@@ -56,8 +56,8 @@ static int print_profile(struct settings *settings)
 
 	TRY(profile_print(settings->profile, &out));
 	if (settings->recorder.to_stderr && !settings->output)
-		return write_all(STDERR_FILENO, out.data, out.size, "standard error");
-	return write_answer(&out, settings->output);
+		return write_text(STDERR_FILENO, &out, "standard error");
+	return write_answer(&out, settings->output, NULL);
 }
 
 static void settings_free(struct settings *settings)
@@ -74,7 +74,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	int first = parse_flags(verb, argc, argv, &settings);
 
 	TRY(first);
-	TRY(check_answer_path(settings.output));
+	TRY(check_answer_path(settings.output, NULL, NULL));
 	if (!settings.only_named) {
 		struct plan_instance *instance = recorder_instance(recorder);
 

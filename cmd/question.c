@@ -122,6 +122,15 @@ int question_parse(struct question *question, const struct verb *verb, int argc,
 	return 1;
 }
 
+int question_check_output(const struct question *question, const char *path)
+{
+	const struct timeline_options *read = &question->selection.timeline;
+	bool reads_default = !question->plan.instance && !read->inputs.count;
+
+	return check_answer_path(path, read,
+				 reads_default ? "trace.dat" : question->recorder.plan.output);
+}
+
 static int record(struct question *question)
 {
 	int status = scratch_trace_record(&question->scratch, &question->recorder,
@@ -163,6 +172,7 @@ int question_open(struct question *question)
 			"there is no trace.dat here; give a command to run, -P PID, --duration SECONDS or -i FILE");
 	char *recorded = (char *)question->recorder.plan.output;
 
+	selection->prefers_mono = true;
 	TRY(selection_finish(selection, records, &recorded));
 	question->scan = question->analysis.scan = analysis_open_scan(&selection->timeline);
 	if (!question->scan)
@@ -181,7 +191,7 @@ size_t question_row_limit(const struct question *question, size_t on_screen)
 
 int question_answer(struct question *question)
 {
-	TRY(write_answer(&question->out, NULL));
+	TRY(print_answer(&question->out));
 	analysis_log_notes(&question->analysis);
 	return timeline_check(question->scan->timeline);
 }

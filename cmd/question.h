@@ -35,6 +35,9 @@ extern const struct flag top_flags[];	   /* --top */
 /* Reads the flags. Returns 1 if a trace is to be recorded, and its ->plan needs its events. */
 int question_parse(struct question *question, const struct verb *verb, int argc, char **argv);
 
+/* check_answer_path() for a file that the verb will write besides its trace. */
+int question_check_output(const struct question *question, const char *path);
+
 /*
  * Records, if that is planned, and readies ->analysis. Returns 0 to go on, or else the verb's exit
  * status or failure.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analyze/hooks.h"
 #include "analyze/profile.h"
-#include "base/io.h"
+#include "answer.h"
 #include "base/log.h"
 #include "layout.h"
 #include "selection.h"
@@ -145,12 +145,6 @@ static bool shows_events(const struct report *report)
 		 report->uname || report->version);
 }
 
-static int print_text(const struct buffer *text)
-{
-	TRY(buffer_check(text));
-	return write_all(STDOUT_FILENO, text->data, text->size, "standard output");
-}
-
 static int print_listings(const struct report *report, struct scan *scan, struct printer *printer)
 {
 	AUTO_BUFFER text = {};
@@ -161,7 +155,7 @@ static int print_listings(const struct report *report, struct scan *scan, struct
 		TRY(list_catalog(report, scan->catalogs[source->index], &text));
 		list_source(report, scan, printer, source, &text);
 	}
-	return print_text(&text);
+	return print_answer(&text);
 }
 
 static int print_profile(const struct report *report, struct scan *scan,
@@ -172,7 +166,7 @@ static int print_profile(const struct report *report, struct scan *scan,
 	array_for_each(source, &scan->timeline->sources)
 		printer_heading(printer, source, &text);
 	TRY(profile_scan(scan, &report->profile, &text));
-	return print_text(&text);
+	return print_answer(&text);
 }
 
 static void warn_of_unfiltered_text(const struct selection *selection, const struct scan *scan)
@@ -205,6 +199,7 @@ static int check_flags(const struct report *report)
 static int print_report(struct report *report, int operand_count, char **operands)
 {
 	TRY(check_flags(report));
+	report->print.on_terminal = isatty(STDOUT_FILENO);
 	report->selection.shows_us = !report->print.nanoseconds;
 	report->selection.timeline.quiet = !shows_events(report);
 	TRY(selection_finish(&report->selection, operand_count, operands));

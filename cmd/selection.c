@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "selection.h"
 
+#include "answer.h"
 #include "timeline/window.h"
 
 static int add_input(void *settings, const char *path, size_t detail)
@@ -135,6 +136,8 @@ static int set_window(struct selection *selection)
 	if (!selection->from && !selection->to)
 		return 0;
 	TRY(window_counts_ns(options, &in_ns));
+	if (!in_ns && selection->prefers_mono && !options->clock)
+		TRY(window_try_mono(options, &in_ns));
 	if (selection->from && window_parse_time(selection->from, in_ns, &options->from) < 0)
 		return fail_within("--from");
 	if (selection->to && window_parse_time(selection->to, in_ns, &options->to) < 0)
@@ -161,6 +164,8 @@ int selection_finish(struct selection *selection, int operand_count, char **oper
 		TRY(add_input(selection, operands[i], 0));
 	if (!selection->timeline.inputs.count)
 		TRY(add_input(selection, "trace.dat", 0));
+	array_for_each(input, &selection->timeline.inputs)
+		TRY(check_stdout_spares(input->path));
 	return set_window(selection);
 }
 

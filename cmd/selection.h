@@ -12,6 +12,7 @@ struct selection {
 	struct cpu_set cpus;
 	const char *from, *to;
 	bool shows_us; /* the verb rounds times, so the window takes in what rounds to its ends */
+	bool prefers_mono; /* the verb puts a trace in ticks on mono, so its window is in seconds */
 	uint64_t default_hz; /* --ts2secs before any -i */
 	bool negating;	     /* after -v */
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include "answer.h"
 #include "capture/journal.h"
 #include "control.h"
 #include "control/buffers.h"
@@ -87,10 +88,10 @@ static int run_show(const struct verb *verb, int argc, char **argv)
 	array_for_each(shown, &settings.files) {
 		TRY(find_file(&settings, shown, &file));
 		if (settings.with_paths)
-			puts(kernel_path(settings.instance, "%s", file.text).text);
+			TRY(print_line("%s", kernel_path(settings.instance, "%s", file.text).text));
 		TRY(print_kernel_file(settings.instance, file.text));
 		if (shown->event)
-			putchar('\n');
+			TRY(print_line("%s", ""));
 	}
 	return 0;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "convert/split.h"
+#include "answer.h"
 #include "base/parse.h"
+#include "base/printable.h"
 #include "progress.h"
 #include "verb.h"
 
@@ -92,7 +94,10 @@ static const struct flag flags[] = {
 
 static void announce(const char *path, uint64_t events)
 {
-	printf("%s: %" PRIu64 " event%s\n", path, events, events == 1 ? "" : "s");
+	AUTO_BUFFER name = {};
+
+	(isatty(STDOUT_FILENO) ? add_printable : buffer_add_text)(&name, path);
+	printf("%s: %" PRIu64 " event%s\n", buffer_text(&name), events, events == 1 ? "" : "s");
 }
 
 static int run_split(const struct verb *verb, int argc, char **argv)
@@ -107,6 +112,7 @@ static int run_split(const struct verb *verb, int argc, char **argv)
 	if (argc - first > 2)
 		return fail(EINVAL, "split takes a start and an end time, but not '%s'",
 			    argv[first + 2]);
+	TRY(check_stdout_spares(settings.options.input));
 	settings.options.start = argv[first];
 	settings.options.end = argc - first == 2 ? argv[first + 1] : NULL;
 	return split_file(&settings.options);

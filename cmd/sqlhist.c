@@ -60,7 +60,7 @@ static int run_sqlhist(const struct verb *verb, int argc, char **argv)
 	TRY(read_statement(settings.file, argv + first, &statement));
 	settings.request.statement = buffer_text(&statement);
 	TRY(sql_run(&settings.request, &script));
-	return write_answer(&script, NULL);
+	return print_answer(&script);
 }
 
 VERB(sqlhist) = {

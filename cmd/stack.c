@@ -37,7 +37,7 @@ static int run_stack(const struct verb *verb, int argc, char **argv)
 		TRY(stack_tracer_do(*action));
 	if (!settings.actions.count)
 		TRY(stack_tracer_describe(&text));
-	return write_answer(&text, NULL);
+	return print_answer(&text);
 }
 
 VERB(stack) = {

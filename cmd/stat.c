@@ -23,7 +23,7 @@ static int run_stat(const struct verb *verb, int argc, char **argv)
 	if (result >= 0)
 		result = status_describe(&settings.targets, settings.with_options, &text);
 	targets_free(&settings.targets);
-	return result < 0 ? result : write_answer(&text, NULL);
+	return result < 0 ? result : print_answer(&text);
 }
 
 VERB(stat) = {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "base/io.h"
+#include "base/printable.h"
 #include "live/live.h"
 #include "recorder.h"
 #include "text/printer.h"
@@ -36,6 +36,7 @@ static int open_printer(struct scan *scan, void *context)
 {
 	struct settings *settings = context;
 
+	settings->printing.on_terminal = isatty(fileno(recorder_output(&settings->recorder)));
 	settings->printer = printer_open(scan, &settings->printing);
 	return settings->printer ? 0 : error_code();
 }
@@ -43,11 +44,11 @@ static int open_printer(struct scan *scan, void *context)
 static int flush_lines(void *context)
 {
 	struct settings *settings = context;
-	size_t size = settings->lines.size;
+	int result = write_text(fileno(recorder_output(&settings->recorder)), &settings->lines,
+				"the events");
 
 	settings->lines.size = 0;
-	return write_all(fileno(recorder_output(&settings->recorder)), settings->lines.data, size,
-			 "the events");
+	return result;
 }
 
 static int print_event(const struct event *event, const struct record *next, void *context)

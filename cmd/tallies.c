@@ -10,7 +10,7 @@ static int answer(struct tallies *tallies, int operand_count, char **operands,
 	if (!tallies->analysis.scan)
 		return error_code();
 	TRY(count(tallies));
-	TRY(write_answer(&tallies->out, NULL));
+	TRY(print_answer(&tallies->out));
 	analysis_log_notes(&tallies->analysis);
 	return timeline_check(tallies->analysis.scan->timeline);
 }

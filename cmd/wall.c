@@ -45,7 +45,7 @@ static int answer(struct settings *settings)
 	int status = question_answer(question);
 
 	if (settings->folded_path)
-		TRY(write_answer(&stacks, settings->folded_path));
+		TRY(write_answer(&stacks, settings->folded_path, &question->selection.timeline));
 	return status;
 }
 
@@ -68,7 +68,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 			EINVAL,
 			"%s is for the table, which --folded replaces; use --folded=FILE to get both",
 			question->json ? "--json" : "--top");
-	TRY(check_answer_path(settings.folded_path));
+	TRY(question_check_output(question, settings.folded_path));
 	question->stdout_is_data |= prints_stacks;
 	if (records)
 		TRY(question_plan_wall(&question->plan, settings.user_stacks));

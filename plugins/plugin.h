@@ -41,6 +41,7 @@ struct renderer {
 	void *data;	     /* the handler's, released with its ->release() or else free() */
 	size_t plugin_index; /* for per-stream state */
 	bool in_order;	     /* its text is made at once, not by ->render() */
+	ARRAY(const struct field *) strings; /* those in which a newline must not start a line */
 	/* Private to renderer.c */
 	struct render_plan *format_plan, *field_plan;
 	struct stock *stock;

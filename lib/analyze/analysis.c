@@ -7,8 +7,8 @@
 
 #include "base/json.h"
 #include "base/log.h"
-#include "file/extension.h"
 #include "timeline/read_ahead.h"
+#include "timeline/scan_losses.h"
 
 struct type_slot {
 	uint64_t count;
@@ -193,26 +193,17 @@ static int note_repeats(struct analysis *analysis)
 /* The recorder's own count has what no page marks: dropped events, and marks without a number. */
 static int count_recorded_losses(struct analysis *analysis)
 {
-	uint64_t total = 0;
+	struct scan_losses losses;
 
-	array_for_each(track, &analysis->scan->timeline->tracks) {
-		struct losses losses = {};
-		int result = track->selected ? extension_get_losses(&track->source->file->header,
-								    track->instance, &losses)
-					     : 0;
-
-		array_for_each(cpu, &losses.cpus)
-			total += cpu->overwritten + cpu->dropped;
-		array_free(&losses.cpus);
-		TRY(result);
-	}
-	analysis->lost_count = MAX(analysis->lost_count, total);
-	analysis->any_lost |= total > 0;
-	return 0;
+	TRY(scan_count_losses(analysis->scan, &losses));
+	analysis->lost_count = MAX(analysis->lost_count, losses.total);
+	analysis->any_lost |= losses.total > 0;
+	return losses.may_be_in_window ? analysis_note(analysis, LOSS_NEAR_WINDOW) : 0;
 }
 
 int analysis_finish(struct analysis *analysis)
 {
+	TRY(scan_check_memory(analysis->scan));
 	TRY(tasks_finish(&analysis->tasks, analysis->last));
 	TRY(count_recorded_losses(analysis));
 	return note_repeats(analysis);

@@ -18,7 +18,7 @@ static int open_trace(struct tt_trace *trace, const char *path, const struct tt_
 	TRY(tt_options_add_file(trace->options, path));
 	if (options)
 		TRY(api_options_copy(trace->options, options));
-	trace->rows = rows_open(&trace->options->timeline, &trace->options->filters);
+	trace->rows = rows_open(&trace->options->timeline, &trace->options->filters, false);
 	return trace->rows ? 0 : error_code();
 }
 

@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 static int choose_temporary_name(struct output_file *file)
 {
@@ -53,19 +54,79 @@ int output_file_open(struct output_file *file, const char *path)
 	return error_code();
 }
 
-/* A file that is replaced keeps its permissions; a new one gets what the umask allows. */
+static bool are_one_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino && !S_ISCHR(first.st_mode);
+}
+
+static bool are_one_name(const char *a, const char *b)
+{
+	return streq(basename(strdupa(a)), basename(strdupa(b))) &&
+	       are_one_file(dirname(strdupa(a)), dirname(strdupa(b)));
+}
+
+int output_spare_input(const char *path, const char *input)
+{
+	if (are_one_file(path, input) || (access(input, F_OK) && are_one_name(path, input)))
+		return fail(
+			EINVAL,
+			"the output %s would replace %s, which is the input file; give it another name",
+			path, input);
+	return 0;
+}
+
+/* The permissions of @file's group and of others that would let in someone whom @model keeps out.
+ */
+static mode_t withheld_by(const struct output_file *file, const char *model)
+{
+	struct stat own, status;
+
+	if (stat(model, &status) || fstat(file->fd, &own))
+		return 0;
+	mode_t given = status.st_mode;
+
+	/* With an access list, the group's bits are the most that anyone on the list may do. */
+	if (status.st_gid != own.st_gid || getxattr(model, "system.posix_acl_access", NULL, 0) > 0)
+		given = (given & given >> 3 & S_IRWXO) * 011;
+	return ~given & (S_IRWXG | S_IRWXO);
+}
+
+int output_file_add_input(struct output_file *file, const char *input)
+{
+	file->withheld |= withheld_by(file, input);
+	return output_spare_input(file->path, input);
+}
+
+static mode_t mode_of_new_file(const struct output_file *file)
+{
+	struct stat own;
+
+	if (!file->temporary && fstat(file->fd, &own) == 0)
+		return own.st_mode;
+	mode_t mask = umask(0077);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+/*
+ * A file of our own that is replaced keeps its permissions. Anyone may have planted another's, or
+ * a hard link to ours, so those can only narrow what the umask allows.
+ */
 static void set_permissions(const struct output_file *file)
 {
+	mode_t mode = mode_of_new_file(file);
 	struct stat old;
 
 	if (lstat(file->path, &old) == 0 && S_ISREG(old.st_mode)) {
-		fchmod(file->fd, old.st_mode & 0777);
-	} else if (file->temporary) {
-		mode_t mask = umask(0077);
-
-		umask(mask);
-		fchmod(file->fd, 0666 & ~mask);
+		if (old.st_uid == geteuid() && old.st_nlink == 1)
+			mode = old.st_mode;
+		mode &= ~withheld_by(file, file->path);
 	}
+	fchmod(file->fd, mode & 0777 & ~file->withheld);
 }
 
 static int give_temporary_name(struct output_file *file)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "control/restore.h"
 
-#include <sys/stat.h>
-
 #include "base/io.h"
 #include "base/output_file.h"
 #include "capture/metadata.h"
@@ -102,18 +100,24 @@ static ssize_t give_pages(void *context, size_t instance, uint32_t cpu, void *in
 
 static int check_request(const struct restore_request *request)
 {
-	struct stat output = {}, input;
-
 	if (request->description && (request->tracefs || request->kallsyms))
 		return fail(EINVAL, "-i describes the machine already: leave out -t and -k");
-	stat(request->output, &output);
 	for (size_t i = 0; i < request->page_file_count; i++) {
-		if (stat(request->page_files[i], &input))
+		if (access(request->page_files[i], F_OK))
 			return fail_errno("cannot open %s", request->page_files[i]);
-		if (input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-			return fail(EINVAL, "the output would replace %s; name another with -o",
-				    request->page_files[i]);
 	}
+	return 0;
+}
+
+static int open_output(struct output_file *output, const struct restore_request *request)
+{
+	TRY(output_file_open(output, request->output));
+	if (request->description)
+		TRY(output_file_add_input(output, request->description));
+	if (request->kallsyms)
+		TRY(output_file_add_input(output, request->kallsyms));
+	for (size_t i = 0; i < request->page_file_count; i++)
+		TRY(output_file_add_input(output, request->page_files[i]));
 	return 0;
 }
 
@@ -139,7 +143,7 @@ int restore_run(const struct restore_request *request)
 	TRY(page_files_add(&job.pages, request->page_files, request->page_file_count));
 	TRY(request->description ? describe_from_file(&job, request->description)
 				 : describe_from_tracefs(&job, request));
-	TRY(output_file_open(&output, request->output));
+	TRY(open_output(&output, request));
 	TRY(trace_write(output.fd, request->output, &job.header, &source));
 	TRY(output_file_commit(&output));
 	return check_damage(&job, request->output);

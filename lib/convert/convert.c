@@ -86,8 +86,8 @@ int convert_file(const struct convert_options *options)
 	job.header.codec = options->codec;
 	TRY(trace_check_writable(&job.header));
 	TRY(check_text_fits(&job.header));
-	TRY(derived_spare_input(options->output, job.derived.origin));
 	TRY(output_file_open(&job.output, options->output));
+	TRY(output_file_add_input(&job.output, options->input));
 	TRY(derived_write(&job.derived, &job.output));
 	TRY(output_file_commit(&job.output));
 	if (trace_file_check(job.derived.origin) < 0)

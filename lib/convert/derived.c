@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "convert/derived.h"
 
-#include <sys/stat.h>
-
 struct relay {
 	const struct derived_file *derived;
 	struct write_progress progress;
@@ -41,17 +39,7 @@ int derived_write(const struct derived_file *derived, struct output_file *output
 
 	if (derived->progress)
 		derived->progress(NULL);
-	return result;
-}
-
-int derived_spare_input(const char *path, const struct trace_file *input)
-{
-	struct stat old, source;
-
-	if (stat(path, &old) == 0 && fstat(input->fd, &source) == 0 &&
-	    old.st_dev == source.st_dev && old.st_ino == source.st_ino)
-		return fail(EINVAL, "%s is the input file; give the output another name", path);
-	return 0;
+	return result < 0 ? result : trace_file_check_memory(derived->origin);
 }
 
 int derived_refuse_text(const struct trace_file *file, const char *action)

@@ -153,9 +153,11 @@ static int write_part(struct splitter *splitter)
 	if (!path)
 		return -ENOMEM;
 	splitter->repager.events = 0;
-	TRY(derived_spare_input(path, splitter->file));
 	TRY(output_file_open(&output, path));
+	TRY(output_file_add_input(&output, options->input));
 	TRY(derived_write(&part, &output));
+	if (splitter->counter)
+		TRY(trace_file_check_memory(splitter->counter->sources.items->file));
 	if (splitter->counter && !splitter->repager.events)
 		return fail(EIO, "%s changed while it was read", options->input);
 	TRY(output_file_commit(&output));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "export/export.h"
 
-#include "base/io.h"
+#include "base/printable.h"
 
 #define FLUSH_SIZE (128U << 10)
 
@@ -31,8 +31,7 @@ const struct export_format *export_format_for(const char *path)
 
 static int flush(struct buffer *out, int fd, const char *what)
 {
-	TRY(buffer_check(out));
-	TRY(write_all(fd, out->data, out->size, what));
+	TRY(write_text(fd, out, what));
 	out->size = 0;
 	return 0;
 }

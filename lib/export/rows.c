@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "export/rows.h"
 
+#include "base/log.h"
 #include "convert/derived.h"
 #include "text/printer.h"
+#include "timeline/scan_losses.h"
 
 #define UNKNOWN_TYPE_KEY UINT32_MAX
 
@@ -15,29 +17,31 @@ bool rows_in_ns(const struct rows *rows)
 	return true;
 }
 
-static void prefer_nanoseconds(struct rows *rows, const struct timeline_options *options)
+static int prefer_nanoseconds(struct rows *rows, const struct timeline_options *options)
 {
-	if (rows_in_ns(rows) || options->clock || options->from || options->to)
-		return;
+	if (rows_in_ns(rows) || options->clock)
+		return 0;
 	struct timeline_options on_mono = *options;
 
 	on_mono.clock = clock_name(CLK_MONO);
 	struct scan *scan = scan_open(&on_mono, NULL);
 
-	if (scan) {
-		scan_close(rows->scan);
-		rows->scan = scan;
-	}
+	if (!scan)
+		return error_code() == -ENOMEM ? -ENOMEM : 0;
+	scan_close(rows->scan);
+	rows->scan = scan;
+	return 0;
 }
 
 /* The scan is given no filter, or it would drop a loss together with the event after it. */
 static int open_parts(struct rows *rows, const struct timeline_options *options,
-		      const struct filter_options *filters)
+		      const struct filter_options *filters, bool keep_ticks)
 {
 	rows->scan = scan_open(options, NULL);
 	if (!rows->scan)
 		return error_code();
-	prefer_nanoseconds(rows, options);
+	if (!keep_ticks)
+		TRY(prefer_nanoseconds(rows, options));
 	array_for_each(source, &rows->scan->timeline->sources)
 		TRY(derived_refuse_text(source->file, "read events from"));
 	rows->loss_shape = shape_of_loss("lost_events");
@@ -45,7 +49,7 @@ static int open_parts(struct rows *rows, const struct timeline_options *options,
 	if (!rows->loss_shape || !rows->drop_shape)
 		return error_code();
 	/* Nothing says whether they fell within a window. */
-	if (!options->from && !options->to)
+	if (!rows->scan->has_window)
 		TRY(drops_init(&rows->drops, rows->scan->timeline));
 	if (!filters->rules.count && !filters->no_hardirq && !filters->no_softirq)
 		return 0;
@@ -54,11 +58,12 @@ static int open_parts(struct rows *rows, const struct timeline_options *options,
 	return rows->filter ? 0 : error_code();
 }
 
-struct rows *rows_open(const struct timeline_options *options, const struct filter_options *filters)
+struct rows *rows_open(const struct timeline_options *options, const struct filter_options *filters,
+		       bool keep_ticks)
 {
 	AUTO_ROWS *rows = allocate(1, sizeof(*rows));
 
-	return rows && open_parts(rows, options, filters) == 0 ? take(rows) : NULL;
+	return rows && open_parts(rows, options, filters, keep_ticks) == 0 ? take(rows) : NULL;
 }
 
 void rows_close(struct rows *rows)
@@ -131,12 +136,23 @@ static int yield_loss(struct rows *rows, const struct event *event, const struct
 	return 1;
 }
 
+static int finish(struct rows *rows)
+{
+	struct scan_losses losses;
+
+	if (rows->scan->has_window && !rows->finished &&
+	    scan_count_losses(rows->scan, &losses) == 0 && losses.may_be_in_window)
+		log_warning(LOSS_NEAR_WINDOW);
+	rows->finished = true;
+	return scan_check_memory(rows->scan);
+}
+
 static int yield_drop(struct rows *rows)
 {
 	const struct record *record = drops_next(&rows->drops);
 
 	if (!record)
-		return 0;
+		return finish(rows);
 	rows->drop = (struct event){
 		.record = record,
 		.catalog = rows->scan->catalogs[record->stream->track->source->index]

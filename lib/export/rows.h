@@ -34,13 +34,14 @@ struct rows {
 	struct printer *printer;
 	struct buffer message;
 	const struct event *held; /* it comes after the loss that is the current row */
+	bool finished;
 	struct row current;
 	struct recent_symbol recent[RECENT_SYMBOL_COUNT];
 };
 
-/* Unless a clock or a window is asked for, a trace in ticks is put on mono if it can be. */
-struct rows *rows_open(const struct timeline_options *options,
-		       const struct filter_options *filters);
+/* Unless a clock is asked for, or to @keep_ticks, a trace in ticks is put on mono if it can be. */
+struct rows *rows_open(const struct timeline_options *options, const struct filter_options *filters,
+		       bool keep_ticks);
 void rows_close(struct rows *rows);
 
 static inline void rows_release(struct rows **rows)

@@ -2,6 +2,9 @@
 /* The columns of a line. */
 #include "text/batch.h"
 
+#include "base/printable.h"
+#include "base/span.h"
+
 #define SECONDS_WIDTH 5
 #define TICKS_WIDTH 12
 /* For the origin and the task, 255 bytes each at most, the other columns, and what is scribbled on.
@@ -110,6 +113,51 @@ static void add_extra(struct buffer *out, const struct batch *batch, const struc
 		buffer_add(out, batch->texts.data + start, extras->ends[which] - start);
 }
 
+ALWAYS_INLINE bool has_newline(const struct field *field, struct span record)
+{
+	const size_t comm_size = 16;
+	uint64_t halves[2];
+	uint8_t bytes __attribute__((vector_size(16)));
+
+	/* Most strings are the names of tasks, and one comparison clears such a field. */
+	if (likely(field->size == comm_size && field_fits(field, record))) {
+		memcpy(&bytes, record.data + field->offset, comm_size);
+		bytes = (typeof(bytes))(bytes == '\n');
+		memcpy(halves, &bytes, comm_size);
+		if (likely(!(halves[0] | halves[1])))
+			return false;
+	}
+	struct span text = field_text(field, record);
+
+	return text.size && memchr(text.data, '\n', text.size);
+}
+
+/* Of the text from @start on, all but a final one. */
+static void escape_newlines(struct canvas *canvas, size_t start)
+{
+	struct buffer *out = &canvas->out;
+	struct span text = span_from(buffer_span(out), start);
+	bool ends_line = text.size && text.data[text.size - 1] == '\n';
+
+	canvas->scratch.size = 0;
+	add_on_one_line(&canvas->scratch, span_first(text, text.size - ends_line));
+	out->size = start;
+	out->failed |= canvas->scratch.failed;
+	add_span(out, buffer_span(&canvas->scratch));
+}
+
+/* Anyone can name a task or a file so that the rest of its name would pass for another event. */
+ALWAYS_INLINE void keep_to_one_line(const struct renderer *renderer, struct span record,
+				    size_t start, struct canvas *canvas)
+{
+	for (size_t i = 0; i < renderer->strings.count; i++) {
+		if (unlikely(has_newline(renderer->strings.items[i], record))) {
+			escape_newlines(canvas, start);
+			return;
+		}
+	}
+}
+
 void batch_write_text(const struct batch *batch, const struct line *line, struct canvas *canvas)
 {
 	struct buffer *out = &canvas->out;
@@ -119,6 +167,7 @@ void batch_write_text(const struct batch *batch, const struct line *line, struct
 		add_extra(out, batch, line, EXTRA_TEXT);
 	else
 		line->renderer->render(line->renderer, record_of(batch, line), &line->note, canvas);
+	keep_to_one_line(line->renderer, record_of(batch, line), start, canvas);
 	out->size -= out->size > start && out->data[out->size - 1] == '\n';
 }
 
@@ -180,8 +229,10 @@ ALWAYS_INLINE void add_line(const struct batch *batch, const struct line *line,
 	if (unlikely(!at))
 		return;
 	at = put_columns(put_snippet(at, line->stream->origin), line, record, layout);
-	out->size = put_snippet(at, renderer->name_column) - out->data;
+	size_t start = out->size = put_snippet(at, renderer->name_column) - out->data;
+
 	renderer->render(renderer, record, &line->note, canvas);
+	keep_to_one_line(renderer, record, start, canvas);
 	if (out->data[out->size - 1] != '\n')
 		buffer_add_char(out, '\n');
 }

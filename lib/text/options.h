@@ -22,6 +22,7 @@ struct print_options {
 	bool raw_times, time_differences, check_times;
 	uint64_t time_origin; /* taken off every time */
 	bool boundaries;
+	bool on_terminal; /* so even a marker is kept to one line */
 	bool wakeup_latencies;
 	bool by_libtraceevent; /* instead of our plans and plugins, wherever it safely can */
 	enum plugin_choice plugins;

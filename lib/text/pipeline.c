@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 #include "base/brief_wait.h"
-#include "base/io.h"
+#include "base/printable.h"
 
 /* The ordered pass cannot feed more. */
 #define THREAD_LIMIT 4
@@ -110,9 +110,7 @@ static void write_batch(struct worker *worker, uint64_t number)
 				    worker->canvas);
 		wait_for_turn(pipeline, number);
 		if (!pipeline->result)
-			note_result(pipeline, buffer_check(out)
-						      ?: write_all(pipeline->fd, out->data,
-								   out->size, "standard output"));
+			note_result(pipeline, write_text(pipeline->fd, out, "standard output"));
 		out->size = 0;
 	} while (next < worker->batch->line_count && !pipeline->result);
 	end_turn(pipeline);

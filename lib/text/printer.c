@@ -2,6 +2,7 @@
 #include "text/printer.h"
 
 #include "base/io.h"
+#include "base/printable.h"
 #include "file/blocks.h"
 #include "text/pipeline.h"
 
@@ -46,8 +47,7 @@ void printer_heading(const struct printer *printer, const struct source *source,
 
 static int flush(struct buffer *text, int fd)
 {
-	TRY(buffer_check(text));
-	TRY(write_all(fd, text->data, text->size, "standard output"));
+	TRY(write_text(fd, text, "standard output"));
 	text->size = 0;
 	return 0;
 }

@@ -56,6 +56,7 @@ static void renderer_free(struct renderer *renderer)
 		return;
 	if (renderer->handler)
 		release_data(renderer, renderer->handler);
+	array_free(&renderer->strings);
 	render_plan_free(renderer->field_plan);
 	render_plan_free(renderer->format_plan);
 	free((void *)renderer->name_column);
@@ -183,12 +184,29 @@ static int compile_format(struct renderer *renderer)
 	return fail(EINVAL, "it is not safe to give to libtraceevent");
 }
 
+/* Only who may write to tracefs can make a marker, and programs that parse them get them whole. */
+static int list_strings(struct renderer *renderer, const struct print_options *options)
+{
+	if (streq(renderer->type->system, "ftrace") && !options->on_terminal)
+		return 0;
+	array_for_each(field, &renderer->type->fields) {
+		if (field->kind == FIELD_STRING)
+			TRY(array_append(&renderer->strings, field));
+	}
+	return 0;
+}
+
 static int choose(struct renderer *renderer, const struct renderer_set *set)
 {
 	const struct type_marks *marks = &set->marks[renderer->type->index];
 	bool raw = set->options->raw || marks->raw;
 
-	if (compile_format(renderer) < 0)
+	TRY(list_strings(renderer, set->options));
+	int compiled = compile_format(renderer);
+
+	if (compiled == -ENOMEM)
+		return compiled;
+	if (compiled < 0)
 		renderer->obstacle = string_copy(error_message());
 	const struct render_plan *format = renderer->plan = renderer->format_plan;
 

@@ -2,6 +2,7 @@
 #include "text/sequence.h"
 
 #include "base/log.h"
+#include "base/printable.h"
 
 #define BATCH_BYTES (512U << 10)
 #define DIFFERENCE_WIDTH 8
@@ -117,13 +118,17 @@ void sequence_free(struct sequence *sequence)
 static struct snippet *origin_column(const struct sequence *sequence, const struct track *track)
 {
 	const char *name = track->instance->name;
+	AUTO_BUFFER shown = {};
 
 	if (!name[0] && sequence->scan->timeline->sources.count > 1)
 		name = source_label(track->source);
 	if (!sequence->origin_width)
 		return snippet_create((struct span){});
-	return snippet_format("%*.*s%c ", sequence->origin_width, sequence->origin_width, name,
-			      name[0] ? ':' : ' ');
+	add_on_one_line(&shown, span_of_string(name));
+	if (shown.failed)
+		return NULL;
+	return snippet_format("%*.*s%c ", sequence->origin_width, sequence->origin_width,
+			      buffer_text(&shown), name[0] ? ':' : ' ');
 }
 
 static struct stream_state *stream_state_create(struct sequence *sequence,
@@ -166,10 +171,20 @@ static inline struct stream_state *stream_state_of(struct sequence *sequence,
 	return stream_state_create(sequence, stream);
 }
 
+static struct snippet *task_column(const struct sequence *sequence, const char *name, int32_t pid)
+{
+	AUTO_BUFFER shown = {};
+
+	add_on_one_line(&shown, span_of_string(name));
+	if (shown.failed)
+		return NULL;
+	return snippet_format(sequence->options.latency_layout ? "%8.8s-%-5d " : "%16.255s-%-5d ",
+			      buffer_text(&shown), pid);
+}
+
 static const struct snippet *find_task_column(const struct sequence *sequence,
 					      struct stream_state *state, const struct event *event)
 {
-	const char *format = sequence->options.latency_layout ? "%8.8s-%-5d " : "%16s-%-5d ";
 	struct task_columns *task =
 		map_get_or_create(&state->file->tasks, (uint32_t)event->pid, sizeof(*task));
 
@@ -181,7 +196,7 @@ static const struct snippet *find_task_column(const struct sequence *sequence,
 			task_name_known(names, event->pid) ? &task->named : &task->unnamed;
 
 		if (!*column)
-			*column = snippet_format(format, task_name(names, event->pid), event->pid);
+			*column = task_column(sequence, task_name(names, event->pid), event->pid);
 	}
 	state->pid = event->pid;
 	state->task = task->named;

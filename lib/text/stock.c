@@ -143,12 +143,18 @@ static struct tep_event *parse(struct stock *stock, const char *system, const st
 {
 	struct tep_event *event = NULL;
 
-	if (text->failed)
+	if (text->failed) {
+		stock->catalog->file->out_of_memory = true;
 		return NULL;
+	}
 	pthread_mutex_lock(&library_lock);
+	errno = 0;
 	int failure =
 		tep_parse_format(stock->tep, &event, (const char *)text->data, text->size, system);
 
+	/* The library gives one answer for a bad format and for a failed allocation. */
+	if (errno == ENOMEM && (failure || !event || event->flags & TEP_EVENT_FL_FAILED))
+		stock->catalog->file->out_of_memory = true;
 	pthread_mutex_unlock(&library_lock);
 	return failure ? NULL : event;
 }

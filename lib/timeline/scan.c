@@ -58,7 +58,10 @@ static int open_parts(struct scan *scan, const struct timeline_options *options,
 			return error_code();
 		find_name_fields(&scan->name_fields[i], scan->catalogs[i]);
 	}
+	scan->has_window = options->from || options->to;
+	scan->all_cpus = !options->cpus;
 	if (options->cpus) {
+		scan->cpus = *options->cpus;
 		scan->bystanders = bystanders_create(options);
 		if (!scan->bystanders)
 			return error_code();
@@ -105,6 +108,13 @@ const struct event *scan_next(struct scan *scan)
 			return &scan->current;
 	}
 	return NULL;
+}
+
+int scan_check_memory(const struct scan *scan)
+{
+	array_for_each(source, &scan->timeline->sources)
+		TRY(trace_file_check_memory(source->file));
+	return 0;
 }
 
 const struct record *scan_peek(struct scan *scan, const struct record *record)

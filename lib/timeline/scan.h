@@ -12,6 +12,8 @@ struct scan {
 	struct name_fields *name_fields;
 	struct event current;
 	struct bystanders *bystanders; /* the CPUs that are not selected, if there are any */
+	struct cpu_set cpus;
+	bool all_cpus, has_window;
 };
 
 /* @filters may be NULL. */
@@ -31,6 +33,9 @@ static inline void scan_release(struct scan **scan)
  * Sched events, filtered or not, name the pids that have no saved name.
  */
 const struct event *scan_next(struct scan *scan);
+
+/* Fails if memory ran out, so that events or names were passed over. */
+int scan_check_memory(const struct scan *scan);
 
 /*
  * The record that follows @record, which is the current one, in its instance: filtered or not, and

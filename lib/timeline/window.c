@@ -17,6 +17,16 @@ int window_counts_ns(const struct timeline_options *options, bool *in_ns)
 	return 0;
 }
 
+int window_try_mono(struct timeline_options *options, bool *in_ns)
+{
+	options->clock = clock_name(CLK_MONO);
+	int result = window_counts_ns(options, in_ns);
+
+	if (result < 0)
+		options->clock = NULL;
+	return result == -ENOLINK ? 0 : result;
+}
+
 int window_parse_time(const char *text, bool in_ns, uint64_t *time)
 {
 	int64_t value;

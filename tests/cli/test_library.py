@@ -6,7 +6,7 @@ from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
 
 import pytest
 
-from support.mixed import READINGS, START, mixed_trace
+from support.mixed import READINGS, START, mixed_trace, trace_in_cycles
 from support.project import make
 from support.typed import typed_trace
 
@@ -18,10 +18,11 @@ class Pointer(c_void_p):
 @pytest.fixture(scope="module")
 def tt():
     library = ctypes.CDLL(make("build/libticktrace.so"))
-    for name in "open", "event_type", "find_field", "recorder_new":
+    for name in "open", "event_type", "find_field", "recorder_new", "options_new":
         getattr(library, f"tt_{name}").restype = Pointer
     for name in "error", "text", "event_symbol", "event_string":
         getattr(library, f"tt_{name}").restype = c_char_p
+    library.tt_event_time.restype = c_uint64
     return library
 
 
@@ -57,6 +58,26 @@ def test_a_converted_time_has_a_bound(tt, tmp_path):
                               byref(result), byref(bound)) == 0
     assert result.value == READINGS["boot"](START) and 100 <= bound.value < 1000
     tt.tt_close(trace)
+
+
+def test_a_window_takes_the_times_that_events_have(tt, tmp_path):
+    def times(options):
+        trace, event, found = tt.tt_open(bytes(path), options), Pointer(), []
+        while tt.tt_next(trace, byref(event)) == 1:
+            found.append(tt.tt_event_time(event))
+        tt.tt_close(trace)
+        return found
+
+    path, options = trace_in_cycles().write(tmp_path / "trace.dat"), tt.tt_options_new()
+    whole = times(None)
+    assert tt.tt_options_set_window(options, c_uint64(whole[2]), c_uint64(whole[5])) == 0
+    assert whole[0] == START and times(options) == whole[2:6]
+    tt.tt_options_free(options)
+
+
+def test_a_message_is_one_line_without_controls(tt):
+    assert not tt.tt_open("a\n\x1b[2J\x9bé".encode(), None)
+    assert "a  [2J  é" in tt.tt_error().decode()
 
 
 def test_a_recorder_without_tracefs_says_so(tt, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from support import tracegen
-from support.mixed import CLOCKS, READINGS, START, mixed_trace
+from support.mixed import CLOCKS, READINGS, START, mixed_trace, trace_in_cycles
 from support.project import BUILD, ROOT, locked, make
 from support.typed import READ, TIME, VALUES, typed_trace
 
@@ -63,6 +63,14 @@ def test_events_come_on_the_chosen_timeline_and_outlive_the_trace(tt, mixed):
     for use in lambda: list(trace), lambda: next(unfinished), lambda: trace.symbol(1):
         with pytest.raises(ValueError, match="closed"):
             use()
+
+
+def test_a_window_takes_the_times_that_events_have(tt, tmp_path):
+    path = trace_in_cycles().write(tmp_path / "cycles.dat")
+    with tt.open(path) as trace:
+        times = [event.ts_ns for event in trace]
+    with tt.open(path, start_ns=times[2], end_ns=times[5]) as trace:
+        assert trace.timeline == "mono" and [event.ts_ns for event in trace] == times[2:6]
 
 
 def test_keywords_pick_the_events(tt, mixed):

@@ -50,3 +50,14 @@ def mixed_trace(count=600, seed=1, **layout):
         instances[mark.instance].marker(mark.cpu, READINGS[CLOCKS[mark.instance]](time), mark.text)
         marks.append(mark)
     return trace, marks
+
+
+def trace_in_cycles():
+    """The top level alone, on its calibrated TSC, with a marker every second from START on."""
+    trace = tracegen.Trace(clock="x86-tsc")
+    for clock in "x86-tsc", "mono":
+        trace.top.calibrate(clock, [(at, READINGS[clock](at)) for at in (0, 2 * START)],
+                            fixed_rate=True)
+    for second in range(10):
+        trace.top.marker(0, READINGS["x86-tsc"](START + second * SECOND), "tick")
+    return trace

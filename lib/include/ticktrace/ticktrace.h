@@ -55,7 +55,7 @@ TT_API int tt_options_set_timeline(struct tt_options *options, const char *clock
 TT_API int tt_options_add_instance(struct tt_options *options, const char *name);
 TT_API int tt_options_add_cpu(struct tt_options *options, unsigned cpu);
 
-/* Only times from @first to @last, both included. A @last of 0 is no limit. */
+/* Only where tt_event_time() is from @first to @last, both included. A @last of 0 is no limit. */
 TT_API int tt_options_set_window(struct tt_options *options, uint64_t first, uint64_t last);
 
 /* As report's -F, or with @exclude as -v -F: "sched_switch: prev_pid == 1". */
@@ -72,7 +72,8 @@ TT_API const char *tt_timeline(const struct tt_trace *trace);
 
 /*
  * Returns 1 with the next event in time, or 0 at the end. A damaged trace gives all that is intact
- * and then -EBADMSG. Losses are events too, of the system "ticktrace", and no filter hides them.
+ * and then -EBADMSG; -ENOMEM says that some may have been passed over for lack of memory.
+ * Losses are events too, of the system "ticktrace", and no filter hides them.
  */
 TT_API int tt_next(struct tt_trace *trace, const struct tt_event **event);
 

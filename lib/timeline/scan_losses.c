@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "timeline/scan_losses.h"
+
+#include "file/extension.h"
+#include "timeline/merge.h"
+
+static int add_track(const struct scan *scan, const struct track *track, struct scan_losses *sum)
+{
+	struct losses losses = {};
+	int result = extension_get_losses(&track->source->file->header, track->instance, &losses);
+
+	array_for_each(loss, &losses.cpus) {
+		if (!scan->all_cpus && !cpu_set_has(&scan->cpus, loss->cpu))
+			continue;
+		if (scan->has_window)
+			sum->may_be_in_window |= loss->dropped > 0;
+		else
+			sum->total += loss->overwritten + loss->dropped;
+	}
+	array_free(&losses.cpus);
+	return result;
+}
+
+/* A loss is marked on the event after it, which may be the first that is past the window. */
+static bool window_ends_in_gap(const struct timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->streams.count; i++) {
+		const struct feed *feed = &timeline->merge->feeds[i];
+
+		if (feed->record.lost && feed->record.ts > feed->to)
+			return true;
+	}
+	return false;
+}
+
+int scan_count_losses(const struct scan *scan, struct scan_losses *losses)
+{
+	*losses = (struct scan_losses){ .may_be_in_window = window_ends_in_gap(scan->timeline) };
+	array_for_each(track, &scan->timeline->tracks) {
+		if (track->selected)
+			TRY(add_track(scan, track, losses));
+	}
+	return 0;
+}

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finds the verb, runs it, and turns a failure into one line and an exit status. */
-#include <ctype.h>
 #include <ticktrace/ticktrace.h>
 
 #include "base/array.h"
 #include "base/log.h"
 #include "base/nearest.h"
 #include "file/codec.h"
+#include "privilege.h"
 #include "verb.h"
 
 #define VERB_LIMIT 64
@@ -58,19 +58,10 @@ static bool was_said(const char *line)
 	return __atomic_exchange_n(&said[sum / 2 % ARRAY_SIZE(said)], sum, __ATOMIC_RELAXED) == sum;
 }
 
-/* Messages quote names from files and users, which must not break the line or drive the terminal.
- */
 static void print_message(enum log_level level, const char *line, void *context)
 {
-	char shown[2048];
-	size_t length = 0;
-
-	if (level == LOG_ERROR && was_said(line))
-		return;
-	for (; line[length] && length < sizeof(shown) - 1; length++)
-		shown[length] = iscntrl((unsigned char)line[length]) ? ' ' : line[length];
-	fprintf(stderr, "ticktrace: %s%.*s\n", level == LOG_WARNING ? "warning: " : "", (int)length,
-		shown);
+	if (level != LOG_ERROR || !was_said(line))
+		fprintf(stderr, "ticktrace: %s%s\n", level == LOG_WARNING ? "warning: " : "", line);
 }
 
 static int run_help(const struct verb *verb, int argc, char **argv)
@@ -100,6 +91,7 @@ VERB(help) = {
 
 static int run(int argc, char **argv)
 {
+	TRY(refuse_borrowed_privilege());
 	if (argc == 0) {
 		print_overview(stderr);
 		return 1;

@@ -101,9 +101,11 @@ int tt_convert_time(const struct tt_trace *trace, const char *from, const char *
 	TRY(find_clock(from, &from_id));
 	TRY(find_clock(to, &to_id));
 	TRY(clock_conversion_init(&conversion, source->model, from_id, cpu, to_id));
-	*result = clock_convert(&conversion, time);
+	clock_conversion_new_page(&conversion, time, 0);
 	if (bound_ns)
-		*bound_ns = conversion.bound_ns;
+		*bound_ns =
+			bound_add(conversion.bound_ns, clock_conversion_excess(&conversion, time));
+	*result = clock_convert(&conversion, time);
 	return 0;
 }
 

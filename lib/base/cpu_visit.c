@@ -128,8 +128,8 @@ int cpu_visit_begin(struct cpu_visit *visit, unsigned cpu)
 	if (moved && sched_getcpu() == (int)cpu)
 		return 0;
 	cpu_visit_end(visit);
-	return moved ? fail(ETIMEDOUT, "CPU %u is too busy to run this thread", cpu)
-		     : fail(EINVAL, "this thread may not run on CPU %u", cpu);
+	return moved ? fail(ETIMEDOUT, "CPU %u is too busy to run ticktrace", cpu)
+		     : fail(EINVAL, "CPU %u is absent, offline or outside our cpuset", cpu);
 }
 
 bool cpu_visit_end(struct cpu_visit *visit)

@@ -3,6 +3,7 @@
 
 #include <grp.h>
 #include <paths.h>
+#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -10,9 +11,15 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/log.h"
+#include "base/monotonic.h"
 #include "capture/keeper.h"
 
 #define EXIT_CANNOT_START 127
+#define GREETING_PATIENCE_NS (4 * NS_PER_SEC)
+/* An exec that takes longer, as on a dead file server, is taken to have worked. */
+#define EXEC_PATIENCE_NS NS_PER_SEC
+#define LEAVING_MARGIN_NS (300 * NS_PER_MS)
 
 struct identity {
 	uid_t uid;
@@ -27,10 +34,13 @@ struct command {
 	char *program;
 	struct identity user;
 	bool outlives_keeper;
-	pid_t pid, keeper;
-	int channel; /* to the keeper */
-	int gate;    /* to the command, until its exec closes it */
+	const struct placement *placement;
+	pid_t pid, keeper, reaper;
+	int64_t end_deadline; /* 0 until the keeper has been told to leave */
+	int channel;	      /* to the keeper */
+	int gate;	      /* to the command, until its exec closes it */
 	int status;
+	bool lost_keeper, lost_reaper;
 };
 
 static bool can_run(const char *path)
@@ -107,14 +117,19 @@ static int find_user(struct identity *user, const char *name)
 	return 0;
 }
 
-struct command *command_prepare(const struct plan *plan, bool *cannot_start)
+struct command *command_prepare(const struct plan *plan, const struct placement *placement,
+				bool *cannot_start)
 {
 	struct command *command = allocate(1, sizeof(*command));
 
 	if (!command)
 		return NULL;
-	*command = (struct command){ plan->command, .outlives_keeper = plan->detach_command,
-				     .channel = -1, .gate = -1, .status = -1 };
+	*command = (struct command){ plan->command,
+				     .outlives_keeper = plan->detach_command,
+				     .placement = placement,
+				     .channel = -1,
+				     .gate = -1,
+				     .status = -1 };
 	*cannot_start = find_program(command) < 0;
 	if (!*cannot_start && (!plan->user || find_user(&command->user, plan->user) == 0))
 		return command;
@@ -139,6 +154,7 @@ __attribute__((noreturn)) static void run_command(const struct command *command,
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (read(gate, &go, 1) != 1)
 		_exit(EXIT_CANNOT_START);
+	placement_leave(command->placement);
 	sigemptyset(&no_signal);
 	sigprocmask(SIG_SETMASK, &no_signal, NULL);
 	if (!problem) {
@@ -150,25 +166,37 @@ __attribute__((noreturn)) static void run_command(const struct command *command,
 	_exit(EXIT_CANNOT_START);
 }
 
+/* Forks a child whose orphans will come to us, and returns as fork() does. */
+static pid_t fork_as_subreaper(void)
+{
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	pid_t pid = fork();
+
+	if (pid < 0)
+		_exit(1);
+	return pid;
+}
+
 /* @theirs are the far ends of ->channel and ->gate. */
-__attribute__((noreturn)) static void run_keeper(const struct command *command, const int theirs[2],
-						 int maps_fd, bool maps_of_children)
+__attribute__((noreturn)) static void
+run_keepers(const struct command *command, const int theirs[2], int maps_fd, bool maps_of_children)
 {
 	sigset_t every_signal;
 
 	sigfillset(&every_signal);
 	sigprocmask(SIG_SETMASK, &every_signal, NULL);
 	signal(SIGCHLD, SIG_DFL);
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	close(command->channel);
 	close(command->gate);
-	pid_t pid = fork();
+	pid_t keeper = fork_as_subreaper();
 
-	if (pid == 0)
-		run_command(command, theirs[1]);
-	if (pid < 0)
-		_exit(1);
-	keeper_run(theirs[0], pid, maps_fd, maps_of_children);
+	if (keeper)
+		keeper_stand_by(theirs[0], keeper);
+	pid_t pid = fork_as_subreaper();
+
+	if (pid)
+		keeper_run(theirs[0], pid, maps_fd, maps_of_children);
+	run_command(command, theirs[1]);
 }
 
 static int open_pair(int *ours, int *theirs)
@@ -189,24 +217,44 @@ static int fork_keeper(struct command *command, int maps_fd, bool maps_of_childr
 
 	TRY(open_pair(&command->channel, &channel));
 	TRY(open_pair(&command->gate, &gate));
-	pid_t keeper = fork();
+	pid_t reaper = fork();
 
-	if (keeper == 0)
-		run_keeper(command, (int[]){ channel, gate }, maps_fd, maps_of_children);
-	if (keeper < 0)
+	if (reaper == 0)
+		run_keepers(command, (int[]){ channel, gate }, maps_fd, maps_of_children);
+	if (reaper < 0)
 		return fail_errno("cannot start a process");
-	command->keeper = keeper;
+	command->reaper = reaper;
 	return 0;
+}
+
+/* As recv(), but -1 if nothing has come by @deadline. */
+static ssize_t receive_by(int64_t deadline, int fd, void *into, size_t size)
+{
+	for (int64_t left; (left = deadline - monotonic_ns()) > 0;) {
+		struct timespec time = timespec_of(left);
+
+		if (ppoll(&(struct pollfd){ fd, POLLIN }, 1, &time, NULL) > 0)
+			break;
+	}
+	ssize_t got = recv(fd, into, size, MSG_DONTWAIT);
+
+	/* The other end was closed before it had read all that we sent. */
+	return got < 0 && errno == ECONNRESET ? 0 : got;
 }
 
 int command_spawn(struct command *command, int maps_fd, bool maps_of_children)
 {
+	struct keeper_greeting greeting;
+
 	TRY(fork_keeper(command, maps_fd, maps_of_children));
-	if (TEMP_FAILURE_RETRY(read(command->channel, &command->pid, sizeof(pid_t))) <= 0)
+	if (receive_by(monotonic_ns() + GREETING_PATIENCE_NS, command->channel, &greeting,
+		       sizeof(greeting)) != sizeof(greeting))
 		return fail(EAGAIN, "cannot start a process");
-	if (command->pid < 0)
-		return fail(-command->pid, "cannot watch over %s: %s", command->argv[0],
-			    strerror(-command->pid));
+	command->keeper = greeting.keeper;
+	if (greeting.command < 0)
+		return fail(-greeting.command, "cannot watch over %s: %s", command->argv[0],
+			    strerror(-greeting.command));
+	command->pid = greeting.command;
 	return 0;
 }
 
@@ -226,7 +274,8 @@ int command_release(struct command *command)
 
 	if (send(command->gate, "", 1, MSG_NOSIGNAL) != 1)
 		return fail_errno("cannot run %s", command->argv[0]);
-	if (TEMP_FAILURE_RETRY(read(command->gate, &problem, sizeof(problem))) <= 0)
+	if (receive_by(monotonic_ns() + EXEC_PATIENCE_NS, command->gate, &problem,
+		       sizeof(problem)) <= 0)
 		return 0;
 	return fail(problem, "cannot run %s: %s", command->argv[0], strerror(problem));
 }
@@ -238,24 +287,70 @@ int command_fd(const struct command *command)
 
 int command_status(struct command *command)
 {
-	/* With the keeper gone and nothing said, it was killed, and took the command along. */
-	if (command->status < 0 &&
-	    recv(command->channel, &command->status, sizeof(int), MSG_DONTWAIT) == 0)
-		command->status = W_EXITCODE(0, SIGKILL);
+	int status = KEEPER_WAS_KILLED;
+	ssize_t got =
+		command->status < 0 ? receive_by(0, command->channel, &status, sizeof(status)) : -1;
+
+	if (got < 0)
+		return command->status;
+	command->lost_keeper = status == KEEPER_WAS_KILLED;
+	command->lost_reaper = got == 0;
+	/* The keeper takes the command along. */
+	command->status = command->lost_keeper ? W_EXITCODE(0, SIGKILL) : status;
 	return command->status;
+}
+
+int command_check(const struct command *command)
+{
+	if (!command || !command->lost_keeper)
+		return 0;
+	return fail(ECHILD, "tt-keeper was killed, which ended %s%s", command->argv[0],
+		    command->lost_reaper ? "; so was tt-reaper, and what that started may still run"
+					 : " and all that it had started");
+}
+
+void command_end(struct command *command, bool leave_running)
+{
+	if (!command || command->end_deadline)
+		return;
+	command->end_deadline = monotonic_ns() + KEEPER_PATIENCE_NS + LEAVING_MARGIN_NS;
+	if (leave_running)
+		send(command->channel, "", 1, MSG_NOSIGNAL);
+	close_variable(&command->gate);
+	shutdown(command->channel, SHUT_WR);
+}
+
+/* Whether the keeper and the reaper have both gone by @deadline. */
+static bool await_keepers(const struct command *command, int64_t deadline)
+{
+	ssize_t got;
+
+	for (int ignored;
+	     (got = receive_by(deadline, command->channel, &ignored, sizeof(ignored))) > 0;)
+		;
+	return got == 0;
+}
+
+static void wait_for_end(const struct command *command)
+{
+	if (await_keepers(command, command->end_deadline)) {
+		TEMP_FAILURE_RETRY(waitpid(command->reaper, NULL, 0));
+		return;
+	}
+	/* It may have been stopped. The reaper ends the rest, without our waiting for it. */
+	log_warning("tt-keeper does not answer, so %s may run for a moment longer",
+		    command->argv[0]);
+	kill(command->keeper ?: command->reaper, SIGKILL);
+	kill(command->reaper, SIGCONT);
 }
 
 void command_close(struct command *command, bool leave_running)
 {
 	if (!command)
 		return;
-	if (leave_running)
-		send(command->channel, "", 1, MSG_NOSIGNAL);
-	close_variable(&command->gate);
-	if (command->keeper) {
-		shutdown(command->channel, SHUT_WR);
-		TEMP_FAILURE_RETRY(waitpid(command->keeper, NULL, 0));
-	}
+	command_end(command, leave_running);
+	if (command->reaper)
+		wait_for_end(command);
 	close_variable(&command->channel);
 	names_free(&command->user.environment);
 	free(command->user.groups);

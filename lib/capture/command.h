@@ -7,12 +7,17 @@
 
 #include <sys/types.h>
 
+#include "capture/placement.h"
 #include "capture/plan.h"
 
 struct command;
 
-/* Finds the program and the user. @cannot_start is set if the failure is the program's. */
-struct command *command_prepare(const struct plan *plan, bool *cannot_start);
+/*
+ * Finds the program and the user. @cannot_start is set if the failure is the program's. It will run
+ * on the CPUs that we had before @placement.
+ */
+struct command *command_prepare(const struct plan *plan, const struct placement *placement,
+				bool *cannot_start);
 
 /*
  * Forks it, and holds it just before its exec. Unless @maps_fd is -1, its address map is appended
@@ -38,8 +43,14 @@ static inline bool command_ran_its_course(int status)
 	return status >= 0 && WIFEXITED(status);
 }
 
+/* After command_status(): fails if what ended the command was its keeper's death. Accepts NULL. */
+int command_check(const struct command *command);
+
 /*
- * Frees it. Unless @leave_running, what is left of it and its descendants gets SIGTERM, and
- * SIGKILL after a grace, and is waited for. Accepts NULL.
+ * Unless @leave_running, what is left of it and its descendants gets SIGTERM, and SIGKILL after a
+ * grace. It returns at once, and only the first call counts. Accepts NULL.
  */
+void command_end(struct command *command, bool leave_running);
+
+/* Does that, waits for it for under four seconds, and frees it. Accepts NULL. */
 void command_close(struct command *command, bool leave_running);

@@ -11,10 +11,9 @@
 #include <sys/wait.h>
 
 #include "base/monotonic.h"
+#include "base/parse.h"
 #include "capture/proc_maps.h"
-#include "capture/worker.h"
 
-#define GRACE_NS (5 * NS_PER_SEC)
 #define ROUND_MS 20
 #define CHILD_LIST_SIZE 8192
 #define WARNED_LIMIT 1024
@@ -68,7 +67,12 @@ static bool reap(struct keeper *keeper)
 static void end_child(struct keeper *keeper, pid_t child, bool by_force)
 {
 	if (by_force) {
+		struct cpu_set ours;
+
 		kill(child, SIGKILL);
+		/* It has to run to die, which it cannot behind a real-time task. */
+		if (sched_getaffinity(0, sizeof(ours), ours.bits) == 0)
+			sched_setaffinity(child, sizeof(ours), ours.bits);
 		return;
 	}
 	for (size_t i = 0; i < keeper->warned_count; i++) {
@@ -103,48 +107,71 @@ static void end_descendants(struct keeper *keeper)
 {
 	int64_t start = monotonic_ns();
 
-	for (int64_t waited = 0; waited < 2 * GRACE_NS && reap(keeper);
+	for (int64_t waited = 0; waited < KEEPER_PATIENCE_NS && reap(keeper);
 	     waited = monotonic_ns() - start) {
-		end_children(keeper, waited > GRACE_NS);
+		end_children(keeper, waited > KEEPER_GRACE_NS);
 		poll(&(struct pollfd){ keeper->signals, POLLIN }, 1, ROUND_MS);
 	}
 }
 
-/* Above all the journal, whose lock must go when the recorder does. */
-static void close_other_files(int one, int other)
+/*
+ * Closes every other file: above all the journal, whose lock must go when the recorder does. Not
+ * with close_range(), which kernels before 5.9 and many sandboxes lack.
+ */
+static void keep_only_own_files(struct keeper *keeper)
 {
-	int low = MIN(one, other), high = MAX(one, other);
+	bool has_maps = keeper->maps_fd >= 0;
+	/* Out of the way first, since it may be 0. */
+	int maps = has_maps ? fcntl(keeper->maps_fd, F_DUPFD, 2) : -1;
 
-	if (low > 0)
-		close_range(0, low - 1, 0);
-	if (high > low + 1)
-		close_range(low + 1, high - 1, 0);
-	close_range(high + 1, ~0U, 0);
+	keeper->channel = dup2(keeper->channel, 0);
+	keeper->maps_fd = has_maps ? dup2(maps, 1) : -1;
+	closefrom(has_maps ? 2 : 1);
+}
+
+/* Neither name is "ticktrace", or `pkill -9 ticktrace` would take away those who clean up. */
+static void settle_in(struct keeper *keeper, const char *name)
+{
+	sigset_t child_signal;
+
+	prctl(PR_SET_NAME, name);
+	keep_only_own_files(keeper);
+	sigemptyset(&child_signal);
+	sigaddset(&child_signal, SIGCHLD);
+	keeper->signals = signalfd(-1, &child_signal, SFD_NONBLOCK);
 }
 
 void keeper_run(int channel, pid_t command, int maps_fd, bool maps_of_children)
 {
 	int children = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
 	struct keeper keeper = { channel, maps_fd, .command = command };
-	sigset_t child_signal;
 	char leave;
 
-	/* Not "ticktrace", or `pkill -9 ticktrace` would take away the one who cleans up. */
-	prctl(PR_SET_NAME, "tt-keeper");
-	close_other_files(channel, maps_fd);
-	sigemptyset(&child_signal);
-	sigaddset(&child_signal, SIGCHLD);
-	keeper.signals = signalfd(-1, &child_signal, SFD_NONBLOCK);
+	settle_in(&keeper, "tt-keeper");
 	bool ready =
 		keeper.signals >= 0 &&
 		(maps_fd < 0 || !ptrace(PTRACE_SEIZE, command, 0,
 					PTRACE_O_TRACEEXIT | (maps_of_children ? children : 0)));
-	struct pollfd waits[] = { { channel, POLLIN }, { keeper.signals, POLLIN } };
+	struct keeper_greeting greeting = { getpid(), ready ? command : -errno };
+	struct pollfd waits[] = { { keeper.channel, POLLIN }, { keeper.signals, POLLIN } };
 
-	send_number(&keeper, ready ? command : -errno);
+	send(keeper.channel, &greeting, sizeof(greeting), MSG_NOSIGNAL);
 	while (poll(waits, ARRAY_SIZE(waits), -1) < 0 || !waits[0].revents)
 		reap(&keeper);
-	if (read(channel, &leave, 1) != 1)
+	if (read(keeper.channel, &leave, 1) != 1)
 		end_descendants(&keeper);
+	_exit(0);
+}
+
+void keeper_stand_by(int channel, pid_t keeper)
+{
+	struct keeper second = { channel, -1 };
+	int status;
+
+	settle_in(&second, "tt-reaper");
+	if (TEMP_FAILURE_RETRY(waitpid(keeper, &status, 0)) == keeper && WIFSIGNALED(status)) {
+		send_number(&second, KEEPER_WAS_KILLED);
+		end_descendants(&second);
+	}
 	_exit(0);
 }

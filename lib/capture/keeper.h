@@ -1,12 +1,31 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The keeper's side of command.h. It runs after a fork, so it allocates nothing. */
+/*
+ * The far side of command.h: two processes, each of which ends the command's whole tree if the
+ * other is killed. They run after a fork, so they allocate nothing.
+ */
 #pragma once
 
 #include "base/base.h"
 
+/* Descendants get SIGKILL this long after SIGTERM, and are given up on a little later. */
+#define KEEPER_GRACE_NS (3 * NS_PER_SEC)
+#define KEEPER_PATIENCE_NS (KEEPER_GRACE_NS + 500 * NS_PER_MS)
+
+/* In place of a wait status. */
+#define KEEPER_WAS_KILLED (-2)
+
+struct keeper_greeting {
+	pid_t keeper;
+	pid_t command; /* or a negative errno value */
+};
+
 /*
- * Sends @command's pid and later its wait status to @channel, each as an int. Leaves when a byte
- * arrives there, and ends all its descendants first if the channel is closed instead.
+ * The command's parent. Sends a greeting to @channel, and later the command's wait status as an
+ * int. Leaves when a byte arrives there, and ends all its descendants first if it is closed
+ * instead.
  */
 __attribute__((noreturn)) void keeper_run(int channel, pid_t command, int maps_fd,
 					  bool maps_of_children);
+
+/* The keeper's parent. If that is killed, it sends KEEPER_WAS_KILLED and ends the orphans. */
+__attribute__((noreturn)) void keeper_stand_by(int channel, pid_t keeper);

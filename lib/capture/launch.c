@@ -14,7 +14,7 @@
 /* The file serves every instance that was started in this boot, until it has grown to this. */
 #define START_CLOCKS_LIMIT (4 << 20)
 
-static int save_clock_samples(struct journal *journal, unsigned clocks)
+static int save_clock_samples(struct journal *journal, const struct clock_request *request)
 {
 	AUTO_CLOCK_LOG log = {};
 	struct stat status;
@@ -24,7 +24,7 @@ static int save_clock_samples(struct journal *journal, unsigned clocks)
 
 	if (fd < 0)
 		return fail_errno("cannot create %s", START_CLOCKS_PATH);
-	TRY(clock_log_open(&log, journal, &(struct clock_request){ clocks }, fd));
+	TRY(clock_log_open(&log, journal, request, fd));
 	return clock_log_round(&log, ROUND_EVERY_CPU);
 }
 
@@ -42,8 +42,11 @@ static int apply(const struct setup *setup, struct journal *journal, struct comm
 	if (command)
 		TRY(command_spawn(command, -1, false));
 	TRY(setup_apply(setup, journal, command_pid(command)));
+	struct clock_request request = { .clocks = setup_clocks(setup, true),
+					 .housekeeping = setup->plan->housekeeping };
+
 	if (setup->mode == SETUP_START || sets_a_clock(setup))
-		TRY(save_clock_samples(journal, setup_clocks(setup, true)));
+		TRY(save_clock_samples(journal, &request));
 	if (setup->mode == SETUP_START)
 		TRY(setup_switch_on(setup, journal));
 	return 0;
@@ -66,18 +69,18 @@ static int settle(struct journal *journal, int outcome)
 
 int launch_sample_clocks(const struct names *instances)
 {
-	unsigned clocks = 0;
+	struct clock_request request = {};
 
 	if (access(START_CLOCKS_PATH, F_OK))
 		return 0;
 	array_for_each(name, &instances->all) {
 		AUTO_FREE char *clock = setting_read(*name, "trace_clock");
 
-		clocks |= clock ? clock_bit_of(clock) : 0;
+		request.clocks |= clock ? clock_bit_of(clock) : 0;
 	}
 	struct journal *journal = journal_create();
 
-	return journal ? settle(journal, save_clock_samples(journal, clocks)) : error_code();
+	return journal ? settle(journal, save_clock_samples(journal, &request)) : error_code();
 }
 
 static int run_command(const struct plan *plan, struct command *command, int stop_fd,
@@ -92,18 +95,21 @@ static int run_command(const struct plan *plan, struct command *command, int sto
 		return 0;
 	TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), -1));
 	result->command_status = command_status(command);
-	return 0;
+	return command_check(command);
 }
 
 int launch_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
 		struct recording_result *result)
 {
 	struct command *command = NULL;
+	struct placement placement;
 	AUTO_SETUP setup = {};
 
 	*result = (struct recording_result){ .command_status = -1 };
+	TRY(placement_enter(&placement, plan->housekeeping));
 	TRY(setup_check(&setup, plan, mode));
-	if (plan->command && !(command = command_prepare(plan, &result->command_failed_to_start)))
+	if (plan->command &&
+	    !(command = command_prepare(plan, &placement, &result->command_failed_to_start)))
 		return error_code();
 	/* The journal is gone before the command runs, which may itself stop or extract the trace.
 	 */

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/parse.h"
 #include "capture/kernel.h"
 
 struct texts {
@@ -91,6 +92,7 @@ struct plan {
 	int64_t sleep_us;	  /* drain at this interval; negative for whenever a page fills */
 	int64_t priority;	  /* SCHED_FIFO, for the threads that drain */
 	bool busy_poll;
+	const struct cpu_set *housekeeping; /* the only CPUs for the recorder's threads */
 
 	struct plan_observer observer;
 	struct plan_reader reader;

@@ -218,6 +218,7 @@ static int switch_on(struct recording *recording)
 	return error_code();
 }
 
+static const struct placement none;
 static int start(struct recording *recording)
 {
 	const struct plan *plan = recording->plan;
@@ -226,7 +227,7 @@ static int start(struct recording *recording)
 	TRY(check_recording(plan, &recording->setup));
 	if (plan->command) {
 		recording->command =
-			command_prepare(plan, &recording->result->command_failed_to_start);
+			command_prepare(plan, &none, &recording->result->command_failed_to_start);
 		if (!recording->command)
 			return error_code();
 	}

@@ -64,7 +64,7 @@ struct clock_map {
 	long double stretch; /* the most by which a conversion multiplies an error */
 	uint64_t steady_bound_ns; /* what the bound would be without steps */
 	uint64_t bound_ns[2];	  /* of a conversion from each axis, from the first knot on */
-	uint64_t hidden_ns;	  /* how much of the steps that were seen a page may have hidden */
+	uint64_t hidden_ns;	  /* how far a page may have the clock's own readings wrong */
 	bool may_go_back;
 	bool uncounted_steps;  /* so a reading says nothing certain of when it was made */
 	bool may_step_outside; /* before the first sample, or after the last */

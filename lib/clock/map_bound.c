@@ -63,9 +63,19 @@ static long double unsampled_ns(const struct clock_map *map, const struct sample
 	       (gaps->all.count ? array_last(&gaps->all)->to->reference : map->sampled.first);
 }
 
+/* The clock was set, but by too little to show. A page may hide each such step. */
+static long double unseen_steps_ns(const struct sample_gaps *gaps)
+{
+	long double sum = 0;
+
+	array_for_each(gap, &gaps->all)
+		sum += !gap->stepped && gap->to->evidence & SET_ONCE ? 2 * gap->noise_ns : 0;
+	return sum;
+}
+
 static void find_steady_bound(struct clock_map *map, const struct sample_gaps *gaps)
 {
-	long double worst = 0, slope = 0, hidden = 0;
+	long double worst = 0, slope = 0;
 
 	map->wander = find_wander(map, gaps);
 	array_for_each(gap, &gaps->all) {
@@ -74,15 +84,15 @@ static void find_steady_bound(struct clock_map *map, const struct sample_gaps *g
 			slope = fmaxl(slope,
 				      (fabsl(gap_surplus_ns(gap, map->rate)) + gap->noise_ns) /
 					      gap->length_ns);
-		if (!gap->stepped && gap->to->evidence & SET_ONCE)
-			hidden += 2 * gap->noise_ns;
 	}
-	/* Only NTP bends a clock enough to matter, and only mono's map has that. */
-	slope = map->traits.clock == CLK_MONO ? slope + 2 * map->wander + fabsl(map->rate - 1) : 0;
+	/* Only NTP bends a clock enough to matter from gap to gap. */
+	slope = map->traits.clock == CLK_MONO ? slope + 2 * map->wander : 0;
+	slope += clock_counts_ns(map->traits.clock) ? fabsl(map->rate - 1) : 0;
 	map->stretch = 1 / (1 - fminl(slope, KERNEL_WANDER));
 	worst = fmaxl(worst, outside_ns(map, unsampled_ns(map, gaps)));
 	map->steady_bound_ns = bound_from(
-		(worst + hidden + map->sample_error_ns + map->traits.jitter_ns) * map->stretch +
+		(worst + unseen_steps_ns(gaps) + map->sample_error_ns + map->traits.jitter_ns) *
+			map->stretch +
 		ROUNDING_NS);
 }
 
@@ -133,17 +143,14 @@ void map_find_bounds(struct clock_map *map, const struct sample_gaps *gaps,
 		     const struct clock_context *context)
 {
 	struct step_errors errors = {};
-	bool seen_uncounted = false;
 
 	find_steady_bound(map, gaps);
 	map->uncounted_steps = slept_after_last_sample(map, gaps, context);
 	array_for_each(gap, &gaps->all) {
-		if (is_uncounted(map, gap)) {
+		if (is_uncounted(map, gap))
 			map->uncounted_steps = true;
-			seen_uncounted |= gap->stepped;
-		} else if (gap->stepped || gap->slept) {
+		else if (gap->stepped || gap->slept)
 			add_step(&errors, map, gap);
-		}
 	}
 	/* A page hides a step back, so its later times may have any offset that the clock had. */
 	if (errors.backward > 0)
@@ -154,8 +161,9 @@ void map_find_bounds(struct clock_map *map, const struct sample_gaps *gaps,
 	}
 	map->bound_ns[AXIS_VALUE] = bound_add(map->steady_bound_ns, bound_from(errors.from_value));
 	map->bound_ns[AXIS_REFERENCE] =
-		bound_add(map->steady_bound_ns, bound_from(errors.from_reference));
-	map->hidden_ns = seen_uncounted ? BOUND_UNKNOWN : bound_from(errors.backward);
+		bound_add(map->steady_bound_ns, bound_from(errors.from_reference * map->stretch));
+	map->hidden_ns = map->uncounted_steps ? BOUND_UNKNOWN
+					      : bound_from(errors.backward + unseen_steps_ns(gaps));
 	map->may_go_back = map->uncounted_steps || errors.backward > 0;
 	map->may_step_outside =
 		is_wall_clock(map->traits.clock) || map->traits.clock == CLK_COUNTER ||

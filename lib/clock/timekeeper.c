@@ -5,8 +5,12 @@
 
 #include "clock/gap.h"
 
-/* A new rate counts from a moment shortly before the probe fires, with interrupts off. */
-#define UPDATE_DELAY_NS 2000
+/*
+ * A new rate counts from a moment before the probe fires. Interrupts are off in between, so the
+ * first delay is the rule. The others are for a gap that does not add up with it, as when a
+ * hypervisor has taken the CPU away.
+ */
+static const long double update_delays_ns[] = { 2e3L, 6e4L, 2e6L };
 
 int rate_history_calls(const struct rate_history *history)
 {
@@ -28,15 +32,14 @@ struct integral {
 	uint64_t time;
 	uint32_t mult;
 	long double sum;
-	long double error_ns; /* from not knowing just when the rate changed */
+	long double changes; /* the sum of the fractions by which the rate changed */
 };
 
 static void integrate_to(struct integral *integral, uint64_t time, uint32_t next_mult)
 {
 	time = MAX(time, integral->time);
 	integral->sum += (long double)integral->mult * (time - integral->time);
-	integral->error_ns +=
-		UPDATE_DELAY_NS * fabsl((long double)next_mult - integral->mult) / next_mult;
+	integral->changes += fabsl((long double)next_mult - integral->mult) / next_mult;
 	integral->time = time;
 	integral->mult = next_mult;
 }
@@ -44,21 +47,33 @@ static void integrate_to(struct integral *integral, uint64_t time, uint32_t next
 /*
  * Every gap must give the same ratio between the multiplier and mono's rate. One that does not has
  * had a change that the probe missed, or the probe reads something else than the multiplier.
+ * Returns the error of a point on the gap's line, or INFINITY if it does not fit.
  */
-static bool fits_earlier_gaps(struct rate_history *history, const struct integral *whole,
-			      const struct clock_sample *sample, long double error_ns)
+static long double check_gap(struct rate_history *history, const struct integral *whole,
+			     const struct clock_sample *sample)
 {
-	long double elapsed = (long double)sample->value - history->last.value;
-	long double noise = 2 * (error_ns + history->resolution_ns + ROUNDING_NS);
-	long double least = whole->sum / (elapsed + noise);
-	long double most = elapsed > noise ? whole->sum / (elapsed - noise) : INFINITY;
-	bool fits =
-		!history->most_unit || (least <= history->most_unit && most >= history->least_unit);
-	bool narrows = fits && history->most_unit;
+	long double elapsed = (long double)sample->value - history->last.value, least = 0, most = 0;
+	long double bracket_ns = MAX(history->last.error_ns, sample->error_ns);
 
-	history->least_unit = narrows ? fmaxl(least, history->least_unit) : least;
-	history->most_unit = narrows ? fminl(most, history->most_unit) : most;
-	return fits;
+	for (size_t i = 0; i < ARRAY_SIZE(update_delays_ns); i++) {
+		long double late_ns = update_delays_ns[i] * whole->changes;
+		long double noise = 2 * (bracket_ns + late_ns + history->resolution_ns + ROUNDING_NS);
+
+		least = fmaxl(whole->sum / (elapsed + noise), history->least_unit);
+		most = fminl(elapsed > noise ? whole->sum / (elapsed - noise) : INFINITY,
+			     history->most_unit ?: INFINITY);
+		if (least > most)
+			continue;
+		/* Only a gap in which no delay can have mattered is held against later ones. */
+		if (update_delays_ns[ARRAY_SIZE(update_delays_ns) - 1] * whole->changes < noise) {
+			history->least_unit = least;
+			history->most_unit = most;
+		}
+		return bracket_ns + 2 * late_ns;
+	}
+	/* The ratio itself may have changed, with the clock source. */
+	history->least_unit = history->most_unit = 0;
+	return INFINITY;
 }
 
 /* Emits the corners among the first @count updates. False if they do not explain the gap. */
@@ -72,10 +87,11 @@ static bool emit_corners(struct rate_history *history, size_t count, struct cloc
 	for (size_t i = 0; i < count; i++)
 		integrate_to(&whole, updates[i].time, updates[i].mult);
 	integrate_to(&whole, sample->reference, whole.mult);
-	long double error_ns = MAX(last->error_ns, sample->error_ns) + whole.error_ns;
+	long double error_ns = sample->value > last->value && whole.sum > 0
+				       ? check_gap(history, &whole, sample)
+				       : INFINITY;
 
-	if (sample->value <= last->value || whole.sum <= 0 || error_ns > UINT32_MAX / 4 ||
-	    !fits_earlier_gaps(history, &whole, sample, error_ns))
+	if (error_ns >= UINT32_MAX / 2)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		bool changes = updates[i].mult != part.mult;
@@ -88,7 +104,7 @@ static bool emit_corners(struct rate_history *history, size_t count, struct cloc
 						      llroundl((sample->value - last->value) *
 							       part.sum / whole.sum),
 					     .error_ns =
-						     (uint32_t)ceill(error_ns + whole.error_ns) + 1,
+						     (uint32_t)ceill(error_ns) + 1,
 					     .evidence = RATE_WATCHED },
 		     context);
 	}

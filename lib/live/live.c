@@ -40,7 +40,8 @@ struct live {
 	ARRAY(struct tap) taps;
 	struct tap **heap;
 	size_t heap_size;
-	uint64_t latest; /* a newer model may move a time a little, but never to before this */
+	uint64_t latest;   /* a newer model may move a time a little, but not to before this */
+	uint64_t slack_ns; /* how far that may be */
 	struct task_namer namer;
 };
 
@@ -111,6 +112,7 @@ static int update_model(struct source *source, struct span samples)
 			SAMPLES_KEPT * sizeof(*kept));
 		series->samples.count = SAMPLES_KEPT + 1;
 	}
+	source->calibration->growing = true;
 	TRY(calibration_replay(source->calibration, samples));
 	struct clock_model *model = clock_model_build(source->calibration);
 
@@ -174,6 +176,7 @@ static int fill_heap(struct live *live)
 	live->heap_size = 0;
 	array_for_each(tap, &live->taps) {
 		TRY(update_times(live, tap));
+		live->slack_ns = MAX(live->slack_ns, 2 * tap->times.conversion.steady_bound_ns);
 		if (!tap->record.data)
 			TRY(advance(tap));
 		if (tap->record.data)
@@ -205,7 +208,7 @@ static int handle_first(struct live *live)
 	struct event event = event_of(live->scan->catalogs[0], &record);
 
 	if (tap->stream.track->converted)
-		record.ts = live->latest = MAX(record.ts, live->latest);
+		record.ts = keep_from_going_back(&live->latest, record.ts, live->slack_ns);
 	TRY(advance(tap));
 	if (!tap->record.data)
 		live->heap[0] = live->heap[--live->heap_size];

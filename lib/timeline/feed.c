@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "timeline/feed.h"
 
-static int64_t sum_of_losses(int64_t a, int64_t b)
-{
-	int64_t sum;
-
-	return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? LOST_COUNT_UNKNOWN : sum;
-}
-
 static const uint8_t *next_page(struct feed *feed)
 {
 	if (feed->next_page >= block_queue_current(&feed->blocks)->block.size) {
@@ -35,7 +28,7 @@ bool feed_turn_page(struct feed *feed, struct page_event *event, int status)
 		if (status < 0)
 			continue;
 		/* A page may hold nothing but padding: its losses go to the next event. */
-		feed->record.lost = sum_of_losses(feed->record.lost, feed->page.lost);
+		feed->record.lost = page_add_losses(feed->record.lost, feed->page.lost);
 		status = page_next(&feed->page, event);
 	}
 	clock_conversion_new_page(&feed->times.conversion, event->time, feed->record.raw_ts);

@@ -23,18 +23,21 @@ int stream_times_init(struct stream_times *times, const struct timeline *timelin
 /* The scale with which --timeline tsc2nsec shows the cycles of @track's file, or none. */
 struct tsc_scale timeline_tsc_scale(const struct track *track);
 
+/* Noise must not turn two events round, but one that is far out must move no other. */
+static inline uint64_t keep_from_going_back(uint64_t *latest, uint64_t time, uint64_t noise_ns)
+{
+	if (likely(time >= *latest) || *latest - time > noise_ns)
+		*latest = time;
+	return *latest;
+}
+
 static inline uint64_t stream_times_apply(struct stream_times *times, uint64_t time)
 {
 	if (likely(times->is_plain))
 		return time + times->offset;
 	if (times->conversion.hop_count) {
-		time = clock_convert(&times->conversion, time);
-		/* Noise must not turn two events round, but one that is far out must move no other.
-		 */
-		if (unlikely(time < times->latest) &&
-		    times->latest - time <= times->conversion.steady_bound_ns)
-			time = times->latest;
-		times->latest = time;
+		time = keep_from_going_back(&times->latest, clock_convert(&times->conversion, time),
+					    times->conversion.steady_bound_ns);
 	}
 	if (times->shift)
 		time = time_shift_apply(times->shift, times->cpu, time);

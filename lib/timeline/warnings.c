@@ -88,11 +88,11 @@ static void warn_of_bounds(const struct timeline *timeline)
 			    buffer_text(&list));
 }
 
-static void warn_of_steps(const struct source *source, enum clock_id clock, bool converted)
+static void warn_of_steps(const struct source *source, enum clock_id clock)
 {
 	const struct clock_map *map = clock_model_map(source->model, clock);
 
-	if (map && map->segments.count < 2 && map->uncounted_steps && converted)
+	if (map && map->segments.count < 2 && map->uncounted_steps)
 		log_warning(
 			"%s: %s may have jumped and come back between two samples, such as those of start and extract",
 			source->file->path, clock_name(clock));
@@ -111,21 +111,18 @@ static void warn_of_steps(const struct source *source, enum clock_id clock, bool
 static void warn_of_source(const struct timeline *timeline, const struct source *source)
 {
 	unsigned in_use = CLOCK_BIT(timeline->clock);
-	bool converted = false;
 
 	if (file_is_mislabelled(source->file))
 		log_warning(
 			"%s labels every instance %s, but its statistics show different clocks, so their order cannot be trusted; record with ticktrace to mix clocks",
 			source->file->path, source->file->header.instances.items[0].clock);
 	array_for_each(track, &timeline->tracks) {
-		if (track->source != source || !track->selected || !track->recorded)
-			continue;
-		in_use |= CLOCK_BIT(track->clock);
-		converted |= track->converted && track->clock != timeline->clock;
+		if (track->source == source && track->selected && track->recorded)
+			in_use |= CLOCK_BIT(track->clock);
 	}
 	for (int clock = 0; clock < CLK_COUNT; clock++) {
 		if (in_use & CLOCK_BIT(clock))
-			warn_of_steps(source, clock, converted);
+			warn_of_steps(source, clock);
 	}
 }
 

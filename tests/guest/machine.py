@@ -20,6 +20,7 @@ class Profile:
     cpus: int = 2
     icount: bool = False  # guest time is one nanosecond an instruction, and sleeps are skipped
     tsc: str = "reliable"
+    arguments: str = ""  # for the kernel
 
 
 PROFILES = {
@@ -29,6 +30,11 @@ PROFILES = {
     "6.12": Profile("6.12"),
     "6.1": Profile("6.1"),
     "6.12-rt": Profile("6.12-rt"),
+    "isolated": Profile("6.12", icount=True, arguments="isolcpus=1"),
+    "unstable-isolated": Profile("6.12", icount=True, tsc="unstable", arguments="isolcpus=1"),
+    "6.1-isolated": Profile("6.1", arguments="isolcpus=1"),
+    "6.12-isolated": Profile("6.12", arguments="nohz_full=1"),
+    "6.12-rt-isolated": Profile("6.12-rt", arguments="isolcpus=1 nohz_full=1"),
 }
 
 KVM = ["-accel", "kvm", "-cpu", "host"]
@@ -77,7 +83,7 @@ class Machine:
             "-smp", str(self.profile.cpus), "-m", "2048",
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
             "-kernel", kernel / "vmlinux", "-initrd", write_initramfs(kernel, self.scratch),
-            "-append", f"{KERNEL_ARGUMENTS} tsc={self.profile.tsc}",
+            "-append", f"{KERNEL_ARGUMENTS} tsc={self.profile.tsc} {self.profile.arguments}",
             "-virtfs", "local,path=/,mount_tag=host,readonly=on,security_model=none,"
                        "multidevs=remap",
             "-chardev", f"socket,id=link,fd={link}",

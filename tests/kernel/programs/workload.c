@@ -5,6 +5,7 @@
  *   writes COUNT  one-byte writes to /dev/null
  *   sleep MS      nanosleep
  *   spin MS       a busy loop
+ *   calls MS      a busy loop that calls getppid now and then
  *   pipe MS       wait on a pipe for a child, called "writer", that sleeps first
  *   vfork MS      wait uninterruptibly for a child that sleeps
  *   share MS      spin on one CPU beside a child that does the same
@@ -50,6 +51,12 @@ static void spin(long ms)
 	for (long end = now_us() + ms * 1000; now_us() < end;)
 		for (volatile int i = 0; i < 10000; i++)
 			continue;
+}
+
+static void spin_with_calls(long ms)
+{
+	for (long end = now_us() + ms * 1000; now_us() < end; getppid())
+		spin(2);
 }
 
 static void wait_on_pipe(long ms)
@@ -105,13 +112,10 @@ static void take_step(const char *name, long amount)
 	static const struct {
 		const char *name;
 		void (*run)(long amount);
-	} steps[] = { { "writes", write_bytes },
-		      { "sleep", nap },
-		      { "spin", spin },
-		      { "pipe", wait_on_pipe },
-		      { "vfork", wait_for_vfork },
-		      { "share", share_a_cpu },
-		      { "slew", slew } };
+	} steps[] = { { "writes", write_bytes }, { "sleep", nap },
+		      { "spin", spin },		 { "calls", spin_with_calls },
+		      { "pipe", wait_on_pipe },	 { "vfork", wait_for_vfork },
+		      { "share", share_a_cpu },	 { "slew", slew } };
 
 	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
 		if (!strcmp(steps[i].name, name)) {

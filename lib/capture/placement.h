@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The CPUs on which the recorder runs. Threads and keepers inherit them from the calling thread. */
+#pragma once
+
+#include "base/parse.h"
+
+/* All zeroes is one that has changed nothing. */
+struct placement {
+	bool moved;
+	struct cpu_set before;
+};
+
+/* Keeps the calling thread on @housekeeping, or if that is NULL, off the quiet CPUs. */
+int placement_enter(struct placement *placement, const struct cpu_set *housekeeping);
+
+/* Gives the calling thread the CPUs that were there before. Safe after a fork. */
+void placement_leave(const struct placement *placement);
+
+/* Call it after the last visit to a quiet CPU, and before tracing starts. */
+void placement_forget_other_cpus(void);

@@ -38,6 +38,7 @@ static const struct flag flags[] = {
 	  offsetof(struct settings, recorder.duration_ns) },
 	{ 'o', "output", "FILE", "with --live: keep the trace",
 	  SETS_TEXT(struct settings, recorder.plan.output) },
+	HOUSEKEEPING_FLAG(offsetof(struct settings, recorder)),
 	{},
 };
 
@@ -60,9 +61,14 @@ static int record_survey(struct settings *settings, char **command)
 
 static int choose_files(struct settings *settings, char **paths)
 {
-	if (settings->recorder.plan.output || settings->recorder.duration_ns)
-		return fail(EINVAL, "%s needs --live",
-			    settings->recorder.plan.output ? "-o" : "--duration");
+	const struct recorder *recorder = &settings->recorder;
+	const char *flag = recorder->plan.output	 ? "-o"
+			   : recorder->duration_ns	 ? "--duration"
+			   : recorder->plan.housekeeping ? "--housekeeping"
+							 : NULL;
+
+	if (flag)
+		return fail(EINVAL, "%s needs --live", flag);
 	while (*paths || !settings->options.inputs.count)
 		TRY(add_input(settings, *paths ? *paths++ : "trace.dat", 0));
 	array_for_each(input, &settings->options.inputs)

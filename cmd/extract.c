@@ -52,6 +52,7 @@ static const struct flag extract_flags[] = {
 	  set_tracer },
 	{ 'O', NULL, "OPTION", "set an ftrace option while a latency tracer's text is read",
 	  add_option },
+	HOUSEKEEPING_FLAG(0),
 	{ 'q', "quiet", NULL, "say nothing but warnings, losses and errors",
 	  SETS_TRUE(struct settings, recorder.quiet) },
 	{},

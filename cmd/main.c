@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/nearest.h"
 #include "file/codec.h"
+#include "output_guard.h"
 #include "privilege.h"
 #include "verb.h"
 
@@ -49,7 +50,8 @@ const struct verb *find_verb(const char *name)
 	return NULL;
 }
 
-/* A verb may open its file more than once, and meets the same damage each time. */
+/* A verb may open its file more than once, or read what it has recorded, and meets the same faults.
+ */
 static bool was_said(const char *line)
 {
 	static uint32_t said[64];
@@ -60,7 +62,8 @@ static bool was_said(const char *line)
 
 static void print_message(enum log_level level, const char *line, void *context)
 {
-	if (level != LOG_ERROR || !was_said(line))
+	output_guard_enrol();
+	if (level > LOG_WARNING || !was_said(line))
 		fprintf(stderr, "ticktrace: %s%s\n", level == LOG_WARNING ? "warning: " : "", line);
 }
 

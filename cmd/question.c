@@ -46,6 +46,7 @@ const struct flag question_flags[] = {
 	{ 'C', "clock", "CLOCK", "record on this clock (default mono)",
 	  SETS_TEXT(struct question, plan.clock) },
 	{ 'b', NULL, "KIB", "record with a buffer of this size for each CPU", set_buffer },
+	HOUSEKEEPING_FLAG(offsetof(struct question, recorder)),
 	{},
 };
 
@@ -70,6 +71,7 @@ static int check_reading(const struct question *question)
 			   : question->plan.clock	    ? "-C"
 			   : question->plan.buffer_kb	    ? "-b"
 			   : question->recorder.duration_ns ? "--duration"
+			   : plan->housekeeping		    ? "--housekeeping"
 							    : NULL;
 
 	if (plan->command) {

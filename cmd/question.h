@@ -23,7 +23,7 @@ struct question {
 	struct buffer out;
 };
 
-extern const struct flag question_flags[]; /* -o, -F, -P, -C, -b, --duration, --json */
+extern const struct flag question_flags[]; /* how to record, and --json */
 extern const struct flag top_flags[];	   /* --top */
 
 #define QUESTION_FLAG_GROUPS                                                                       \

@@ -8,8 +8,9 @@
 #include "base/human.h"
 #include "base/log.h"
 #include "base/monotonic.h"
-#include "capture/worker.h"
+#include "base/printable.h"
 #include "daemon.h"
+#include "output_guard.h"
 #include "status_line.h"
 
 #define STATUS_INTERVAL_MS 500
@@ -128,8 +129,7 @@ static int rehearse(const struct recorder *recorder)
 	AUTO_BUFFER script = {};
 
 	TRY(recording_rehearse(&recorder->plan, &script));
-	fputs(buffer_text(&script), recorder_output(recorder));
-	return 0;
+	return write_text(fileno(recorder_output(recorder)), &script, "the commands");
 }
 
 static void wait_for_end(const struct recorder *recorder, struct recording *recording, int signals)
@@ -166,20 +166,13 @@ static void say_how_to_stop(const struct recorder *recorder, int daemon_fd)
 	}
 }
 
-int recorder_run(struct recorder *recorder)
+static int record(struct recorder *recorder, int signals, int daemon_fd)
 {
-	if (recorder->dry_run)
-		return rehearse(recorder);
-	int daemon_fd = recorder->daemonize ? daemon_begin() : 0;
-
-	TRY(daemon_fd);
-	AUTO_CLOSE int signals = recorder_catch_signals();
-
-	TRY(signals);
 	struct recording *recording = recording_start(&recorder->plan, &recorder->result);
 
 	if (!recording)
-		return recorder_exit_status(recorder, error_code());
+		return error_code();
+	output_guard_follow();
 	say_how_to_stop(recorder, daemon_fd);
 	wait_for_end(recorder, recording, signals);
 	int outcome = recording_finish(recording, recorder_progress(recorder));
@@ -191,5 +184,24 @@ int recorder_run(struct recorder *recorder)
 		recorder_announce(recorder, &recorder->result);
 	if (recorder->daemonize)
 		daemon_remove_pid_file();
-	return recorder_exit_status(recorder, outcome);
+	return outcome;
+}
+
+int recorder_run(struct recorder *recorder)
+{
+	if (recorder->dry_run)
+		return rehearse(recorder);
+	int daemon_fd = recorder->daemonize ? daemon_begin() : 0;
+
+	TRY(daemon_fd);
+	AUTO_CLOSE int signals = recorder_catch_signals();
+
+	TRY(signals);
+	TRY(output_guard_start(signals));
+	int status = recorder_exit_status(recorder, record(recorder, signals, daemon_fd));
+
+	if (output_guard_stop(fileno(recorder_output(recorder))) && status == -EPIPE)
+		return fail(ETIMEDOUT,
+			    "the last events are not printed, since nothing is reading them");
+	return status;
 }

@@ -9,6 +9,7 @@
 struct recorder {
 	struct plan plan;
 	struct recording_result result;
+	struct cpu_set housekeeping;
 	int64_t duration_ns; /* stop after this long; 0 for no limit */
 	bool quiet, dry_run, exit_status, daemonize, to_stderr;
 	bool scratch_output; /* the file is only a step on the way, so it is not announced */
@@ -23,7 +24,7 @@ struct recorder {
 
 /* What to trace: -e, -f, -R, -v, -p, -B, -C, -b, -M, -l, -g, -n, -O, -F, -P, -c and the like. */
 extern const struct flag recorder_setup_flags[];
-/* How to run: --user, -q, --stderr, --dry-run, --exit-status. */
+/* How to run: --user, -q, --stderr, --dry-run, --exit-status, --housekeeping. */
 extern const struct flag recorder_run_flags[];
 /* How to drain: -s, -r, --poll, --sync-interval, --no-filter, -k, -K. */
 extern const struct flag recorder_drain_flags[];
@@ -34,6 +35,14 @@ extern const struct flag recorder_file_flags[];
 
 /* The refusals of trace-cmd's flags for networks and guests. */
 extern const struct flag recorder_refused_flags[];
+
+/* @offset is that of the recorder in the verb's settings. */
+#define HOUSEKEEPING_FLAG(offset)                                                                  \
+	{                                                                                          \
+		0, "housekeeping", "CPUS", "keep ticktrace on these CPUs, as in 0,2-3",            \
+			recorder_set_housekeeping, offset                                          \
+	}
+int recorder_set_housekeeping(void *settings, const char *list, size_t offset);
 
 /* The instance that flags now apply to: that of the last -B, or the top level. NULL on failure. */
 struct plan_instance *recorder_instance(struct recorder *recorder);

@@ -263,7 +263,18 @@ const struct flag recorder_setup_flags[] = {
 	{},
 };
 
+int recorder_set_housekeeping(void *settings, const char *list, size_t offset)
+{
+	struct recorder *recorder = (struct recorder *)((char *)settings + offset);
+	struct cpu_set *cpus = &recorder->housekeeping;
+
+	TRY(parse_cpu_list(list, cpus));
+	recorder->plan.housekeeping = cpus;
+	return CPU_COUNT_S(sizeof(*cpus), cpus->bits) ? 0 : fail(EINVAL, "needs a CPU");
+}
+
 const struct flag recorder_run_flags[] = {
+	HOUSEKEEPING_FLAG(0),
 	{ 0, "user", "NAME", "run the command as this user, with that user's groups",
 	  PLAN_TEXT(user) },
 	{ 0, "exit-status", NULL, "exit with the command's status",

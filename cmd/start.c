@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* `start` and `set`, which differ only in what they do about the settings that are not named. */
+#include "base/printable.h"
 #include "capture/launch.h"
 #include "recorder.h"
 
@@ -30,8 +31,7 @@ static int rehearse(const struct recorder *recorder, enum setup_mode mode)
 
 	TRY(setup_check(&setup, &recorder->plan, mode));
 	TRY(setup_rehearse(&setup, &script));
-	fputs(buffer_text(&script), recorder_output(recorder));
-	return 0;
+	return write_text(fileno(recorder_output(recorder)), &script, "the commands");
 }
 
 static int launch(const struct verb *verb, int argc, char **argv, enum setup_mode mode)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/printable.h"
 #include "live/live.h"
+#include "output_guard.h"
 #include "recorder.h"
 #include "text/printer.h"
 
@@ -44,6 +45,8 @@ static int open_printer(struct scan *scan, void *context)
 static int flush_lines(void *context)
 {
 	struct settings *settings = context;
+
+	output_guard_enrol();
 	int result = write_text(fileno(recorder_output(&settings->recorder)), &settings->lines,
 				"the events");
 

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/cpu_visit.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/timerfd.h>
 
 #include "base/monotonic.h"
+#include "base/threads.h"
 
 /* Each visit may take a quarter of what is left of this. */
 #define ROUND_PATIENCE_NS NS_PER_SEC
@@ -59,22 +58,6 @@ static void set_timer(const struct cpu_visit *visit, int64_t ns)
 	timerfd_settime(visit->timer, 0, &(struct itimerspec){ time, time }, NULL);
 }
 
-static int start_watchdog(struct cpu_visit *visit)
-{
-	pthread_attr_t attributes;
-	sigset_t every_signal;
-
-	sigfillset(&every_signal);
-	pthread_attr_init(&attributes);
-	pthread_attr_setsigmask_np(&attributes, &every_signal);
-	errno = pthread_create(&visit->watchdog, &attributes, run_watchdog, visit);
-	pthread_attr_destroy(&attributes);
-	if (errno)
-		return fail_errno("cannot start a thread");
-	pthread_setname_np(visit->watchdog, "ticktrace/visit");
-	return 0;
-}
-
 struct cpu_visit *cpu_visit_open(void)
 {
 	AUTO_FREE struct cpu_visit *visit = allocate(1, sizeof(*visit));
@@ -85,7 +68,7 @@ struct cpu_visit *cpu_visit_open(void)
 	visit->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	if (visit->timer < 0)
 		error_set_errno("cannot create a timer");
-	else if (start_watchdog(visit) == 0)
+	else if (thread_start(&visit->watchdog, "ticktrace/visit", run_watchdog, visit) == 0)
 		return take(visit);
 	close_variable(&visit->timer);
 	return NULL;

@@ -7,6 +7,7 @@
 #include "capture/catch_up.h"
 #include "capture/lane.h"
 #include "capture/setup.h"
+#include "clock/machine.h"
 
 #define THREAD_LIMIT 64
 
@@ -16,6 +17,8 @@
 #define ABSENT_WAIT_MS 20
 /* A buffer of very few pages always counts as ready, even with no full page to give. */
 #define FALSE_ALARM_PAUSE_NS NS_PER_MS
+/* A quiet CPU's buffer is drained as often as this many bytes a millisecond would fill it. */
+#define FLOOD_BYTES_PER_MS (128 << 10)
 
 /* One thread, which serves every instance of its CPUs. */
 struct drainer {
@@ -24,13 +27,14 @@ struct drainer {
 	struct conduit conduit;
 	ARRAY(struct lane) lanes;
 	struct pollfd *waits; /* one for each lane, and the crew's stop */
-	bool may_catch_up;
+	struct catch_up catch_up;
 };
 
 struct drain {
 	struct session *session;
 	const struct plan *plan;
 	struct crew *crew;
+	struct cpu_set quiet_cpus;
 	_Atomic uint64_t bytes;
 	_Atomic int64_t room;
 	size_t count;
@@ -42,9 +46,8 @@ static void check_pace(struct drainer *drainer, const struct lane *lane, uint64_
 {
 	const char *instance = drainer->drain->session->instances.items[lane->instance].name;
 
-	if (drainer->may_catch_up && moved &&
-	    moved >= MIN(drainer->conduit.size, lane->buffer_size / 2))
-		drainer->may_catch_up = !catch_up_if_losing(instance, lane->cpu);
+	if (moved && moved >= MIN(drainer->conduit.size, lane->buffer_size / 2))
+		catch_up_if_losing(&drainer->catch_up, instance, lane->cpu);
 }
 
 /* Takes a turn at each lane, so that a flood on one does not starve the others. */
@@ -71,24 +74,44 @@ static ssize_t pump_lanes(struct drainer *drainer)
 	return total;
 }
 
+/*
+ * Fills ->waits, and returns how long to wait. To wake a reader, the CPU that fills a buffer
+ * interrupts itself, so the buffers of quiet CPUs are never waited on: they go by the clock.
+ */
+static int prepare_waits(struct drainer *drainer, bool was_busy)
+{
+	int timeout_ms = catch_up_beat(&drainer->catch_up) ? CATCH_UP_BEAT_MS : IDLE_WAIT_MS;
+	struct pollfd *wait = drainer->waits;
+
+	array_for_each(lane, &drainer->lanes) {
+		bool is_quiet = cpu_set_has(&drainer->drain->quiet_cpus, lane->cpu);
+		int fill_ms = (int)MAX(lane->buffer_size / FLOOD_BYTES_PER_MS, 1);
+
+		*wait++ = (struct pollfd){ is_quiet ? -1 : lane->source, POLLIN };
+		if (is_quiet)
+			timeout_ms = was_busy ? 0
+					      : MIN(timeout_ms,
+						    lane->buffer_size ? fill_ms : ABSENT_WAIT_MS);
+	}
+	*wait = (struct pollfd){ drainer->drain->crew->stop_fd, POLLIN };
+	return timeout_ms;
+}
+
 /* Returns whether the kernel says that there are pages to take. */
-static bool wait_for_pages(struct drainer *drainer)
+static bool wait_for_pages(struct drainer *drainer, bool was_busy)
 {
 	size_t count = drainer->lanes.count;
 	struct pollfd *waits = drainer->waits;
 	bool ready = false;
 
-	for (size_t i = 0; i < count; i++)
-		waits[i] = (struct pollfd){ drainer->lanes.items[i].source, POLLIN };
-	waits[count] = (struct pollfd){ drainer->drain->crew->stop_fd, POLLIN };
-	for (int timeout = IDLE_WAIT_MS; poll(waits, count + 1, timeout) > 0;) {
+	for (int timeout = prepare_waits(drainer, was_busy); poll(waits, count + 1, timeout) > 0;) {
 		for (size_t i = 0; i <= count; i++) {
 			ready = ready || waits[i].revents & POLLIN;
 			waits[i].fd = waits[i].revents ? -1 : waits[i].fd;
 		}
 		if (ready)
 			break;
-		timeout = ABSENT_WAIT_MS;
+		timeout = MIN(timeout, ABSENT_WAIT_MS);
 	}
 	return ready;
 }
@@ -106,15 +129,20 @@ static int run_drainer(void *context)
 
 		if (moved < 0)
 			return (int)moved;
-		if (plan->busy_poll)
+		if (plan->busy_poll) {
+			/* With -r, the clock's thread has the same priority, and would never run.
+			 */
+			if (plan->priority)
+				sched_yield();
 			continue;
+		}
 		if (plan->sleep_us > 0) {
 			crew_sleep(crew, moved ? 0 : plan->sleep_us * NS_PER_US);
 			continue;
 		}
 		if (was_woken && !moved)
 			crew_sleep(crew, FALSE_ALARM_PAUSE_NS);
-		was_woken = wait_for_pages(drainer);
+		was_woken = wait_for_pages(drainer, (size_t)moved >= drainer->conduit.size);
 	}
 	return 0;
 }
@@ -143,8 +171,8 @@ static int start_drainer(struct drain *drain, size_t index)
 
 	drainer->drain = drain;
 	/* Not if the user has set the pace, nor if the thread's own events could keep it busy. */
-	drainer->may_catch_up = !drain->plan->sleep_us && !drain->plan->busy_poll &&
-				!drain->plan->trace_recorder && sees_kernel_pids();
+	drainer->catch_up.wanted = !drain->plan->sleep_us && !drain->plan->busy_poll &&
+				   !drain->plan->trace_recorder && sees_kernel_pids();
 	TRY(conduit_open(&drainer->conduit));
 	for (size_t cpu = index; cpu < (size_t)drain->session->cpu_count; cpu += drain->count)
 		TRY(add_lanes(drainer, (int)cpu));
@@ -166,7 +194,7 @@ struct drain *drain_open(struct session *session, const struct plan *plan, struc
 
 	if (!drain)
 		return NULL;
-	*drain = (struct drain){ session, plan, crew, .count = count };
+	*drain = (struct drain){ session, plan, crew, machine_quiet_cpus(), .count = count };
 	int result = 0;
 
 	drain_check_room(drain);
@@ -188,6 +216,12 @@ void drain_check_room(struct drain *drain)
 	drain->room = session_room(drain->session, most ? MIN(most, bytes) : bytes);
 }
 
+void drain_check_progress(struct drain *drain)
+{
+	for (size_t i = 0; i < drain->count; i++)
+		catch_up_release(&drain->drainers[i].catch_up, false);
+}
+
 uint64_t drain_bytes(const struct drain *drain)
 {
 	return drain->bytes;
@@ -200,7 +234,9 @@ void drain_close(struct drain *drain)
 	for (size_t i = 0; i < drain->count && drain->drainers[i].drain; i++) {
 		struct drainer *drainer = &drain->drainers[i];
 
-		worker_join(&drainer->worker);
+		do {
+			catch_up_release(&drainer->catch_up, true);
+		} while (!worker_try_join(&drainer->worker));
 		array_for_each(lane, &drainer->lanes)
 			lane_close(lane);
 		array_free(&drainer->lanes);

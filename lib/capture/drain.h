@@ -13,6 +13,9 @@ struct drain *drain_open(struct session *session, const struct plan *plan, struc
 /* Works out anew how much the disk has room for. Draining fails when that is used up. */
 void drain_check_room(struct drain *drain);
 
+/* Frees the threads that wait for a CPU which a real-time task has taken. */
+void drain_check_progress(struct drain *drain);
+
 uint64_t drain_bytes(const struct drain *drain);
 
 /* Call crew_stop() first. Accepts NULL. */

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/nearest.h"
+#include "capture/clock_log.h"
 #include "capture/saved_error.h"
 
 #define BUILT_IN BUILT_IN_SYSTEM ":"
@@ -27,7 +28,14 @@ int events_list_system(const char *tracefs, const char *system, struct names *in
 
 int events_list(struct names *into)
 {
-	TRY(kernel_words("", "available_events", "\n", into));
+	AUTO_NAMES all = {};
+
+	TRY(kernel_words("", "available_events", "\n", &all));
+	/* A recording could not remove its probe while another had it on. */
+	array_for_each(event, &all.all) {
+		if (!starts_with(*event, OWN_PROBE_PREFIX))
+			TRY(names_add(into, *event));
+	}
 	return events_list_system(".", BUILT_IN_SYSTEM, into);
 }
 

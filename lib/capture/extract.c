@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "capture/feasible.h"
 #include "capture/losses.h"
+#include "capture/placement.h"
 #include "capture/setup.h"
 #include "file/header.h"
 
@@ -125,7 +126,8 @@ static int extract(struct session *session, const struct extraction *extraction,
 	if (chosen->all.count == 1 && !chosen->all.items[0][0])
 		TRY(hint_at_others(chosen, session->cpu_count));
 	TRY(copy_start_samples(session));
-	TRY(session_open_clocks(session));
+	TRY(session_open_clocks(
+		session, (struct clock_request){ .housekeeping = extraction->plan->housekeeping }));
 	TRY(clock_log_round(&session->clocks, ROUND_EVERY_CPU));
 	TRY(session_set_phase(session, PHASE_TRACING));
 	TRY(session_seal(session));
@@ -140,6 +142,7 @@ int extract_buffers(const struct extraction *extraction, const struct progress *
 	AUTO_NAMES chosen = {};
 
 	*result = (struct recording_result){ .command_status = -1 };
+	TRY(placement_enter(&(struct placement){}, extraction->plan->housekeeping));
 	TRY(kernel_init());
 	TRY(choose_instances(extraction, &chosen));
 	TRY(session_check(extraction->plan));

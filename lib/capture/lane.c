@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include "base/io.h"
 #include "capture/setting.h"
@@ -74,14 +73,6 @@ int lane_discard(const char *instance, int cpu)
 		result = lane_read_page(source, page, page_size);
 	} while (result > 0);
 	return result;
-}
-
-void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 int conduit_open(struct conduit *conduit)

@@ -18,9 +18,6 @@ int lane_read_page(int source, void *page, uint32_t page_size);
 
 int lane_discard(const char *instance, int cpu);
 
-/* Each CPU of each instance takes files of its own: allow as many as the hard limit does. */
-void raise_file_limit(void);
-
 /* A pipe through which pages move without being copied. */
 struct conduit {
 	int ends[2];

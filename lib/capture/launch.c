@@ -47,9 +47,8 @@ static int apply(const struct setup *setup, struct journal *journal, struct comm
 
 	if (setup->mode == SETUP_START || sets_a_clock(setup))
 		TRY(save_clock_samples(journal, &request));
-	if (setup->mode == SETUP_START)
-		TRY(setup_switch_on(setup, journal));
-	return 0;
+	placement_forget_other_cpus();
+	return setup->mode == SETUP_START ? setup_switch_on(setup, journal) : 0;
 }
 
 /* Keeps the changes unless @outcome is a failure, which it passes on. */

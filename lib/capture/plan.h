@@ -132,6 +132,11 @@ static inline bool plan_runs_tracer(const struct plan_instance *instance)
 	return instance->tracer && !streq(instance->tracer, "nop");
 }
 
+static inline bool plan_samples_periodically(const struct plan *plan)
+{
+	return plan->sync_interval_ms >= 0;
+}
+
 static inline bool plan_has_tracer(const struct plan_instance *instance, const char *tracer)
 {
 	return instance->tracer && streq(instance->tracer, tracer);

@@ -9,7 +9,7 @@
 #include "capture/command.h"
 #include "capture/drain.h"
 #include "capture/feasible.h"
-#include "capture/lane.h"
+#include "capture/file_limit.h"
 #include "capture/losses.h"
 #include "capture/own_events.h"
 #include "capture/proc_maps.h"
@@ -23,6 +23,7 @@
 struct recording {
 	const struct plan *plan;
 	struct recording_result *result;
+	struct placement placement;
 	struct setup setup;
 	struct session session;
 	struct command *command;
@@ -33,6 +34,7 @@ struct recording {
 	struct buffer samples; /* on their way from the ticker */
 	int maps_fd;
 	int64_t start_time;
+	bool raised_file_limit;
 	bool is_over; /* the observer has said so */
 };
 
@@ -51,6 +53,8 @@ static int keep_house(struct recording *recording)
 {
 	struct session *session = &recording->session;
 
+	ticker_check_progress(&recording->ticker);
+	drain_check_progress(recording->drain);
 	drain_check_room(recording->drain);
 	return name_log_is_due(&session->names) ? name_log_update(&session->names, &session->spool)
 						: 0;
@@ -181,7 +185,6 @@ static int start_threads(struct recording *recording)
 {
 	struct crew *crew = &recording->crew;
 
-	raise_file_limit();
 	TRY(recording->plan->reader.open ? open_reader(recording) : open_drain(recording));
 	TRY(start_ticker(recording));
 	recording->steward = (struct worker){ crew, run_steward, recording };
@@ -204,6 +207,7 @@ static int switch_on(struct recording *recording)
 		TRY(session_set_phase(&recording->session, PHASE_TRACING));
 	crew_begin(&recording->crew);
 	ticker_await_first_round(&recording->ticker);
+	placement_forget_other_cpus();
 	TRY(setup_switch_on(&recording->setup, recording->session.journal));
 	recording->start_time = monotonic_ns();
 	int verdict = observer->started ? observer->started(command_pid(recording->command),
@@ -218,26 +222,30 @@ static int switch_on(struct recording *recording)
 	return error_code();
 }
 
-static const struct placement none;
 static int start(struct recording *recording)
 {
 	const struct plan *plan = recording->plan;
 
 	TRY(crew_init(&recording->crew));
+	TRY(placement_enter(&recording->placement, plan->housekeeping));
 	TRY(check_recording(plan, &recording->setup));
 	if (plan->command) {
-		recording->command =
-			command_prepare(plan, &none, &recording->result->command_failed_to_start);
+		recording->command = command_prepare(plan, &recording->placement,
+						     &recording->result->command_failed_to_start);
 		if (!recording->command)
 			return error_code();
 	}
 	TRY(session_begin(&recording->session, plan));
 	TRY(spawn_command(recording));
+	/* After the fork, so that the command has the limit that we were given. */
+	file_limit_raise();
+	recording->raised_file_limit = true;
 	TRY(setup_apply(&recording->setup, recording->session.journal,
 			command_pid(recording->command)));
 	TRY(add_instances(recording));
-	recording->session.periodic = plan->sync_interval_ms >= 0;
-	TRY(session_open_clocks(&recording->session));
+	TRY(session_open_clocks(&recording->session,
+				(struct clock_request){ .periodic = plan_samples_periodically(plan),
+							.housekeeping = plan->housekeeping }));
 	TRY(start_threads(recording));
 	return switch_on(recording);
 }
@@ -263,6 +271,8 @@ static void recording_free(struct recording *recording)
 	buffer_free(&recording->samples);
 	crew_free(&recording->crew);
 	setup_free(&recording->setup);
+	if (recording->raised_file_limit)
+		file_limit_restore();
 	free(recording);
 }
 
@@ -274,8 +284,11 @@ struct recording *recording_start(const struct plan *plan, struct recording_resu
 	if (!recording)
 		return NULL;
 	*recording = (struct recording){ plan, result, .maps_fd = -1 };
-	if (start(recording) == 0)
+	if (start(recording) == 0) {
+		if (plan->trace_caller)
+			placement_leave(&recording->placement);
 		return recording;
+	}
 	struct saved_error cause = error_save();
 
 	session_stop(&recording->session);
@@ -283,6 +296,7 @@ struct recording *recording_start(const struct plan *plan, struct recording_resu
 	close_reader(recording);
 	command_close(recording->command, false);
 	session_conclude(&recording->session, UNDO_ALL, error_restore(&cause), NULL, result);
+	placement_leave(&recording->placement);
 	recording_free(recording);
 	return NULL;
 }
@@ -310,12 +324,23 @@ struct recording_status recording_status(struct recording *recording)
 	return status;
 }
 
-static int stop_and_read_rest(struct recording *recording)
+/* The command has its grace while the threads stop and the buffers are emptied. */
+static int stop(struct recording *recording)
 {
 	struct saved_error first = {};
 
 	error_keep_first(&first, session_stop(&recording->session));
+	save_maps_of_pids(recording);
+	command_end(recording->command, command_ran_its_course(recording->result->command_status));
 	stop_threads(recording);
+	return error_restore(&first);
+}
+
+static int stop_and_read_rest(struct recording *recording)
+{
+	struct saved_error first = {};
+
+	error_keep_first(&first, stop(recording));
 	if (recording->crew.failed)
 		return error_restore(&recording->crew.failure);
 	TRY(error_restore(&first));
@@ -329,14 +354,12 @@ static int stop_and_seal(struct recording *recording)
 	struct session *session = &recording->session;
 	struct saved_error first = {};
 
-	error_keep_first(&first, session_stop(session));
-	stop_threads(recording);
+	error_keep_first(&first, stop(recording));
 	if (recording->crew.failed) {
 		first = recording->crew.failure;
 		journal_note(session->journal, "uncounted", "", "1");
 	}
 	error_keep_first(&first, pass_samples_on(recording, true));
-	save_maps_of_pids(recording);
 	error_keep_first(&first, session_seal(session));
 	return error_restore(&first);
 }
@@ -354,6 +377,7 @@ int recording_finish(struct recording *recording, const struct progress *progres
 	error_keep_first(&failure, recording->drain ? stop_and_seal(recording)
 						    : stop_and_read_rest(recording));
 	close_reader(recording);
+	error_keep_first(&failure, command_check(recording->command));
 	command_close(recording->command, command_ran_its_course(result->command_status));
 	int outcome = session_conclude(&recording->session, plan->keep ? UNDO_TEMPORARY : UNDO_ALL,
 				       error_restore(&failure), progress, result);

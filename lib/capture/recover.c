@@ -2,13 +2,14 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "capture/placement.h"
 #include "capture/saved_error.h"
 #include "capture/session.h"
 
 /* Tracing has gone on since the kill, so the kernel has the end of the trace. */
 static int seal_interrupted(struct session *session)
 {
-	if (session_open_clocks(session) < 0 ||
+	if (session_open_clocks(session, (struct clock_request){}) < 0 ||
 	    clock_log_round(&session->clocks, ROUND_EVERY_CPU) < 0)
 		log_warning("%s", error_message());
 	/* If something has gone, such as an instance, the rest is still the best trace there is. */
@@ -77,6 +78,7 @@ int recording_recover(const struct recovery_options *options)
 	char last[NAME_MAX] = "";
 	int count = 0, found;
 
+	TRY(placement_enter(&(struct placement){}, NULL));
 	TRY(kernel_init());
 	while ((found = journal_adopt(last, &journal)) > 0) {
 		snprintf(last, sizeof(last), "%s", journal_name(journal));

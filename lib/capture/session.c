@@ -279,19 +279,18 @@ struct spool_name session_clocks_name(unsigned index)
 	return name;
 }
 
-int session_open_clocks(struct session *session)
+int session_open_clocks(struct session *session, struct clock_request request)
 {
-	unsigned clocks = clock_bit_of(session_note(session, "extra_clock", ""));
 	int fd = -EEXIST;
 
+	request.clocks |= clock_bit_of(session_note(session, "extra_clock", ""));
 	array_for_each(instance, &session->instances)
-		clocks |= clock_bit_of(session_note(session, "clock", instance->name));
+		request.clocks |= clock_bit_of(session_note(session, "clock", instance->name));
 	for (unsigned i = 0; fd == -EEXIST; i++)
 		fd = spool_open_file(&session->spool, session_clocks_name(i).text,
 				     O_WRONLY | O_CREAT | O_EXCL);
 	TRY(fd);
-	return clock_log_open(&session->clocks, session->journal,
-			      &(struct clock_request){ clocks, session->periodic }, fd);
+	return clock_log_open(&session->clocks, session->journal, &request, fd);
 }
 
 int session_open_lane(const struct session *session, const struct session_instance *instance,

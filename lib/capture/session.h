@@ -40,7 +40,6 @@ struct session {
 	struct clock_log clocks;
 	struct name_log names;
 	int cpu_count;
-	bool periodic;
 	ARRAY(struct session_instance) instances;
 };
 
@@ -66,8 +65,8 @@ int session_add_instance(struct session *session, const char *name, enum instanc
 /* Notes the names of the events that an instance has on, so that their formats are saved. */
 int session_note_events(struct session *session, const char *name);
 
-/* Opens ->clocks for the clocks of the instances. */
-int session_open_clocks(struct session *session);
+/* Opens ->clocks, with the clocks of the instances added to @request. */
+int session_open_clocks(struct session *session, struct clock_request request);
 
 /* The Nth file of clock samples. Each process that samples writes one of its own. */
 struct spool_name session_clocks_name(unsigned index);

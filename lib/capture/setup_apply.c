@@ -342,7 +342,10 @@ static int rehearse(const struct setup *setup, struct journal *journal)
 	TRY(setup_apply(setup, journal, 0));
 	if (setup->mode == SETUP_SET)
 		return 0;
-	TRY(clock_log_rehearse(journal, &(struct clock_request){ setup_clocks(setup, false) }));
+	bool periodic = setup->mode == SETUP_RECORD && plan_samples_periodically(setup->plan);
+
+	TRY(clock_log_rehearse(journal,
+			       &(struct clock_request){ setup_clocks(setup, false), periodic }));
 	if (setup->mode == SETUP_RECORD)
 		TRY(own_events_hide(setup, journal, "THREADS-OF-THE-RECORDER"));
 	return setup_switch_on(setup, journal);

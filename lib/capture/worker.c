@@ -2,10 +2,10 @@
 #include "capture/worker.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 
 #include "base/monotonic.h"
+#include "base/threads.h"
 
 #define JOIN_PATIENCE_NS (500 * NS_PER_MS)
 
@@ -69,20 +69,10 @@ static void *run_worker(void *argument)
 
 int worker_start(struct worker *worker, const char *name)
 {
-	pthread_attr_t attributes;
-	sigset_t every_signal;
-
-	sigfillset(&every_signal);
 	sem_init(&worker->ready, 0, 0);
-	pthread_attr_init(&attributes);
-	pthread_attr_setsigmask_np(&attributes, &every_signal);
-	errno = pthread_create(&worker->thread, &attributes, run_worker, worker);
-	worker->running = !errno;
-	pthread_attr_destroy(&attributes);
-	if (!worker->running)
-		return fail_errno("cannot start a thread");
+	TRY(thread_start(&worker->thread, name, run_worker, worker));
+	worker->running = true;
 	TEMP_FAILURE_RETRY(sem_wait(&worker->ready));
-	pthread_setname_np(worker->thread, name);
 	return 0;
 }
 
@@ -106,14 +96,20 @@ void worker_unhurry(const struct worker *worker)
 		pthread_setschedparam(worker->thread, sched_getscheduler(0), &own);
 }
 
-void worker_join(struct worker *worker)
+bool worker_try_join(struct worker *worker)
 {
 	struct timespec deadline = timespec_of(monotonic_ns() + JOIN_PATIENCE_NS);
 
-	if (worker->running &&
-	    pthread_clockjoin_np(worker->thread, NULL, CLOCK_MONOTONIC, &deadline) == ETIMEDOUT) {
+	worker->running =
+		worker->running &&
+		pthread_clockjoin_np(worker->thread, NULL, CLOCK_MONOTONIC, &deadline) == ETIMEDOUT;
+	if (worker->running)
 		worker_unhurry(worker);
-		pthread_join(worker->thread, NULL);
-	}
-	worker->running = false;
+	return !worker->running;
+}
+
+void worker_join(struct worker *worker)
+{
+	while (!worker_try_join(worker))
+		continue;
 }

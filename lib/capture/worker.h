@@ -51,4 +51,7 @@ int worker_hurry(const struct worker *worker, int priority);
  */
 void worker_unhurry(const struct worker *worker);
 
+/* Waits for a moment. A worker that has not ended by then gets worker_unhurry(). */
+bool worker_try_join(struct worker *worker);
+
 void worker_join(struct worker *worker);

@@ -28,6 +28,7 @@ int recorder_complete(struct recorder *recorder, char **operands)
 	bool has_subject = recorder->may_remove || plan->keep_setup;
 
 	plan->command = operands[0] ? operands : NULL;
+	recorder->follow_all |= plan->all_threads;
 	if (!plan->instances.count && has_subject && !recorder_instance(recorder))
 		return -ENOMEM;
 	if (!has_subject)
@@ -43,7 +44,7 @@ int recorder_complete(struct recorder *recorder, char **operands)
 	if (!has_subject)
 		return fail(EINVAL, "nothing to trace: name events with -e, or a tracer with -p");
 	if (follows && !has_tasks)
-		return fail(EINVAL, "-c needs -F or -P");
+		return fail(EINVAL, "%s needs -F or -P", plan->all_threads ? "--threads" : "-c");
 	if (recorder->exit_status && !plan->command)
 		return fail(EINVAL, "--exit-status needs a command");
 	return 0;

@@ -243,6 +243,8 @@ const struct flag recorder_setup_flags[] = {
 	{ 'F', NULL, NULL, "trace only the command", PLAN_TRUE(only_command) },
 	{ 'P', NULL, "PIDS", "trace only these tasks", add_pids },
 	{ 'c', NULL, NULL, "with -F or -P, trace their new children too", follow_children },
+	{ 0, "threads", NULL, "as -c, and trace the threads that -P's processes already have",
+	  PLAN_TRUE(all_threads) },
 	{ 'l', NULL, "FUNCTION", "trace only these functions: a glob or a regular expression",
 	  INSTANCE_LIST(functions) },
 	{ 'n', NULL, "FUNCTION", "do not trace these functions", INSTANCE_LIST(not_functions) },

@@ -10,6 +10,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/parse.h"
+#include "capture/functions.h"
 #include "capture/setup.h"
 
 /* Larger than the kernel's default, as a lost event spoils an answer; less on many CPUs. */
@@ -132,6 +133,7 @@ static int filter_in_kernel(struct question_plan *question)
 {
 	array_for_each(pid, &question->followed)
 		TRY(array_append(&question->instance->pids, *pid));
+	question->plan->all_threads = true;
 	question->plan->only_command = question->only_command;
 	question->instance->follow_children = question->only_command || question->followed.count;
 	return 0;
@@ -160,8 +162,15 @@ static int add_functions(struct question_plan *question, const struct latency_op
 {
 	question->instance->tracer = "function_graph";
 	question->plan->graph_quick_calls = true;
-	array_for_each(function, &options->functions.all)
+	array_for_each(function, &options->functions.all) {
+		/* It would be taken for a command, and leave the filter empty. */
+		if (function_is_command(*function))
+			return fail(
+				EINVAL,
+				"-l: '%s' is not the name of a kernel function, nor NAME:mod:MODULE",
+				*function);
 		TRY(texts_add(&question->instance->functions, *function));
+	}
 	TRY(texts_add(&question->instance->options, "sleep-time"));
 	return texts_add(&question->instance->options, "funcgraph-irqs");
 }

@@ -158,7 +158,7 @@ static int add_lanes(struct drainer *drainer, int cpu)
 
 		if (!lane)
 			return -ENOMEM;
-		TRY(session_open_lane(session, instance, cpu, lane));
+		TRY(session_open_lane(session, instance, cpu, false, lane));
 		lane->buffer_size = lane_buffer_size(instance->name, cpu);
 	}
 	return 0;

@@ -8,6 +8,7 @@
 #include "capture/feasible.h"
 #include "capture/losses.h"
 #include "capture/placement.h"
+#include "capture/setting.h"
 #include "capture/setup.h"
 #include "file/header.h"
 
@@ -94,6 +95,10 @@ static int add_instance(struct session *session, const struct extraction *extrac
 		TRY(setup_find_option(*option, &file, &value));
 		TRY(journal_set(session->journal, name, file.text, value));
 	}
+	if (!extraction->snapshot && !tracer_reports_text(tracer) &&
+	    spare_state(name) == SPARE_IN_USE)
+		log_warning("a snapshot has taken events out of %s; -s extracts them",
+			    kernel_label(name).text);
 	if (extraction->plan->tsc2nsec)
 		TRY(journal_note(session->journal, "tsc2nsec", name, "1"));
 	return session_add_instance(session, name,

@@ -32,6 +32,29 @@ bool function_is_command(const char *pattern)
 	return colon && !in_character_class && !starts_with(colon, MODULE_MARK);
 }
 
+int function_check_command(const char *command)
+{
+	static const char *const known[] = {
+		"traceon", "traceoff", "stacktrace",   "snapshot",
+		"dump",	   "cpudump",  "enable_event", "disable_event"
+	};
+	const char *start = strchr(command, ':') + 1;
+	struct nearest nearest = { .typed = strndupa(start, strcspn(start, ":")) };
+
+	if (strpbrk(command, " \t\n!") || command[0] == ':')
+		return fail(EINVAL, "'%s' is not one command such as 'schedule:stacktrace'",
+			    command);
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (streq(known[i], nearest.typed))
+			return 0;
+		nearest_offer(&nearest, known[i]);
+	}
+	return fail(
+		EINVAL,
+		"'%s' is not a kernel function, and '%s' is not a command such as stacktrace or traceoff%s",
+		command, nearest.typed, nearest_hint(&nearest));
+}
+
 /* Copies the name out of "NAME [MODULE]", and returns the module or "". */
 static const char *split_function(const char *function, char name[static SYMBOL_SIZE])
 {
@@ -125,19 +148,13 @@ int functions_match(const struct names *known, const char *pattern, const char *
 	return chosen->size > size_before ? 0 : no_match(known, name, matcher.module);
 }
 
-static int compare_with_name(const void *wanted, const void *name)
-{
-	return strcmp(wanted, *(char *const *)name);
-}
-
 static int add_indexes(const struct names *wanted, struct buffer *words)
 {
 	AUTO_NAMES known = {};
 
 	TRY(kernel_words("", "available_filter_functions", "\n", &known));
 	for (size_t i = 0; i < known.all.count; i++) {
-		if (bsearch(known.all.items[i], wanted->all.items, wanted->all.count,
-			    sizeof(char *), compare_with_name))
+		if (sorted_names_have(wanted, known.all.items[i]))
 			buffer_printf(words, "%zu\n", i + 1);
 	}
 	return 0;
@@ -161,6 +178,9 @@ int functions_write(const char *instance, const char *file, const char *lines)
 			buffer_printf(&words, "%s\n", *function);
 	}
 	TRY(buffer_check(&words));
+	/* An empty filter means every function. */
+	if (wanted.all.count && !words.size)
+		return fail(ENOENT, "the functions for %s have gone with their module", file);
 	return kernel_write(instance, file, buffer_text(&words));
 }
 

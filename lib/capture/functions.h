@@ -17,6 +17,9 @@ bool function_is_glob(const char *pattern);
 bool function_is_command(const char *pattern);
 bool functions_have_command(const struct texts *patterns);
 
+/* Fails, suggesting the nearest names, unless the kernel has such a command. */
+int function_check_command(const char *command);
+
 /*
  * Appends a line to @chosen for each of @known that matches: a glob, or a regular expression if it
  * has other characters than a glob's, either with an optional ":mod:MODULE". @module, unless it is

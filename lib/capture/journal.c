@@ -2,6 +2,7 @@
 /* Changes to the kernel, and their undoing. */
 #include "base/log.h"
 #include "capture/journal_file.h"
+#include "capture/journal_global.h"
 #include "capture/saved_error.h"
 #include "capture/setting.h"
 
@@ -148,19 +149,6 @@ int journal_set(struct journal *journal, const char *instance, const char *file,
 	return journal_write(journal, instance, file, value);
 }
 
-int journal_set_global(struct journal *journal, const char *file, const char *value)
-{
-	struct kernel_path path = kernel_path("", "%s", file);
-	AUTO_FREE char *old = setting_read("", file);
-
-	if (!old)
-		return error_code();
-	if (streq(old, value))
-		return journal_share_file(journal, path.text);
-	TRY(journal_claim_file(journal, path.text));
-	return journal_set(journal, "", file, value);
-}
-
 int journal_add_command(struct journal *journal, const char *instance, const char *file,
 			const char *command)
 {
@@ -180,7 +168,9 @@ static int undo_value(const struct journal_entry *entry)
 
 static int undo_command(const struct journal_entry *entry)
 {
-	AUTO_FREE char *removal = string_format("!%s", entry->value);
+	/* Without its newline, a function command that has gone already is no error. */
+	AUTO_FREE char *removal =
+		string_format("!%.*s", (int)strcspn(entry->value, "\n"), entry->value);
 	AUTO_FREE char *shown = kernel_get(entry->instance, entry->file);
 
 	if (!removal || !shown)
@@ -189,6 +179,21 @@ static int undo_command(const struct journal_entry *entry)
 	if (kernel_append(entry->instance, entry->file, removal) == 0 || shown[0] == '#')
 		return 0;
 	return error_code();
+}
+
+int journal_suspend_commands(struct journal *journal, bool (*chosen)(const char *command),
+			     bool suspended)
+{
+	struct saved_error first = {};
+
+	array_for_each(entry, &journal->entries) {
+		if (entry->kind == ENTRY_COMMAND && !entry->settled && chosen(entry->value))
+			error_keep_first(&first,
+					 suspended ? undo_command(entry)
+						   : kernel_append(entry->instance, entry->file,
+								   entry->value));
+	}
+	return error_restore(&first);
 }
 
 static int undo_creation(const struct journal_entry *entry)
@@ -209,9 +214,12 @@ static int undo_creation(const struct journal_entry *entry)
 	return 0;
 }
 
-static int undo_entry(const struct journal_entry *entry)
+static int undo_entry(struct journal *journal, size_t index)
 {
-	int result = entry->kind == ENTRY_VALUE	    ? undo_value(entry)
+	const struct journal_entry *entry = &journal->entries.items[index];
+	int result = journal_shares(journal, entry)
+			     ? journal_undo_shared(journal, index, undo_value)
+		     : entry->kind == ENTRY_VALUE   ? undo_value(entry)
 		     : entry->kind == ENTRY_COMMAND ? undo_command(entry)
 						    : undo_creation(entry);
 
@@ -251,7 +259,7 @@ int journal_undo(struct journal *journal, enum undo_scope scope)
 
 		if (entry->settled || !is_change(entry))
 			continue;
-		if ((scope == UNDO_TEMPORARY && !entry->temporary) || undo_entry(entry) == 0)
+		if ((scope == UNDO_TEMPORARY && !entry->temporary) || undo_entry(journal, i) == 0)
 			journal_settle(journal, i);
 		else if (first.code)
 			log_warning("%s", error_message());

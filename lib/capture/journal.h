@@ -43,8 +43,8 @@ void journal_close(struct journal *journal, bool erase);
 int journal_claim_instance(struct journal *journal, const char *instance);
 int journal_claim_file(struct journal *journal, const char *path);
 
-/* Relies on a file staying as it is, which any number of recordings may do at once. */
-int journal_share_file(struct journal *journal, const char *path);
+/* Relies on a file having @value, as any number of recordings may do at once. */
+int journal_share_file(struct journal *journal, const char *path, const char *value);
 
 /* Warns of each recording that waits for `recover`. */
 int journal_warn_of_dead(void);
@@ -62,12 +62,19 @@ int journal_save(struct journal *journal, const char *instance, const char *file
 /* Saves a file's value, and writes @value unless it has that already. */
 int journal_set(struct journal *journal, const char *instance, const char *file, const char *value);
 
-/* The same for a file of which the kernel has only one, which it claims or shares. */
-int journal_set_global(struct journal *journal, const char *file, const char *value);
+/*
+ * The same for a file of which the kernel has only one. Recordings that want the same value share
+ * it, and the last to end puts it back. So one that is to be left @for_good cannot share a change.
+ */
+int journal_set_global(struct journal *journal, const char *file, const char *value, bool for_good);
 
 /* Appends a trigger or a function command, which the same text after a '!' takes away. */
 int journal_add_command(struct journal *journal, const char *instance, const char *file,
 			const char *command);
+
+/* Takes some of those away for a while, or adds them again. */
+int journal_suspend_commands(struct journal *journal, bool (*chosen)(const char *command),
+			     bool suspended);
 
 /* A write that an earlier journal_save() covers, or that cannot be taken back. */
 int journal_write(struct journal *journal, const char *instance, const char *file,

@@ -10,8 +10,28 @@
 #include "base/cursor.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "base/monotonic.h"
 
 #define JOURNAL_PREFIX "journal-"
+
+/* Others hold the lock for a moment, unless they have been stopped. */
+#define LOCK_PATIENCE_NS (4 * NS_PER_SEC)
+#define LOCK_PAUSE_US 2000
+
+static int lock_in_time(int fd)
+{
+	for (int64_t deadline = monotonic_ns() + LOCK_PATIENCE_NS; flock(fd, LOCK_EX | LOCK_NB);) {
+		if (errno != EWOULDBLOCK)
+			return fail_errno("cannot lock %s", STATE_DIRECTORY);
+		if (monotonic_ns() > deadline)
+			return fail(
+				EBUSY,
+				"another ticktrace has kept %s locked; it may have been stopped",
+				STATE_DIRECTORY);
+		usleep(LOCK_PAUSE_US);
+	}
+	return 0;
+}
 
 int journal_lock_directory(bool create)
 {
@@ -25,12 +45,12 @@ int journal_lock_directory(bool create)
 	if (fd < 0)
 		return fail_errno("cannot open %s, where root keeps the undo journal",
 				  STATE_DIRECTORY);
-	if (fstat(fd, &status) || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)))
-		error_set_errno("cannot lock %s", STATE_DIRECTORY);
+	if (fstat(fd, &status))
+		error_set_errno("cannot examine %s", STATE_DIRECTORY);
 	else if (status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH))
 		error_set(EPERM, "others can write to %s, so it is not trusted; remove it",
 			  STATE_DIRECTORY);
-	else
+	else if (lock_in_time(fd) == 0)
 		return fd;
 	close(fd);
 	return error_code();
@@ -269,7 +289,7 @@ struct claim {
 	enum entry_kind kind;
 	const char *instance, *file;
 	const struct journal *asker;
-	bool shared;
+	const char *shared; /* what others must have to share it, or NULL */
 };
 
 static int refuse_if_claimed(struct journal **journal, void *context)
@@ -284,7 +304,7 @@ static int refuse_if_claimed(struct journal **journal, void *context)
 		if (entry->settled || entry->kind != claim->kind ||
 		    !streq(entry->instance, claim->instance) || !streq(entry->file, claim->file))
 			continue;
-		if (claim->shared && entry->value[0])
+		if (claim->shared && streq(claim->shared, entry->value))
 			continue;
 		if ((*journal)->alive)
 			return fail(
@@ -313,8 +333,7 @@ static int add_claim(struct journal *journal, struct claim claim)
 
 	TRY(directory);
 	TRY(journal_for_each(directory, refuse_if_claimed, &claim));
-	return journal_add(journal, claim.kind, claim.instance, claim.file,
-			   claim.shared ? "shared" : "");
+	return journal_add(journal, claim.kind, claim.instance, claim.file, claim.shared ?: "");
 }
 
 int journal_claim_instance(struct journal *journal, const char *instance)
@@ -327,9 +346,12 @@ int journal_claim_file(struct journal *journal, const char *path)
 	return add_claim(journal, (struct claim){ ENTRY_FILE, "", path, journal });
 }
 
-int journal_share_file(struct journal *journal, const char *path)
+int journal_share_file(struct journal *journal, const char *path, const char *value)
 {
-	return add_claim(journal, (struct claim){ ENTRY_FILE, "", path, journal, true });
+	AUTO_FREE char *terms = string_format("=%s", value);
+
+	return terms ? add_claim(journal, (struct claim){ ENTRY_FILE, "", path, journal, terms })
+		     : -ENOMEM;
 }
 
 struct instance_walk {

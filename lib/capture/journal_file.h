@@ -7,7 +7,7 @@
 enum entry_kind {
 	ENTRY_OWNER = 'o',    /* ->value is the pid */
 	ENTRY_INSTANCE = 'i', /* a claim on ->instance */
-	ENTRY_FILE = 'f',     /* a claim on ->file, which is shared if ->value is not empty */
+	ENTRY_FILE = 'f',     /* a claim on ->file, shared by those with the same ->value, if any */
 	ENTRY_CREATED = 'c',  /* ->instance is to be removed */
 	ENTRY_VALUE = 'v',    /* ->file held ->value */
 	ENTRY_COMMAND = 't',  /* ->value is to be taken out of ->file */

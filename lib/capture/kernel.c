@@ -202,6 +202,12 @@ void names_sort(struct names *names)
 	names->all.count = kept;
 }
 
+bool sorted_names_have(const struct names *names, const char *name)
+{
+	return names->all.count &&
+	       bsearch(&name, names->all.items, names->all.count, sizeof(char *), compare_names);
+}
+
 void names_free(struct names *names)
 {
 	array_for_each(name, &names->all)

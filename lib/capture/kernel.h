@@ -51,6 +51,7 @@ int names_split(struct names *names, const char *text, const char *separators);
 bool names_have(const struct names *names, const char *name);
 /* Sorts, and drops repeats. */
 void names_sort(struct names *names);
+bool sorted_names_have(const struct names *names, const char *name);
 void names_free(struct names *names);
 
 /* Adds the entries of a directory, sorted: only its directories, or only its files. */

@@ -36,29 +36,41 @@ struct cpu_stats stats_parse(const char *text)
 	};
 }
 
+struct cpu_stats stats_next(const char **text)
+{
+	size_t length = strcspn(*text, STATS_SEPARATOR);
+	struct cpu_stats stats = stats_parse(strndupa(*text, length));
+
+	*text += length + !!(*text)[length];
+	return stats;
+}
+
+struct cpu_stats stats_add(struct cpu_stats a, struct cpu_stats b)
+{
+	return (struct cpu_stats){ a.entries + b.entries, a.overwritten + b.overwritten,
+				   a.dropped + b.dropped, a.read + b.read };
+}
+
 int stats_total(const char *instance, int cpu_count, struct cpu_stats *total)
 {
 	AUTO_BUFFER text = {};
-	AUTO_NAMES parts = {};
 
 	*total = (struct cpu_stats){};
 	TRY(stats_read(instance, cpu_count, &text));
-	TRY(names_split(&parts, buffer_text(&text), STATS_SEPARATOR));
-	array_for_each(part, &parts.all) {
-		struct cpu_stats stats = stats_parse(*part);
-
-		total->entries += stats.entries;
-		total->overwritten += stats.overwritten;
-		total->dropped += stats.dropped;
-		total->read += stats.read;
-	}
+	for (const char *rest = buffer_text(&text); *rest;)
+		*total = stats_add(*total, stats_next(&rest));
 	return 0;
+}
+
+bool stats_went_back(struct cpu_stats before, struct cpu_stats after)
+{
+	return after.overwritten < before.overwritten || after.dropped < before.dropped ||
+	       after.read < before.read;
 }
 
 struct cpu_stats stats_since(struct cpu_stats before, struct cpu_stats after)
 {
-	if (after.overwritten < before.overwritten || after.dropped < before.dropped ||
-	    after.read < before.read)
+	if (stats_went_back(before, after))
 		return after;
 	return (struct cpu_stats){ after.entries, after.overwritten - before.overwritten,
 				   after.dropped - before.dropped, after.read - before.read };
@@ -121,7 +133,8 @@ void tally_report(const struct tally *tally, const char *instance, uint64_t buff
 	if (tally->cut)
 		buffer_printf(&line, "; -m cut off the oldest %" PRIu64, tally->cut);
 	if (tally->unsaved)
-		buffer_printf(&line, "; %" PRIu64 " could not be saved", tally->unsaved);
+		buffer_printf(&line, "; %" PRIu64 " could not be saved, or went to another reader",
+			      tally->unsaved);
 	if (tally->in_kernel)
 		buffer_printf(&line,
 			      "; its buffer was full, and -b %" PRIu64 " would have sufficed",

@@ -20,9 +20,17 @@ int stats_read(const char *instance, int cpu_count, struct buffer *text);
 /* One CPU's part. What it lacks is 0. */
 struct cpu_stats stats_parse(const char *text);
 
+/* Parses the next CPU's part of such a text, and moves on. Past the end it gives zeroes. */
+struct cpu_stats stats_next(const char **text);
+
+struct cpu_stats stats_add(struct cpu_stats a, struct cpu_stats b);
+
 int stats_total(const char *instance, int cpu_count, struct cpu_stats *total);
 
-/* What was counted between two readings; all of @after if the buffer was emptied in between. */
+/* Whether the buffer was cleared between two readings, which it may be without this showing. */
+bool stats_went_back(struct cpu_stats before, struct cpu_stats after);
+
+/* What was counted between two readings; all of @after if they went back. */
 struct cpu_stats stats_since(struct cpu_stats before, struct cpu_stats after);
 
 /* What became of the events of one instance. */

@@ -48,7 +48,7 @@ struct plan_instance *plan_private_instance(struct plan *plan, const char *purpo
 {
 	char name[NAME_MAX];
 
-	snprintf(name, sizeof(name), "ticktrace-%s-%d", purpose, getpid());
+	snprintf(name, sizeof(name), PRIVATE_INSTANCE_PREFIX "%s-%d", purpose, getpid());
 	return plan_instance(plan, name);
 }
 
@@ -136,4 +136,27 @@ int plan_add_filter(struct plan *plan, struct plan_event *event, const char *fil
 		return -ENOMEM;
 	event->filter = kept;
 	return 0;
+}
+
+bool command_takes_snapshots(const char *command)
+{
+	return starts_with(command, "snapshot") || strstr(command, ":snapshot");
+}
+
+static bool any_takes_snapshots(const struct texts *commands)
+{
+	array_for_each(command, &commands->all) {
+		if (command_takes_snapshots(*command) || strstr(*command, ".snapshot("))
+			return true;
+	}
+	return false;
+}
+
+bool plan_takes_snapshots(const struct plan_instance *instance)
+{
+	array_for_each(event, &instance->events) {
+		if (any_takes_snapshots(&event->triggers))
+			return true;
+	}
+	return any_takes_snapshots(&instance->functions);
 }

@@ -8,6 +8,8 @@
 #include "base/parse.h"
 #include "capture/kernel.h"
 
+#define PRIVATE_INSTANCE_PREFIX "ticktrace-"
+
 struct texts {
 	ARRAY(const char *) all;
 };
@@ -51,6 +53,8 @@ struct plan_reader {
 	int (*open)(const char *head, void *context);
 	/* After each round of clock samples, and a last time when tracing is off. */
 	int (*read)(struct span samples, bool is_last, void *context);
+	/* How many events it has had of one CPU. */
+	uint64_t (*count)(const char *instance, uint32_t cpu, void *context);
 	/* Lets go of the instances. */
 	void (*close)(void *context);
 	void *context;
@@ -71,6 +75,7 @@ struct plan {
 	char *const *command; /* ends with NULL; NULL to record until told to stop */
 	const char *user;
 	bool only_command;   /* -F */
+	bool all_threads;    /* of the processes that -P names */
 	bool detach_command; /* start --fork: do not wait for it */
 	bool ignore_missing_events;
 	bool trace_recorder; /* --no-filter */
@@ -120,6 +125,13 @@ int plan_share_idle_top(struct plan *plan);
 
 /* Whether an instance has anything set but its name. */
 bool plan_instance_is_configured(const struct plan_instance *instance);
+
+/* Whether it has a trigger or a function command that swaps its buffer with the spare one. */
+bool plan_takes_snapshots(const struct plan_instance *instance);
+
+/* Whether it is one of those, and not a hist trigger, which has state that removing it would lose.
+ */
+bool command_takes_snapshots(const char *command);
 
 /* The pointer is valid until the next event is added to that instance. */
 struct plan_event *plan_add_event(struct plan_instance *instance, const char *pattern);

@@ -14,7 +14,9 @@
 #include "capture/own_events.h"
 #include "capture/proc_maps.h"
 #include "capture/setup.h"
+#include "capture/spare.h"
 #include "capture/ticker.h"
+#include "capture/watch.h"
 
 /* How often samples are saved, and the disk's room and the table of task names are looked at. */
 #define HOUSEKEEPING_NS (100 * NS_PER_MS)
@@ -28,6 +30,7 @@ struct recording {
 	struct session session;
 	struct command *command;
 	struct drain *drain;
+	struct watch *_Atomic watch;
 	struct crew crew;
 	struct ticker ticker;
 	struct worker steward;
@@ -68,6 +71,7 @@ static int run_steward(void *context)
 	ticker_await_samples(&recording->ticker);
 	while (!recording->crew.stopping) {
 		TRY(pass_samples_on(recording, false));
+		watch_check(recording->watch, WATCH_TRACING);
 		if (recording->drain) {
 			TRY(keep_house(recording));
 			crew_sleep(&recording->crew, HOUSEKEEPING_NS);
@@ -130,16 +134,21 @@ static int add_instances(struct recording *recording)
 {
 	struct session *session = &recording->session;
 
+	TRY(spare_hold(session, true));
 	array_for_each(instance, &recording->setup.instances) {
 		AUTO_BUFFER description = {};
 
+		if (!tracer_reports_text(instance->plan->tracer))
+			TRY(spare_begin(session, instance->name,
+					plan_takes_snapshots(instance->plan) &&
+						!recording->plan->keep_setup));
 		setup_describe(&recording->setup, instance, &description);
 		if (instance->tsc2nsec)
 			TRY(journal_note(session->journal, "tsc2nsec", instance->name, "1"));
 		TRY(session_add_instance(session, instance->name, KIND_PAGES,
 					 buffer_text(&description)));
 	}
-	return 0;
+	return spare_hold(session, false);
 }
 
 static int open_reader(struct recording *recording)
@@ -210,6 +219,10 @@ static int switch_on(struct recording *recording)
 	placement_forget_other_cpus();
 	TRY(setup_switch_on(&recording->setup, recording->session.journal));
 	recording->start_time = monotonic_ns();
+	recording->watch =
+		watch_open(&recording->session, recording->plan, command_pid(recording->command));
+	if (!recording->watch)
+		return error_code();
 	int verdict = observer->started ? observer->started(command_pid(recording->command),
 							    observer->context)
 					: 0;
@@ -267,6 +280,7 @@ static void close_reader(const struct recording *recording)
 static void recording_free(struct recording *recording)
 {
 	close_variable(&recording->maps_fd);
+	watch_close(recording->watch);
 	ticker_free(&recording->ticker);
 	buffer_free(&recording->samples);
 	crew_free(&recording->crew);
@@ -291,6 +305,7 @@ struct recording *recording_start(const struct plan *plan, struct recording_resu
 	}
 	struct saved_error cause = error_save();
 
+	watch_check(recording->watch, WATCH_STOPPED);
 	session_stop(&recording->session);
 	stop_threads(recording);
 	close_reader(recording);
@@ -329,6 +344,7 @@ static int stop(struct recording *recording)
 {
 	struct saved_error first = {};
 
+	watch_check(recording->watch, WATCH_STOPPED);
 	error_keep_first(&first, session_stop(&recording->session));
 	save_maps_of_pids(recording);
 	command_end(recording->command, command_ran_its_course(recording->result->command_status));
@@ -345,7 +361,11 @@ static int stop_and_read_rest(struct recording *recording)
 		return error_restore(&recording->crew.failure);
 	TRY(error_restore(&first));
 	TRY(pass_samples_on(recording, true));
-	return session_report_losses(&recording->session, recording->result);
+	watch_check(recording->watch, WATCH_SEALED);
+	TRY(session_seal_read(&recording->session));
+	watch_check(recording->watch, WATCH_SEALED);
+	return session_report_losses(&recording->session, &recording->plan->reader,
+				     recording->result);
 }
 
 /* Each step is taken whatever became of those before: each saves something. */
@@ -360,7 +380,9 @@ static int stop_and_seal(struct recording *recording)
 		journal_note(session->journal, "uncounted", "", "1");
 	}
 	error_keep_first(&first, pass_samples_on(recording, true));
+	watch_check(recording->watch, WATCH_SEALED);
 	error_keep_first(&first, session_seal(session));
+	watch_check(recording->watch, WATCH_SEALED);
 	return error_restore(&first);
 }
 

@@ -2,7 +2,8 @@
 /*
  * The notes of a session: phase, output, version, codec, cpus, max_kb, all_formats, date,
  * ts_offset, extra_clock, hooks, extracted, uncounted. Those of an instance: instance (its kind),
- * page_size, header_page, clock, tsc2nsec, setup, events, buffer_kb, stats_before, stats.
+ * page_size, header_page, clock, tsc2nsec, setup, events, buffer_kb, stats_before, stats,
+ * old_snapshot, spare_before, spare_after.
  */
 #include "capture/session.h"
 
@@ -294,7 +295,7 @@ int session_open_clocks(struct session *session, struct clock_request request)
 }
 
 int session_open_lane(const struct session *session, const struct session_instance *instance,
-		      int cpu, struct lane *lane)
+		      int cpu, bool spare, struct lane *lane)
 {
 	uint64_t half = session_number(session, "max_kb", "") * 1024 / 2;
 
@@ -302,8 +303,7 @@ int session_open_lane(const struct session *session, const struct session_instan
 			       instance->page_size };
 	if (half)
 		lane->size_limit = MAX(half / lane->page_size, 1) * lane->page_size;
-	return lane_open(lane, instance->name,
-			 instance->kind == KIND_SNAPSHOT ? "snapshot_raw" : "trace_pipe_raw");
+	return lane_open(lane, instance->name, spare ? "snapshot_raw" : "trace_pipe_raw");
 }
 
 struct disk {

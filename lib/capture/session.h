@@ -78,8 +78,9 @@ int64_t session_number(const struct session *session, const char *key, const cha
 enum session_phase session_phase(const struct session *session);
 int session_set_phase(struct session *session, enum session_phase phase);
 
+/* With @spare, it reads the buffer that a snapshot has swapped out. */
 int session_open_lane(const struct session *session, const struct session_instance *instance,
-		      int cpu, struct lane *lane);
+		      int cpu, bool spare, struct lane *lane);
 
 /* How many more bytes may be drained, after @spooled, if the file is still to fit on its disk. */
 int64_t session_room(const struct session *session, uint64_t spooled);
@@ -91,9 +92,11 @@ int session_stop(const struct session *session);
 /* Moves what the kernel still has to the spool. It saves all that it can, and then fails. */
 int session_seal(struct session *session);
 
-/* For a plan with a reader: a file with no events, and the losses once tracing is off. */
+/* For a plan with a reader: a file with no events, and the end, once it has read them all. */
 int session_write_head(const struct session *session, const char *path);
-int session_report_losses(struct session *session, struct recording_result *result);
+int session_seal_read(struct session *session);
+int session_report_losses(struct session *session, const struct plan_reader *reader,
+			  struct recording_result *result);
 
 /* Notes the counters that an instance ends with. */
 int session_note_stats(struct session *session, const char *name);

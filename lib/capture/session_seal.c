@@ -3,12 +3,14 @@
 #include <fcntl.h>
 
 #include "base/io.h"
-#include "base/log.h"
+#include "capture/disruption.h"
 #include "capture/lane.h"
 #include "capture/losses.h"
 #include "capture/saved_error.h"
 #include "capture/session.h"
 #include "capture/setting.h"
+#include "capture/spare.h"
+#include "capture/spool_merge.h"
 
 /* Even on a full disk each CPU may add this many pages, so that quiet ones lose nothing. */
 #define LEAST_PAGES 8
@@ -68,10 +70,11 @@ static int empty_lane(struct sealing *sealing, struct lane *lane, const char *in
 	return 0;
 }
 
-static int save_pages(struct sealing *sealing, const struct session_instance *instance, int cpu)
+static int save_pages(struct sealing *sealing, const struct session_instance *instance, int cpu,
+		      bool spare)
 {
 	struct lane lane;
-	int result = session_open_lane(sealing->session, instance, cpu, &lane);
+	int result = session_open_lane(sealing->session, instance, cpu, spare, &lane);
 
 	/* A new pipe each time: a failure leaves pages in it that are not the next lane's. */
 	if (result == 0) {
@@ -109,9 +112,10 @@ static int check_clock(struct session *session, const struct session_instance *i
 
 	if (!now || streq(now, before))
 		return now ? 0 : error_code();
-	log_warning(
-		"something changed the clock of %s from %s to %s during the recording; its times cannot be trusted",
-		kernel_label(instance->name).text, before, now);
+	disruption_note(
+		session, instance,
+		"something changed the clock from %s to %s during the recording; its times cannot be trusted, and " COUNT_UNKNOWN,
+		before, now);
 	if (spooled_bytes(session, instance))
 		return 0;
 	return journal_note(session->journal, "clock", instance->name, now);
@@ -125,17 +129,40 @@ int session_note_stats(struct session *session, const char *name)
 	return journal_note(session->journal, "stats", name, buffer_text(&stats));
 }
 
-/* What it reads, we do not get. The file opens only once at a time, on all but older kernels. */
-static int check_no_other_reader(struct session *session, const char *instance)
+/* Someone may have switched it off, or removed the probe or the module that it belongs to. */
+static int check_events_on(struct session *session, const struct session_instance *instance)
 {
-	AUTO_CLOSE int pipe = kernel_open(instance, "trace_pipe", O_RDONLY | O_NONBLOCK);
+	AUTO_NAMES before = {};
+	AUTO_NAMES now = {};
 
-	if (pipe != -EBUSY)
-		return 0;
-	log_warning(
-		"another program has the trace_pipe of %s open, and takes events from the recording",
-		kernel_label(instance).text);
-	return journal_note(session->journal, "uncounted", "", "1");
+	TRY(names_split(&before, session_note(session, "events", instance->name), "\n"));
+	TRY(kernel_words(instance->name, "set_event", "\n", &now));
+	names_sort(&now);
+	array_for_each(event, &before.all) {
+		if (!sorted_names_have(&now, *event)) {
+			disruption_note(session, instance,
+					"%s was switched off during the recording; " COUNT_UNKNOWN,
+					*event);
+			break;
+		}
+	}
+	return session_note_events(session, instance->name);
+}
+
+static void save_buffers(struct sealing *sealing, const struct session_instance *instance)
+{
+	struct session *session = sealing->session;
+
+	for (int cpu = 0; cpu < session->cpu_count; cpu++)
+		error_keep_first(&sealing->failure, save_pages(sealing, instance, cpu,
+							       instance->kind == KIND_SNAPSHOT));
+	int was_swapped = spare_end(session, instance);
+
+	error_keep_first(&sealing->failure, was_swapped);
+	for (int cpu = 0; was_swapped > 0 && cpu < session->cpu_count; cpu++) {
+		error_keep_first(&sealing->failure, save_pages(sealing, instance, cpu, true));
+		error_keep_first(&sealing->failure, spool_merge(session, instance, cpu));
+	}
 }
 
 static void seal_instance(struct sealing *sealing, const struct session_instance *instance)
@@ -143,13 +170,37 @@ static void seal_instance(struct sealing *sealing, const struct session_instance
 	struct session *session = sealing->session;
 
 	error_keep_first(&sealing->failure, check_clock(session, instance));
-	error_keep_first(&sealing->failure, check_no_other_reader(session, instance->name));
 	if (instance->kind == KIND_TEXT)
 		error_keep_first(&sealing->failure, save_text(session, instance));
-	for (int cpu = 0; cpu < session->cpu_count && instance->kind != KIND_TEXT; cpu++)
-		error_keep_first(&sealing->failure, save_pages(sealing, instance, cpu));
+	else
+		save_buffers(sealing, instance);
 	error_keep_first(&sealing->failure, session_note_stats(session, instance->name));
-	error_keep_first(&sealing->failure, session_note_events(session, instance->name));
+}
+
+/* What a snapshot still holds can no longer be shown in order, so it counts as lost. */
+static int seal_read_instance(struct session *session, const struct session_instance *instance)
+{
+	TRY(check_clock(session, instance));
+	int was_swapped = spare_end(session, instance);
+
+	TRY(was_swapped);
+	if (was_swapped)
+		disruption_note(session, instance,
+				"a snapshot held events back, so some came late or not at all");
+	return session_note_stats(session, instance->name);
+}
+
+int session_seal_read(struct session *session)
+{
+	struct saved_error first = {};
+
+	array_for_each(instance, &session->instances)
+		error_keep_first(&first, check_events_on(session, instance));
+	error_keep_first(&first, spare_hold(session, true));
+	array_for_each(instance, &session->instances)
+		error_keep_first(&first, seal_read_instance(session, instance));
+	error_keep_first(&first, spare_hold(session, false));
+	return error_restore(&first);
 }
 
 int session_seal(struct session *session)
@@ -161,7 +212,11 @@ int session_seal(struct session *session)
 		spooled += spooled_bytes(session, instance);
 	sealing.room = session_room(session, spooled);
 	array_for_each(instance, &session->instances)
+		error_keep_first(&sealing.failure, check_events_on(session, instance));
+	error_keep_first(&sealing.failure, spare_hold(session, true));
+	array_for_each(instance, &session->instances)
 		seal_instance(&sealing, instance);
+	error_keep_first(&sealing.failure, spare_hold(session, false));
 	error_keep_first(&sealing.failure, name_log_update(&session->names, &session->spool));
 	if (sealing.failure.code)
 		journal_note(session->journal, "uncounted", "", "1");

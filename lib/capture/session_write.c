@@ -6,10 +6,10 @@
 
 #include "base/log.h"
 #include "base/output_file.h"
-#include "capture/losses.h"
 #include "capture/metadata.h"
 #include "capture/saved_error.h"
 #include "capture/session_header.h"
+#include "capture/session_tally.h"
 #include "capture/survey.h"
 #include "file/writer.h"
 
@@ -18,7 +18,6 @@
 /* The kernel's symbols are most of the cost of a trace up to this size, so it pays to ask if it
  * needs them. */
 #define SURVEY_LIMIT (16 << 20)
-#define CHEAP_TO_COUNT (1 << 20)
 
 struct writing {
 	const struct session *session;
@@ -27,96 +26,24 @@ struct writing {
 	struct metadata metadata;
 	struct kernel_path tracefs;
 	struct names events;
-	struct tally *tallies; /* one for each of the header's instances */
+	struct tallies tallies;
 	uint64_t done, total;
+	uint64_t *counted; /* the events that were written, for each of the header's instances */
 	/* The CPU whose data the writer is taking: */
 	struct spool_reader reader;
+	struct page_layout layout;
 	size_t instance;
 	int64_t cpu;
 };
 
 static void writing_free(struct writing *writing)
 {
-	for (size_t i = 0; writing->tallies && i < writing->header.instances.count; i++)
-		array_free(&writing->tallies[i].losses.cpus);
-	free(writing->tallies);
+	tallies_free(&writing->tallies);
+	free(writing->counted);
 	spool_reader_close(&writing->reader);
 	buffer_free(&writing->metadata.body);
 	names_free(&writing->events);
 	header_free(&writing->header);
-}
-
-static struct cpu_stats stats_of(const struct names *parts, uint32_t cpu)
-{
-	return stats_parse(cpu < parts->all.count ? parts->all.items[cpu] : "");
-}
-
-/*
- * The kernel says how many events it gave to its readers. The pages are read a second time, to
- * count what is really there, if that costs little, if some may have gone astray, or if it has no
- * counters (a snapshot).
- */
-static int tally_cpu(const struct session *session, const struct session_instance *instance,
-		     struct cpu_outcome *outcome, struct tally *tally)
-{
-	AUTO_SPOOL_READER reader = {};
-
-	TRY(survey_open(session, instance, outcome->cpu, &reader));
-	outcome->bytes = spool_reader_size(&reader);
-	outcome->events = outcome->stats.read;
-	outcome->size_limited = session_number(session, "max_kb", "");
-	if (instance->kind != KIND_TEXT &&
-	    (instance->kind == KIND_SNAPSHOT || outcome->size_limited ||
-	     (outcome->bytes <= CHEAP_TO_COUNT && session_phase(session) == PHASE_SEALED) ||
-	     session_number(session, "uncounted", "")))
-		TRY(survey_count_events(session, instance, outcome->cpu, &outcome->events));
-	return tally_add(tally, outcome);
-}
-
-static int tally_instance(struct writing *writing, size_t index)
-{
-	const struct session *session = writing->session;
-	const struct session_instance *instance =
-		session_instance_at(session, &writing->header, index);
-	struct trace_instance *described = &writing->header.instances.items[index];
-	bool extracted = session_number(session, "extracted", "");
-	AUTO_NAMES before = {};
-	AUTO_NAMES after = {};
-
-	if (!instance)
-		return 0;
-	if (instance->kind == KIND_PAGES) {
-		TRY(names_split(&before, session_note(session, "stats_before", instance->name),
-				STATS_SEPARATOR));
-		TRY(names_split(&after, session_note(session, "stats", instance->name),
-				STATS_SEPARATOR));
-	}
-	array_for_each(data, &described->cpus) {
-		struct cpu_stats start = stats_of(&before, data->cpu),
-				 end = stats_of(&after, data->cpu);
-
-		/* What a buffer lost before `extract` came is lost too; what it leaves is not. */
-		if (extracted)
-			start.overwritten = start.dropped = end.entries = 0;
-		TRY(tally_cpu(session, instance,
-			      &(struct cpu_outcome){ data->cpu, stats_since(start, end) },
-			      &writing->tallies[index]));
-	}
-	writing->total += writing->tallies[index].bytes;
-	if (!writing->tallies[index].losses.cpus.count)
-		return 0;
-	return extension_add_losses(&writing->header, described, &writing->tallies[index].losses);
-}
-
-static int tally_instances(struct writing *writing)
-{
-	TRY(session_outline(writing->session, &writing->header));
-	writing->tallies = allocate(writing->header.instances.count, sizeof(struct tally));
-	if (!writing->tallies)
-		return -ENOMEM;
-	for (size_t i = 0; i < writing->header.instances.count; i++)
-		TRY(tally_instance(writing, i));
-	return 0;
 }
 
 /* Before tracing starts, nothing is known of the events to come. */
@@ -130,7 +57,13 @@ static int prepare(struct writing *writing)
 {
 	const struct session *session = writing->session;
 
-	TRY(tally_instances(writing));
+	TRY(session_outline(session, &writing->header));
+	TRY(session_tally(session, NULL, &writing->header, &writing->tallies));
+	array_for_each(tally, &writing->tallies.all)
+		writing->total += tally->bytes;
+	writing->counted = allocate(writing->tallies.all.count, sizeof(*writing->counted));
+	if (!writing->counted)
+		return -ENOMEM;
 	TRY(session_add_options(session, &writing->header));
 	array_for_each(instance, &session->instances)
 		TRY(names_split(&writing->events, session_note(session, "events", instance->name),
@@ -152,20 +85,25 @@ static int give_section(void *context, enum section_id id, struct span *body)
 	return metadata_section(&((struct writing *)context)->metadata, id, body);
 }
 
-static ssize_t give_data(void *context, size_t instance, uint32_t cpu, void *into, size_t size)
+static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, size_t size)
 {
 	struct writing *writing = context;
 	const struct session *session = writing->session;
+	const struct session_instance *instance =
+		session_instance_at(session, &writing->header, index);
 
-	if (instance != writing->instance || cpu != writing->cpu) {
+	if (index != writing->instance || cpu != writing->cpu) {
 		spool_reader_close(&writing->reader);
-		writing->instance = instance;
+		writing->instance = index;
 		writing->cpu = cpu;
-		TRY(survey_open(session, session_instance_at(session, &writing->header, instance),
-				cpu, &writing->reader));
+		TRY(survey_layout(session, instance, &writing->layout));
+		TRY(survey_open(session, instance, cpu, &writing->reader));
 	}
 	ssize_t got = spool_reader_read(&writing->reader, into, size);
 
+	if (got > 0 && instance->kind != KIND_TEXT)
+		writing->counted[index] +=
+			pages_count_events((struct span){ into, got }, &writing->layout);
 	writing->done += MAX(got, 0);
 	if (writing->progress)
 		writing->progress->report(writing->done, writing->total,
@@ -173,19 +111,16 @@ static ssize_t give_data(void *context, size_t instance, uint32_t cpu, void *int
 	return got;
 }
 
-static void report(const struct writing *writing, struct recording_result *result)
+static bool counts_agree(const struct writing *writing)
 {
-	for (size_t i = 0; i < writing->header.instances.count; i++) {
-		const char *name = writing->header.instances.items[i].name;
-		const struct tally *tally = &writing->tallies[i];
-
-		tally_report(tally, name, session_number(writing->session, "buffer_kb", name));
-		result->bytes += tally->bytes;
-		result->events += tally->events;
-		result->lost += tally->in_kernel + tally->unsaved + tally->cut;
+	for (size_t i = 0; i < writing->tallies.all.count; i++) {
+		if (writing->counted[i] != writing->tallies.all.items[i].events)
+			return session_number(writing->session, "uncounted", "");
 	}
+	return true;
 }
 
+/* Returns 1, and makes no file, if the pages do not hold the events that the kernel gave out. */
 static int write_file(const struct session *session, const char *path,
 		      const struct progress *progress, struct recording_result *result)
 {
@@ -196,10 +131,12 @@ static int write_file(const struct session *session, const char *path,
 	TRY(output_file_open(&file, path));
 	TRY(trace_write(file.fd, path, &writing.header,
 			&(struct trace_source){ give_section, give_data, &writing }));
+	if (!counts_agree(&writing))
+		return 1;
 	TRY(output_file_commit(&file));
 	snprintf(result->path, sizeof(result->path), "%s", path);
 	result->file_size = MAX(lseek(file.fd, 0, SEEK_END), 0);
-	report(&writing, result);
+	tallies_report(&writing.tallies, session, &writing.header, result);
 	return 0;
 }
 
@@ -208,14 +145,14 @@ int session_write_head(const struct session *session, const char *path)
 	return write_file(session, path, NULL, &(struct recording_result){});
 }
 
-int session_report_losses(struct session *session, struct recording_result *result)
+int session_report_losses(struct session *session, const struct plan_reader *reader,
+			  struct recording_result *result)
 {
 	CLEANUP(writing_free) struct writing writing = { session };
 
-	array_for_each(instance, &session->instances)
-		TRY(session_note_stats(session, instance->name));
-	TRY(tally_instances(&writing));
-	report(&writing, result);
+	TRY(session_outline(session, &writing.header));
+	TRY(session_tally(session, reader, &writing.header, &writing.tallies));
+	tallies_report(&writing.tallies, session, &writing.header, result);
 	return 0;
 }
 
@@ -229,7 +166,15 @@ static int write_output(struct session *session, bool cut_short, const struct pr
 
 	if (!path)
 		return -ENOMEM;
-	TRY(write_file(session, path, progress, result));
+	int miscounted = write_file(session, path, progress, result);
+
+	TRY(miscounted);
+	/* Counting first would cost every trace a pass over its data, for the sake of a rare one.
+	 */
+	if (miscounted) {
+		TRY(journal_note(session->journal, "uncounted", "", "1"));
+		TRY(write_file(session, path, progress, result));
+	}
 	session_set_phase(session, PHASE_WRITTEN);
 	return 0;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "capture/setting.h"
 
+#include <fcntl.h>
+
 #include "base/parse.h"
 #include "capture/events.h"
 #include "capture/functions.h"
@@ -65,11 +67,25 @@ static char *plain_value(const char *name, const char *shown)
 	return string_copy(shown);
 }
 
+enum spare_state spare_state(const char *instance)
+{
+	AUTO_CLOSE int fd = kernel_open(instance, "snapshot", O_RDONLY);
+	char head[256] = "";
+
+	if (fd < 0 || read(fd, head, sizeof(head) - 1) <= 0 ||
+	    strstr(head, "\n# * Snapshot is freed *"))
+		return SPARE_FREED;
+	return strstr(head, "\n# * Snapshot is allocated *") ? SPARE_EMPTY : SPARE_IN_USE;
+}
+
 char *setting_read(const char *instance, const char *file)
 {
 	/* Events cannot be put back. The nearest to it is a buffer with none of ours. */
 	if (streq(file, "trace"))
 		return string_copy("");
+	/* Writing 0 frees the spare buffer, and 2 empties it. */
+	if (streq(file, "snapshot"))
+		return string_copy(spare_state(instance) == SPARE_FREED ? "0" : "2");
 	if (streq(file, "set_event"))
 		return read_lines(instance, file, keep_enabled_event);
 	if (is_function_filter(file))

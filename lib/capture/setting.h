@@ -14,3 +14,12 @@ int setting_write(const char *instance, const char *file, const char *value);
 
 /* A file that holds a number, such as tracing_on or buffer_size_kb. */
 int64_t setting_number(const char *instance, const char *file);
+
+/* Of the buffer that a snapshot swaps with the live one. */
+enum spare_state {
+	SPARE_FREED,
+	SPARE_EMPTY,
+	SPARE_IN_USE,
+};
+
+enum spare_state spare_state(const char *instance);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "capture/chosen_tasks.h"
 #include "capture/clock_log.h"
 #include "capture/events.h"
 #include "capture/functions.h"
@@ -88,9 +89,11 @@ static int prepare_events(const struct step *step)
 		TRY(journal_write(step->journal, step->plan->name, "tracing_on", "0"));
 	}
 	TRY(journal_save(step->journal, step->plan->name, "trace_clock"));
-	/* What enable_event and disable_event switch can be put back only once they have gone. */
+	/* What enable_event and snapshot change can be put back only once they have gone. */
 	if (has_commands(step->plan))
 		TRY(journal_save(step->journal, step->plan->name, "set_event"));
+	if (plan_takes_snapshots(step->plan) && kernel_has("", "snapshot"))
+		TRY(journal_save(step->journal, step->plan->name, "snapshot"));
 	return events_prepare(step->journal, &step->setup->events, step->plan, step->exclusive);
 }
 
@@ -160,11 +163,30 @@ static int set_functions(const struct step *step)
 	TRY(set_function_list(step, "set_ftrace_filter", &step->instance->functions));
 	TRY(set_function_list(step, "set_ftrace_notrace", &step->instance->not_functions));
 	array_for_each(pattern, &step->plan->functions.all) {
-		if (function_is_command(*pattern))
-			TRY(journal_add_command(step->journal, step->plan->name,
-						"set_ftrace_filter", *pattern));
+		if (!function_is_command(*pattern))
+			continue;
+		/* A word that no blank follows is read when the file is closed, and cannot fail. */
+		AUTO_FREE char *line = string_format("%s\n", *pattern);
+
+		TRY(line ? journal_add_command(step->journal, step->plan->name, "set_ftrace_filter",
+					       line)
+			 : -ENOMEM);
 	}
 	return 0;
+}
+
+/* Threads that were started while the list was being written are not on it, nor followed. */
+static int set_task_list(const struct step *step, const char *file, struct buffer *pids)
+{
+	AUTO_BUFFER again = {};
+
+	TRY(set_if_present(step, file, buffer_text(pids)));
+	if (!step->setup->plan->all_threads || !kernel_has("", file))
+		return 0;
+	TRY(chosen_tasks_list(step->setup->plan, step->plan, &again));
+	if (starts_with(buffer_text(pids), buffer_text(&again)))
+		return 0;
+	return journal_append(step->journal, step->plan->name, file, buffer_text(&again));
 }
 
 static int set_tasks(const struct step *step)
@@ -172,8 +194,7 @@ static int set_tasks(const struct step *step)
 	const char *follow = step->plan->follow_children ? "1" : "0";
 	AUTO_BUFFER pids = {};
 
-	array_for_each(pid, &step->plan->pids)
-		buffer_printf(&pids, "%d ", *pid);
+	TRY(chosen_tasks_list(step->setup->plan, step->plan, &pids));
 	if (step->setup->plan->only_command && step->command)
 		buffer_printf(&pids, "%d ", step->command);
 	else if (step->setup->plan->only_command)
@@ -185,14 +206,14 @@ static int set_tasks(const struct step *step)
 	}
 	if (!pids.size && !step->exclusive)
 		return 0;
-	TRY(set(step, "set_event_pid", buffer_text(&pids)));
+	TRY(set_task_list(step, "set_event_pid", &pids));
 	if (step->exclusive)
 		TRY(set_if_present(step, "set_event_notrace_pid", ""));
 	if (step->setup->mode == SETUP_RECORD && step->exclusive && !plan_runs_tracer(step->plan))
 		return 0;
 	if (step->exclusive)
 		TRY(set_if_present(step, "set_ftrace_notrace_pid", ""));
-	return set_if_present(step, "set_ftrace_pid", buffer_text(&pids));
+	return set_task_list(step, "set_ftrace_pid", &pids);
 }
 
 /* A wish for stacks that was made for another filter could lock the machine up. */

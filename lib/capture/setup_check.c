@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Everything that can be known to be wrong with a plan before the kernel is touched. */
 #include <ctype.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/nearest.h"
 #include "base/parse.h"
+#include "capture/chosen_tasks.h"
 #include "capture/events.h"
 #include "capture/functions.h"
 #include "capture/setup.h"
@@ -210,16 +210,22 @@ static int check_function_stacks(const struct setup *setup, const struct setup_i
 	return 0;
 }
 
+static int check_function_command(struct setup *setup, const char *command)
+{
+	AUTO_BUFFER chosen = {};
+
+	TRY(function_check_command(command));
+	return choose_functions(setup, strndupa(command, strcspn(command, ":")), NULL, &chosen);
+}
+
 static int check_functions(struct setup *setup, struct setup_instance *instance)
 {
 	const struct plan_instance *plan = instance->plan;
 
 	array_for_each(pattern, &plan->functions.all) {
-		if (!function_is_command(*pattern))
-			TRY(choose_functions(setup, *pattern, plan->module, &instance->functions));
-		else if (strpbrk(*pattern, " \t\n!"))
-			return fail(EINVAL, "'%s' is not one command such as 'schedule:stacktrace'",
-				    *pattern);
+		TRY(function_is_command(*pattern) ? check_function_command(setup, *pattern)
+						  : choose_functions(setup, *pattern, plan->module,
+								     &instance->functions));
 	}
 	array_for_each(pattern, &plan->not_functions.all)
 		TRY(exclude_functions(setup, instance, *pattern));
@@ -247,19 +253,6 @@ static int check_sizes(const struct setup *setup, const struct plan_instance *in
 	return 0;
 }
 
-static int check_tasks(const struct plan *plan, const struct plan_instance *instance)
-{
-	if ((instance->pids.count || plan->only_command) && !sees_kernel_pids())
-		return fail(
-			ENOTSUP,
-			"-F and -P do not work in a pid namespace, whose pids the kernel's filter does not know");
-	array_for_each(pid, &instance->pids) {
-		if (*pid && kill(*pid, 0) && errno == ESRCH)
-			return fail(ESRCH, "-P: there is no process %d", *pid);
-	}
-	return 0;
-}
-
 static int check_instance(struct setup *setup, struct setup_instance *instance)
 {
 	const struct plan_instance *plan = instance->plan;
@@ -283,8 +276,38 @@ static int check_instance(struct setup *setup, struct setup_instance *instance)
 	if (plan->cpumask)
 		TRY(cpumask_format(plan->cpumask, setup->cpu_count, &instance->cpumask));
 	TRY(check_sizes(setup, plan));
-	TRY(check_tasks(setup->plan, plan));
+	TRY(chosen_tasks_check(setup->plan, plan));
 	return check_functions(setup, instance);
+}
+
+/* A filter that restrains no tracer, beside a tracer with no filter, was meant for that one. */
+static int check_filters_apply(const struct setup *setup)
+{
+	const struct setup_instance *unfiltered = NULL, *idle = NULL;
+	bool graph_filter_is_idle = setup->graph_functions.size;
+
+	if (setup->mode == SETUP_SET || setup->plan->keep_setup)
+		return 0;
+	array_for_each(instance, &setup->instances) {
+		bool graphs = plan_has_tracer(instance->plan, "function_graph");
+
+		graph_filter_is_idle = graph_filter_is_idle && !graphs;
+		if (instance->functions.size && !plan_runs_tracer(instance->plan))
+			idle = instance;
+		if (!instance->functions.size &&
+		    (graphs ? !setup->graph_functions.size
+			    : plan_has_tracer(instance->plan, "function")))
+			unfiltered = instance;
+	}
+	if (!unfiltered || (!idle && !graph_filter_is_idle))
+		return 0;
+	if (!idle)
+		return fail(
+			EINVAL,
+			"-g is for function_graph, so -p function would trace every function; use -l");
+	return fail(EINVAL,
+		    "-l belongs to %s, which has no tracer, so %s would trace every function",
+		    kernel_label(idle->name).text, kernel_label(unfiltered->name).text);
 }
 
 static int check_command(const struct plan *plan)
@@ -316,6 +339,7 @@ int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mo
 	array_for_each(pattern, &plan->graph_functions.all)
 		TRY(choose_for_graph(setup, *pattern, &setup->graph_functions));
 	names_free(&setup->functions);
+	TRY(check_filters_apply(setup));
 	return check_command(plan);
 }
 

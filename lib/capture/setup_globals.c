@@ -7,12 +7,19 @@
 
 #define FTRACE_ENABLED "/proc/sys/kernel/ftrace_enabled"
 
-static int set_graph_list(struct journal *journal, const char *file, struct buffer list,
-			  bool clears)
+static int set_global(const struct setup *setup, struct journal *journal, const char *file,
+		      const char *value)
+{
+	return journal_set_global(journal, file, value,
+				  setup->mode != SETUP_RECORD || setup->plan->keep);
+}
+
+static int set_graph_list(const struct setup *setup, struct journal *journal, const char *file,
+			  struct buffer list, bool clears)
 {
 	if (!list.size && !(clears && kernel_has("", file)))
 		return 0;
-	return journal_set_global(journal, file, list.size ? buffer_text(&list) : "");
+	return set_global(setup, journal, file, list.size ? buffer_text(&list) : "");
 }
 
 static int set_graph(const struct setup *setup, struct journal *journal, bool exclusive)
@@ -22,11 +29,11 @@ static int set_graph(const struct setup *setup, struct journal *journal, bool ex
 
 	array_for_each(instance, &plan->instances)
 		clears = clears || (exclusive && plan_has_tracer(instance, "function_graph"));
-	TRY(set_graph_list(journal, "set_graph_function", setup->graph_functions, clears));
-	TRY(set_graph_list(journal, "set_graph_notrace", setup->graph_exclusions, clears));
+	TRY(set_graph_list(setup, journal, "set_graph_function", setup->graph_functions, clears));
+	TRY(set_graph_list(setup, journal, "set_graph_notrace", setup->graph_exclusions, clears));
 	if (plan->max_graph_depth || clears)
-		TRY(journal_set_global(journal, "max_graph_depth", plan->max_graph_depth ?: "0"));
-	return plan->graph_quick_calls ? journal_set_global(journal, "tracing_thresh", "0") : 0;
+		TRY(set_global(setup, journal, "max_graph_depth", plan->max_graph_depth ?: "0"));
+	return plan->graph_quick_calls ? set_global(setup, journal, "tracing_thresh", "0") : 0;
 }
 
 /* With the switch off, as `start -D` leaves it, these would record no function and not complain. */
@@ -50,8 +57,8 @@ int setup_set_globals(const struct setup *setup, struct journal *journal, bool e
 	TRY(set_graph(setup, journal, exclusive));
 	snprintf(size, sizeof(size), "%" PRId64, plan->cmdlines_size);
 	if (plan->cmdlines_size)
-		TRY(journal_set_global(journal, "saved_cmdlines_size", size));
+		TRY(set_global(setup, journal, "saved_cmdlines_size", size));
 	if (!plan->disable_ftrace && !needs_ftrace(plan))
 		return 0;
-	return journal_set_global(journal, FTRACE_ENABLED, plan->disable_ftrace ? "0" : "1");
+	return set_global(setup, journal, FTRACE_ENABLED, plan->disable_ftrace ? "0" : "1");
 }

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "capture/events.h"
-#include "ring/page.h"
 
 #define PAGES_AT_ONCE 16
 #define EVENT_ID_LIMIT 65536
@@ -18,8 +17,8 @@ int survey_open(const struct session *session, const struct session_instance *in
 				 (int)cpu, instance->kind == KIND_TEXT ? 1 : instance->page_size);
 }
 
-static int layout_of(const struct session *session, const struct session_instance *instance,
-		     struct page_layout *layout)
+int survey_layout(const struct session *session, const struct session_instance *instance,
+		  struct page_layout *layout)
 {
 	return page_layout_parse(
 		layout, span_of_string(session_note(session, "header_page", instance->name)),
@@ -38,7 +37,7 @@ static int for_each_event(const struct session *session, const struct session_in
 
 	if (!pages)
 		return -ENOMEM;
-	TRY(layout_of(session, instance, &layout));
+	TRY(survey_layout(session, instance, &layout));
 	TRY(survey_open(session, instance, cpu, &reader));
 	while ((got = spool_reader_read(&reader, pages, (size_t)PAGES_AT_ONCE * layout.size)) > 0) {
 		for (ssize_t at = 0; at < got; at += layout.size) {
@@ -73,7 +72,7 @@ static int find_plain_events(const struct session *session, const struct session
 	AUTO_NAMES events = {};
 	char wide_field[32];
 
-	TRY(layout_of(session, instance, &layout));
+	TRY(survey_layout(session, instance, &layout));
 	snprintf(wide_field, sizeof(wide_field), "size:%u;\tsigned:0;", layout.long_size);
 	TRY(names_split(&events, session_note(session, "events", instance->name), "\n"));
 	array_for_each(event, &events.all) {

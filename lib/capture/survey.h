@@ -3,6 +3,10 @@
 #pragma once
 
 #include "capture/session.h"
+#include "ring/page.h"
+
+int survey_layout(const struct session *session, const struct session_instance *instance,
+		  struct page_layout *layout);
 
 int survey_open(const struct session *session, const struct session_instance *instance,
 		uint32_t cpu, struct spool_reader *reader);

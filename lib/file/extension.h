@@ -38,4 +38,7 @@ int extension_set_origin(const struct trace_header *header, struct trace_instanc
 struct time_origin extension_get_origin(const struct trace_header *header,
 					const struct trace_instance *instance);
 
-/* OPTION_SETUP is text, a line for each setting: "name=value". OPTION_BOOT_ID is the kernel's. */
+/*
+ * OPTION_SETUP is text, a line for each setting: "name=value". OPTION_DISRUPTIONS is a sentence to
+ * a line. OPTION_BOOT_ID is the kernel's.
+ */

@@ -30,6 +30,7 @@ struct tap {
 	struct stream_times times;
 	struct clock_conversion to_mono;
 	bool has_mono;
+	uint64_t count;
 };
 
 struct live {
@@ -91,6 +92,17 @@ static int open_taps(const char *head, void *context)
 	return live->heap ? live->handler.begin(live->scan, live->handler.context) : -ENOMEM;
 }
 
+static uint64_t count_events(const char *instance, uint32_t cpu, void *context)
+{
+	const struct live *live = context;
+
+	array_for_each(tap, &live->taps) {
+		if (tap->stream.cpu == cpu && streq(tap->stream.track->instance->name, instance))
+			return tap->count;
+	}
+	return 0;
+}
+
 static void close_taps(void *context)
 {
 	struct live *live = context;
@@ -143,6 +155,7 @@ static int advance(struct tap *tap)
 	tap->record.data = NULL;
 	if (status <= 0)
 		return status;
+	tap->count++;
 	if (record.starts_page) {
 		clock_conversion_new_page(&tap->times.conversion, record.raw_ts,
 					  tap->record.raw_ts);
@@ -263,7 +276,8 @@ struct live *live_attach(struct plan *plan, const char *timeline,
 		return NULL;
 	*live = (struct live){ *handler, { .clock = timeline } };
 	plan->extra_clock = timeline;
-	plan->reader = (struct plan_reader){ open_taps, read_batch, close_taps, live };
+	plan->reader =
+		(struct plan_reader){ open_taps, read_batch, count_events, close_taps, live };
 	return live;
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define DELTA_RANGE (UINT64_C(1) << PAGE_DELTA_BITS)
+#define LONGEST_SHORT_RECORD (4 + 4 * RECORD_LARGEST_SHORT_EVENT)
 #define STAMP_RANGE (UINT64_C(1) << PAGE_STAMP_BITS)
 
 /* The number after @key on the line that declares @field, or 0. */
@@ -117,4 +118,31 @@ int page_next_general(struct page_reader *reader, struct page_event *event)
 	}
 	reader->at = reader->end;
 	return 0;
+}
+
+uint64_t pages_count_events(struct span pages, const struct page_layout *layout)
+{
+	struct page_reader opened;
+	struct page_event event;
+	uint64_t count = 0;
+
+	for (size_t at = 0; at + layout->size <= pages.size; at += layout->size) {
+		page_open(&opened, pages.data + at, layout);
+		for (bool more = true; more; count += more) {
+			const uint8_t *next = opened.at;
+
+			/* Short events, which are nearly all, need neither their time nor a call.
+			 */
+			for (uint32_t words; opened.end - next >= LONGEST_SHORT_RECORD; count++) {
+				words = record_type(load_u32(next, opened.big_endian),
+						    opened.big_endian);
+				if (words - 1 >= RECORD_LARGEST_SHORT_EVENT)
+					break;
+				next += 4 + 4 * words;
+			}
+			opened.at = next;
+			more = page_next(&opened, &event) > 0;
+		}
+	}
+	return count;
 }

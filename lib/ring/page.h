@@ -52,6 +52,9 @@ struct page_event {
 
 int page_open(struct page_reader *reader, const uint8_t *page, const struct page_layout *layout);
 
+/* Of whole pages. Those that follow damage in a page are not counted. */
+uint64_t pages_count_events(struct span pages, const struct page_layout *layout);
+
 /* Each is 0, a count or LOST_COUNT_UNKNOWN, as the result is. */
 static inline int64_t page_add_losses(int64_t a, int64_t b)
 {

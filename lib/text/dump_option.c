@@ -59,8 +59,10 @@ static void dump_series(struct cursor *cursor, struct buffer *out)
 {
 	struct clock_series series = {};
 	const struct clock_traits *traits = &series.traits;
+	int status = extension_decode_series(cursor->bytes, cursor->big_endian, &series);
 
-	cursor->overrun = extension_decode_series(cursor->bytes, cursor->big_endian, &series) < 0;
+	out->failed = out->failed || status == -ENOMEM;
+	cursor->overrun = status < 0;
 	buffer_printf(out, "\"%s\" \"%s\" \"%s\" [clock, reference, method]\n",
 		      clock_name(traits->clock), clock_name(traits->reference),
 		      sample_method_name(traits->method));
@@ -106,7 +108,7 @@ static const struct {
 	{ OPTION_GUEST, dump_guest },	      { OPTION_TSC2NSEC, dump_tsc2nsec },
 	{ OPTION_CLOCK_SERIES, dump_series }, { OPTION_SETUP, dump_string },
 	{ OPTION_LOSSES, dump_losses },	      { OPTION_ORIGIN, dump_origin },
-	{ OPTION_BOOT_ID, dump_string },
+	{ OPTION_BOOT_ID, dump_string },      { OPTION_DISRUPTIONS, dump_string },
 };
 
 void dump_option(const struct trace_header *header, const struct trace_option *option, bool nested,

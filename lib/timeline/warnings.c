@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What may make a timeline's order untrue. */
+/* What may make a timeline untrue: in its order, or in what it lacks. */
 #include <stdio.h>
 
 #include "base/human.h"
@@ -10,6 +10,7 @@
 /* Past this, events that a person would take to be far apart may have changed places. */
 #define TRUSTED_BOUND_NS NS_PER_MS
 #define NAMED_LIMIT 4
+#define DISRUPTION_LIMIT 20
 
 /* A recorder reads the statistics of all instances in one go, so "now" creeps forward through them.
  */
@@ -126,8 +127,26 @@ static void warn_of_source(const struct timeline *timeline, const struct source 
 	}
 }
 
+static void warn_of_disruptions(const struct timeline *timeline, const struct track *track)
+{
+	const struct trace_option *option =
+		options_find(&track->instance->options, OPTION_DISRUPTIONS);
+	const char *line = option && track->selected ? (const char *)option->data : "";
+	bool names_file = timeline->sources.count > 1;
+
+	for (int count = 0; *line && count < DISRUPTION_LIMIT; count++) {
+		int length = (int)strcspn(line, "\n");
+
+		log_warning("%s%s%.*s", names_file ? track->source->file->path : "",
+			    names_file ? ": " : "", length, line);
+		line += length + !!line[length];
+	}
+}
+
 void timeline_warn(const struct timeline *timeline)
 {
+	array_for_each(track, &timeline->tracks)
+		warn_of_disruptions(timeline, track);
 	array_for_each(source, &timeline->sources)
 		warn_of_source(timeline, source);
 	warn_of_bounds(timeline);

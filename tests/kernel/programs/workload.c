@@ -9,10 +9,12 @@
  *   pipe MS       wait on a pipe for a child, called "writer", that sleeps first
  *   vfork MS      wait uninterruptibly for a child that sleeps
  *   share MS      spin on one CPU beside a child that does the same
+ *   threads MS    wait for a thread, called "worker", that does what calls does
  *   slew PPM      set NTP's rate
  */
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +59,21 @@ static void spin_with_calls(long ms)
 {
 	for (long end = now_us() + ms * 1000; now_us() < end; getppid())
 		spin(2);
+}
+
+static void *run_worker(void *ms)
+{
+	prctl(PR_SET_NAME, "worker");
+	spin_with_calls(*(long *)ms);
+	return NULL;
+}
+
+static void wait_for_thread(long ms)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, run_worker, &ms) || pthread_join(thread, NULL))
+		errx(1, "cannot run a thread");
 }
 
 static void wait_on_pipe(long ms)
@@ -112,10 +129,15 @@ static void take_step(const char *name, long amount)
 	static const struct {
 		const char *name;
 		void (*run)(long amount);
-	} steps[] = { { "writes", write_bytes }, { "sleep", nap },
-		      { "spin", spin },		 { "calls", spin_with_calls },
-		      { "pipe", wait_on_pipe },	 { "vfork", wait_for_vfork },
-		      { "share", share_a_cpu },	 { "slew", slew } };
+	} steps[] = { { "writes", write_bytes },
+		      { "sleep", nap },
+		      { "spin", spin },
+		      { "calls", spin_with_calls },
+		      { "pipe", wait_on_pipe },
+		      { "vfork", wait_for_vfork },
+		      { "share", share_a_cpu },
+		      { "slew", slew },
+		      { "threads", wait_for_thread } };
 
 	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
 		if (!strcmp(steps[i].name, name)) {

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/disruption.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/log.h"
+#include "base/printable.h"
+
+static struct spool_name name_of(const struct session *session,
+				 const struct session_instance *instance)
+{
+	struct spool_name name;
+
+	snprintf(name.text, sizeof(name.text), "disruptions-%td",
+		 instance - session->instances.items);
+	return name;
+}
+
+void disruption_note(const struct session *session, const struct session_instance *instance,
+		     const char *format, ...)
+{
+	AUTO_CLOSE int fd = spool_open_file(&session->spool, name_of(session, instance).text,
+					    O_WRONLY | O_CREAT | O_APPEND);
+	char line[1024];
+	int start = snprintf(line, sizeof(line), "%s: ", kernel_label(instance->name).text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line + start, sizeof(line) - start, format, arguments);
+	va_end(arguments);
+	blank_controls(line);
+	bool is_kept = fd >= 0 && dprintf(fd, "%s\n", line) > 0;
+
+	log_warning("%s%s", line, is_kept ? "" : " (the file will not say so)");
+}
+
+int disruption_read(const struct session *session, const struct session_instance *instance,
+		    struct buffer *lines)
+{
+	return spool_read_file(&session->spool, name_of(session, instance).text, lines);
+}

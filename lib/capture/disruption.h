@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * What befell an instance that its counters cannot account for, such as a buffer that someone
+ * cleared. Each is a sentence, which is logged at once, kept in the spool and stored in the file.
+ */
+#pragma once
+
+#include "capture/session.h"
+
+#define COUNT_UNKNOWN "the number of lost events is unknown"
+
+/* Any thread may call it. */
+PRINTF_LIKE(3, 4)
+void disruption_note(const struct session *session, const struct session_instance *instance,
+		     const char *format, ...);
+
+/* Appends them, a line each. */
+int disruption_read(const struct session *session, const struct session_instance *instance,
+		    struct buffer *lines);

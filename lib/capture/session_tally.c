@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/session_tally.h"
+
+#include "capture/disruption.h"
+#include "capture/session_header.h"
+#include "capture/survey.h"
+
+/* What is left of an instance's notes, for the CPUs that have not been tallied yet. */
+struct counters {
+	const char *before, *spare_before, *after, *spare_after;
+};
+
+static struct counters counters_of(const struct session *session,
+				   const struct session_instance *instance)
+{
+	const char *name = instance->name, *spare = session_note(session, "spare_after", name);
+
+	if (instance->kind != KIND_PAGES || !session_note(session, "stats", name)[0])
+		return (struct counters){ "", "", "", "" };
+	return (struct counters){ session_note(session, "stats_before", name),
+				  spare[0] ? session_note(session, "spare_before", name) : "",
+				  session_note(session, "stats", name), spare };
+}
+
+static struct cpu_stats next_stats(struct counters *counters, bool extracted, bool *was_cleared)
+{
+	struct cpu_stats spare = stats_next(&counters->spare_after);
+
+	/* The spare's counters are from before it was drained. */
+	spare.read += spare.entries;
+	spare.entries = 0;
+	struct cpu_stats end = stats_add(stats_next(&counters->after), spare);
+	struct cpu_stats start =
+		stats_add(stats_next(&counters->before), stats_next(&counters->spare_before));
+
+	/* What a buffer lost before `extract` came is lost too; what it leaves is not. */
+	if (extracted)
+		start.overwritten = start.dropped = end.entries = 0;
+	*was_cleared = *was_cleared || stats_went_back(start, end);
+	return stats_since(start, end);
+}
+
+static int count_events(const struct session *session, const struct session_instance *instance,
+			struct cpu_outcome *outcome)
+{
+	AUTO_SPOOL_READER reader = {};
+
+	TRY(survey_open(session, instance, outcome->cpu, &reader));
+	outcome->bytes = spool_reader_size(&reader);
+	outcome->events = outcome->stats.read;
+	outcome->size_limited = session_number(session, "max_kb", "");
+	if (instance->kind != KIND_TEXT &&
+	    (instance->kind == KIND_SNAPSHOT || outcome->size_limited ||
+	     session_number(session, "uncounted", "")))
+		return survey_count_events(session, instance, outcome->cpu, &outcome->events);
+	return 0;
+}
+
+/* The kernel clears buffers by itself too, as when a module with events is unloaded. */
+static int add_disruptions(const struct session *session, const struct session_instance *instance,
+			   bool was_cleared, struct trace_instance *described)
+{
+	AUTO_BUFFER lines = {};
+
+	TRY(disruption_read(session, instance, &lines));
+	if (was_cleared && !strstr(buffer_text(&lines), COUNT_UNKNOWN)) {
+		disruption_note(session, instance,
+				"its buffer was cleared during the recording; " COUNT_UNKNOWN);
+		lines.size = 0;
+		TRY(disruption_read(session, instance, &lines));
+	}
+	return lines.size ? options_add_text(&described->options, OPTION_DISRUPTIONS,
+					     buffer_text(&lines))
+			  : 0;
+}
+
+static int tally_instance(const struct session *session, const struct plan_reader *reader,
+			  struct trace_header *header, size_t index, struct tally *tally)
+{
+	const struct session_instance *instance = session_instance_at(session, header, index);
+	struct trace_instance *described = &header->instances.items[index];
+	bool extracted = session_number(session, "extracted", ""), was_cleared = false;
+
+	if (!instance)
+		return 0;
+	struct counters counters = counters_of(session, instance);
+	bool has_counters = counters.after[0];
+
+	array_for_each(data, &described->cpus) {
+		struct cpu_outcome outcome = { data->cpu,
+					       next_stats(&counters, extracted, &was_cleared) };
+
+		if (reader)
+			outcome.events = reader->count(instance->name, data->cpu, reader->context);
+		else
+			TRY(count_events(session, instance, &outcome));
+		was_cleared = was_cleared || (has_counters && outcome.events > outcome.stats.read);
+		TRY(tally_add(tally, &outcome));
+	}
+	TRY(add_disruptions(session, instance, was_cleared, described));
+	return tally->losses.cpus.count ? extension_add_losses(header, described, &tally->losses)
+					: 0;
+}
+
+int session_tally(const struct session *session, const struct plan_reader *reader,
+		  struct trace_header *header, struct tallies *tallies)
+{
+	for (size_t i = 0; i < header->instances.count; i++) {
+		TRY(array_append(&tallies->all, (struct tally){}));
+		TRY(tally_instance(session, reader, header, i, array_last(&tallies->all)));
+	}
+	return 0;
+}
+
+void tallies_report(const struct tallies *tallies, const struct session *session,
+		    const struct trace_header *header, struct recording_result *result)
+{
+	for (size_t i = 0; i < tallies->all.count; i++) {
+		const char *name = header->instances.items[i].name;
+		const struct tally *tally = &tallies->all.items[i];
+
+		tally_report(tally, name, session_number(session, "buffer_kb", name));
+		result->bytes += tally->bytes;
+		result->events += tally->events;
+		result->lost += tally->in_kernel + tally->unsaved + tally->cut;
+	}
+}
+
+void tallies_free(struct tallies *tallies)
+{
+	array_for_each(tally, &tallies->all)
+		array_free(&tally->losses.cpus);
+	array_free(&tallies->all);
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/spare.h"
+
+#include "base/log.h"
+#include "capture/disruption.h"
+#include "capture/losses.h"
+#include "capture/saved_error.h"
+#include "capture/setting.h"
+
+int spare_hold(struct session *session, bool held)
+{
+	return journal_suspend_commands(session->journal, command_takes_snapshots, held);
+}
+
+/* Only the live buffer shows its counters. The kernel refuses to swap for a hist trigger's sake. */
+static int read_spare_stats(const struct session *session, const char *instance,
+			    struct buffer *stats)
+{
+	struct saved_error first = {};
+
+	TRY(kernel_write(instance, "snapshot", "1"));
+	error_keep_first(&first, stats_read(instance, session->cpu_count, stats));
+	error_keep_first(&first, kernel_write(instance, "snapshot", "1"));
+	return error_restore(&first);
+}
+
+static int clear_both(const char *instance)
+{
+	if (spare_state(instance) == SPARE_IN_USE)
+		log_warning("recording discards the snapshot that %s holds",
+			    kernel_label(instance).text);
+	if (kernel_write(instance, "snapshot", "2") < 0 && error_code() != -EBUSY)
+		return error_code();
+	return kernel_write(instance, "trace", "");
+}
+
+int spare_begin(struct session *session, const char *instance, bool clears)
+{
+	AUTO_BUFFER stats = {};
+
+	if (clears)
+		return clear_both(instance);
+	enum spare_state state =
+		journal_created(session->journal, instance) ? SPARE_FREED : spare_state(instance);
+
+	if (state == SPARE_IN_USE)
+		TRY(journal_note(session->journal, "old_snapshot", instance, "1"));
+	if (state == SPARE_FREED || read_spare_stats(session, instance, &stats) < 0)
+		return 0;
+	return journal_note(session->journal, "spare_before", instance, buffer_text(&stats));
+}
+
+/* How many CPUs have the same counters in both texts. With @busy_only, zeroes do not count. */
+static int count_alike(const struct session *session, const char *text, const char *other,
+		       bool busy_only)
+{
+	int count = 0;
+
+	for (int cpu = 0; cpu < session->cpu_count; cpu++) {
+		struct cpu_stats a = stats_next(&text), b = stats_next(&other);
+
+		count += !memcmp(&a, &b, sizeof(a)) && (!busy_only || a.entries || a.read);
+	}
+	return count;
+}
+
+int spare_end(struct session *session, const struct session_instance *instance)
+{
+	const char *name = instance->name;
+	bool had_snapshot = session_number(session, "old_snapshot", name);
+	AUTO_BUFFER spare = {};
+	AUTO_BUFFER live = {};
+
+	if (instance->kind != KIND_PAGES || session_number(session, "extracted", ""))
+		return 0;
+	enum spare_state state = spare_state(name);
+
+	if (state == SPARE_FREED)
+		return 0;
+	if (read_spare_stats(session, name, &spare) < 0) {
+		if (state == SPARE_IN_USE)
+			disruption_note(session, instance,
+					"a hist trigger has taken a snapshot; " COUNT_UNKNOWN);
+		return !had_snapshot;
+	}
+	if (count_alike(session, buffer_text(&spare), session_note(session, "spare_before", name),
+			false) == session->cpu_count)
+		return 0;
+	TRY(stats_read(name, session->cpu_count, &live));
+	/* Then we may have seen one buffer twice. */
+	if (count_alike(session, buffer_text(&spare), buffer_text(&live), true))
+		disruption_note(
+			session, instance,
+			"snapshots were still being taken as the recording ended; " COUNT_UNKNOWN);
+	if (had_snapshot)
+		disruption_note(session, instance,
+				"a snapshot brought the events of an older one into the trace");
+	TRY(journal_note(session->journal, "spare_after", name, buffer_text(&spare)));
+	return 1;
+}

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A snapshot swaps an instance's buffer with a spare one, and takes along its counters and the
+ * events that were not drained yet. So both buffers are the recording's, and it counts their sum.
+ */
+#pragma once
+
+#include "capture/session.h"
+
+/* Keeps the recording's own triggers, which fire while tracing is off too, from swapping. */
+int spare_hold(struct session *session, bool held);
+
+/* Under spare_hold(), before the instance is added. With @clears, both buffers start empty. */
+int spare_begin(struct session *session, const char *instance, bool clears);
+
+/* Under spare_hold(), once tracing is off. Returns 1 if the spare is to be drained as well. */
+int spare_end(struct session *session, const struct session_instance *instance);

@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A recording always ends, and it keeps off the CPUs that the user has set aside."""
+import re
+
+import pytest
+
+from support.recording import BEGIN, events_in, lost_in, marks_in, reported
+from support.truth import clocks_of
+
+HOG = """
+taskset -c 1 chrt -f 50 workload calls 900000 & hog=$!
+until [[ $(< /proc/$hog/comm) == workload ]]; do sleep 0.01; done
+"""
+THREE_CLOCKS = "-C x86-tsc -e sys_enter_getppid -B a -C local -e sched_process_exec -B b -C mono"
+SECONDS = "now() { read -r up _ < /proc/uptime; echo $up; }\n"
+PASSED_OVER = "CPU 1 is too busy to run ticktrace, so it is passed over"
+
+
+def calls_on_cpu1(events):
+    return [event for event in events if event.cpu == 1 and event.task == "workload"]
+
+
+@pytest.mark.guest("6.1", "6.12", "6.12-rt", "6.1-isolated", "6.12-isolated", "6.12-rt-isolated")
+def test_every_verb_ends_beside_a_real_time_loop(quick, ticktrace):
+    done = quick.run("taskset -p 1 $$ > /dev/null;" + HOG + f"""
+        run() {{ taskset -c 0,1 ticktrace "$@"; }}
+        run record {THREE_CLOCKS} workload sleep 200
+        run start {THREE_CLOCKS}; workload sleep 200; run stop -a -t
+        run extract -a -t -o extracted.dat; run reset -a -t -d
+        run stream {THREE_CLOCKS} workload sleep 200 > streamed
+        run latency --syscalls=getppid -b 512 -o latency.dat workload sleep 200
+        run wall -P $hog --duration 0.2 -b 512 -o wall.dat
+        run cpus -b 512 -o cpus.dat workload sleep 200
+        run clocks --live --duration 0.2
+        kill -KILL $hog""", timeout=400)
+    for name in ["trace.dat", "extracted.dat", "latency.dat"]:
+        assert calls_on_cpu1(reported(ticktrace, name)), name
+    assert calls_on_cpu1(events_in((quick.folder / "streamed").read_text()))
+    assert "[001]" in ticktrace("report", "-i", "cpus.dat").stdout
+    assert "getppid" in done.stdout and "mono_raw" in done.stdout
+    quick.discard()
+
+
+def test_a_busy_cpu_is_passed_over_and_the_bound_holds(quick, ticktrace):
+    done = quick.run(HOG + f"ticktrace record {THREE_CLOCKS} workload sleep 100; kill $hog")
+    assert PASSED_OVER in done.stderr and "the bound holds" in done.stderr
+    assert calls_on_cpu1(reported(ticktrace))
+    assert all(each["bound_ns"] < 3000 for each in clocks_of(ticktrace).values())
+
+
+@pytest.mark.guest("unstable")
+def test_a_busy_cpu_whose_clock_is_its_own_has_no_bound(quick, ticktrace):
+    done = quick.run("echo -1 > /proc/sys/kernel/sched_rt_runtime_us;" + HOG + """
+        ticktrace record -C mono -p nop -B a -C local -e sys_enter_getppid workload sleep 100
+        kill $hog""")
+    quick.discard()
+    assert PASSED_OVER in done.stderr and "wider, or unknown" in done.stderr
+    assert "a (local) has no known bound" in ticktrace("report").stderr
+
+
+def test_a_draining_thread_does_not_stay_behind_a_real_time_flood(quick):
+    done = quick.run(SECONDS + """
+        ticktrace record --verbose=info -C mono -b 16 -F -c -e sys_enter_write \\
+            taskset -c 1 chrt -f 50 workload writes 600000 & recorder=$!
+        wait $recorder""")
+    assert "its thread now runs there" in done.stderr
+    assert int(re.search(r"(\d+) events,", done.stderr)[1]) > 20000
+
+
+@pytest.mark.guest("isolated")
+def test_an_isolated_cpu_gets_no_interrupt(quick, ticktrace):
+    interrupts = "-e irq_vectors -v -e 'local_timer*'"
+    quick.run(f"""
+        ticktrace record -C x86-tsc -M 2 {interrupts} -B a -C local -e sched_switch -B b -C mono \\
+            workload sleep 3000
+        taskset -c 1 workload sleep 1500 writes 100000 sleep 100000 & flood=$!
+        ticktrace record -o flood.dat -C mono -M 2 -e sys_enter_write -e irq_work_entry \\
+            workload sleep 3000 2> flood.err""")
+    assert not [event for event in reported(ticktrace) if event.cpu == 1
+                and (not event.instance or "ticktrace" in event.text)]
+    names = [event.name for event in reported(ticktrace, "flood.dat")]
+    assert names == ["sys_enter_write"] * 100000
+    assert not lost_in((quick.folder / "flood.err").read_text())
+
+
+@pytest.mark.guest("4cpu")
+def test_housekeeping_holds_every_thread_but_not_the_command(quick, ticktrace):
+    quick.put("work", """
+        truth 200 top a b > /dev/null
+        for pid in $(pgrep 'ticktrace|tt-'); do grep -h allowed_list /proc/$pid/task/*/status; done |
+            grep Cpus | sort -u; grep Cpus_allowed_list /proc/$$/status""")
+    done = quick.run(f"""
+        ticktrace record --housekeeping 2 -o clocks.dat -e sched_switch {THREE_CLOCKS} bash work""")
+    assert re.findall(r"list:\s(\S+)", done.stdout) == ["2", "0-3"]
+    assert marks_in(ticktrace, "clocks.dat") == list(range(200))
+    assert {event.cpu for event in reported(ticktrace, "clocks.dat")
+            if "==> ticktrace" in event.text} <= {2}
+    for verb in ["stream -p nop", "start -p nop", "wall", "clocks --live"]:
+        assert "--housekeeping: CPU 9 is absent" in quick.run(
+            f"ticktrace {verb} --housekeeping 9 true", status=1).stderr
+
+
+@pytest.mark.parametrize("call", [436, 298, 435], ids=["close_range", "perf_event_open", "clone3"])
+def test_a_missing_system_call_does_not_stop_it(quick, ticktrace, call):
+    quick.run(f"without {call} ticktrace record {THREE_CLOCKS} truth 30 top a b")
+    assert marks_in(ticktrace) == list(range(30))
+
+
+def test_killing_the_keeper_ends_the_commands_children(quick):
+    done = quick.run("""
+        ticktrace record -C mono -p nop bash -c 'setsid sleep 901 & sleep 902 & touch up; wait' &
+        until [[ -e up ]]; do sleep 0.05; done
+        pkill -KILL tt-keeper; wait $! || echo "exit $?"
+        pgrep -l 'sleep|tt-' || echo none; ls trace.dat""")
+    assert done.stdout == "exit 1\nnone\ntrace.dat\n"
+    assert "tt-keeper was killed, which ended bash and all that it had started" in done.stderr
+
+
+@pytest.mark.parametrize("start", [
+    "ticktrace record -C mono -p nop bash -c 'trap \"\" TERM; exec workload sleep 900000'",
+    "ticktrace stream -C mono -p nop marks $T/trace_marker 9000000 100 >&3",
+    "ticktrace stream -C mono -p nop marks $T/trace_marker 9000000 100 >&3 2>&3",
+], ids=["deaf command", "blocked output", "blocked errors"])
+def test_a_signal_ends_it_within_five_seconds(quick, start):
+    """The guest's time is a count of instructions, so this is no race."""
+    before = quick.snapshot()
+    done = quick.run(SECONDS + f"""
+        mkfifo /tmp/unread; exec 3<> /tmp/unread
+        {start} & pid=$!
+        until [[ $(pgrep -c 'workload|marks') == 1 ]]; do workload sleep 100; done
+        workload sleep 1000; now; kill $pid; wait $pid || echo failed >&2; now""")
+    signalled, ended = map(float, done.stdout.split())
+    assert ended - signalled < 5 and quick.snapshot() == before
+    assert ("failed" in done.stderr) == ("stream" in start)
+    assert ("nothing is reading them" in done.stderr) == start.endswith("100 >&3")
+
+
+def test_a_stopped_ticktrace_does_not_hold_the_others_up(quick):
+    done = quick.run(BEGIN + """
+        begin -C mono -p nop; kill $pid; wait $pid
+        flock /run/ticktrace ticktrace record -p nop true""", status=1)
+    assert "has kept /run/ticktrace locked" in done.stderr

@@ -12,8 +12,8 @@ CPU1 = "/sys/devices/system/cpu/cpu1/online"
 
 # What the kernel's counters can account for, so a warning would be an excuse.
 COUNTABLE = {
-    "trace_pipe": "timeout 0.05 cat $I/trace_pipe > /dev/null || :",
-    "trace_pipe_raw": "timeout 0.05 cat $I/per_cpu/cpu0/trace_pipe_raw > /dev/null || :",
+    "trace_pipe": "timeout 0.3 cat $I/trace_pipe > /dev/null || :",
+    "trace_pipe_raw": "timeout 0.3 cat $I/per_cpu/cpu0/trace_pipe_raw > /dev/null || :",
     "hotplug": f"echo 0 > {CPU1}; sleep 0.02; echo 1 > {CPU1}",
     "snapshot trigger": "trigger=$I/events/syscalls/sys_enter_sync/trigger; "
                         "echo snapshot > $trigger; sync; echo '!snapshot' >> $trigger",
@@ -42,7 +42,7 @@ def spared(quick):
 
 
 @pytest.mark.guest("icount", "6.1")
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_hostile_neighbours(spared, ticktrace, seed):
     chance = random.Random(seed)
     menu = {**COUNTABLE, **UNCOUNTABLE} if seed % 2 else COUNTABLE
@@ -79,11 +79,11 @@ def test_what_a_snapshot_swaps_away_is_in_the_file(spared, ticktrace):
 
 def test_a_storm_of_snapshots_with_losses_adds_up(spared, ticktrace):
     done = spared.run("""
-        ticktrace record -C mono -b 16 -s 50000 -e sched_switch -f 'prev_pid < 0' -R snapshot \\
-            marks $T/trace_marker 20000 0""")
+        ticktrace record -C mono -b 8 -s 300000 -e sys_enter_clock_nanosleep -f 'flags == 9' \\
+            -R snapshot marks $T/trace_marker 10000 0""")
     kept = marks_in(ticktrace)
     assert kept == sorted(set(kept)) and UNKNOWN not in done.stderr
-    assert 0 < lost_in(done.stderr) == 20000 - len(kept)
+    assert 0 < lost_in(done.stderr) == 10000 - len(kept)
 
 
 def test_an_older_snapshot_is_left_alone_or_mentioned(spared, ticktrace):

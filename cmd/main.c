@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "base/nearest.h"
+#include "capture/starvation.h"
 #include "file/codec.h"
 #include "output_guard.h"
 #include "privilege.h"
@@ -92,6 +93,15 @@ VERB(help) = {
 	.run = run_help,
 };
 
+/* The verbs that record or run a command have a watch of their own, which they pause. */
+static int run_verb(const struct verb *verb, int argc, char **argv)
+{
+	bool is_control = verb->topic == TOPIC_CONTROL && !verb->takes_command;
+	AUTO_STARVATION_WATCH *watch = is_control ? starvation_watch_open() : NULL;
+
+	return verb->run(verb, argc, argv);
+}
+
 static int run(int argc, char **argv)
 {
 	TRY(refuse_borrowed_privilege());
@@ -106,7 +116,7 @@ static int run(int argc, char **argv)
 	const struct verb *verb =
 		find_verb(streq(argv[0], "--help") || streq(argv[0], "-h") ? "help" : argv[0]);
 
-	return verb ? verb->run(verb, argc, argv) : error_code();
+	return verb ? run_verb(verb, argc, argv) : error_code();
 }
 
 int main(int argc, char **argv)

@@ -10,6 +10,7 @@
 #include "capture/placement.h"
 #include "capture/setting.h"
 #include "capture/setup.h"
+#include "capture/starvation.h"
 #include "file/header.h"
 
 static int add_idle_instances(struct names *chosen)
@@ -149,6 +150,10 @@ int extract_buffers(const struct extraction *extraction, const struct progress *
 	*result = (struct recording_result){ .command_status = -1 };
 	TRY(placement_enter(&(struct placement){}, extraction->plan->housekeeping));
 	TRY(kernel_init());
+	AUTO_STARVATION_WATCH *starvation = starvation_watch_open();
+
+	if (!starvation)
+		return error_code();
 	TRY(choose_instances(extraction, &chosen));
 	TRY(session_check(extraction->plan));
 	return session_conclude(&session, UNDO_ALL, extract(&session, extraction, &chosen),

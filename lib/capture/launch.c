@@ -10,6 +10,7 @@
 #include "capture/command.h"
 #include "capture/saved_error.h"
 #include "capture/setting.h"
+#include "capture/starvation.h"
 
 /* The file serves every instance that was started in this boot, until it has grown to this. */
 #define START_CLOCKS_LIMIT (4 << 20)
@@ -107,6 +108,10 @@ int launch_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
 	*result = (struct recording_result){ .command_status = -1 };
 	TRY(placement_enter(&placement, plan->housekeeping));
 	TRY(setup_check(&setup, plan, mode));
+	AUTO_STARVATION_WATCH *starvation = starvation_watch_open();
+
+	if (!starvation)
+		return error_code();
 	if (plan->command &&
 	    !(command = command_prepare(plan, &placement, &result->command_failed_to_start)))
 		return error_code();
@@ -115,6 +120,7 @@ int launch_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
 	struct journal *journal = journal_create();
 	int outcome = journal ? settle(journal, apply(&setup, journal, command)) : error_code();
 
+	starvation_watch_pause(starvation, true);
 	if (outcome == 0 && command)
 		outcome = run_command(plan, command, stop_fd, result);
 	command_close(command, outcome == 0 && (plan->detach_command ||

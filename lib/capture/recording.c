@@ -15,6 +15,7 @@
 #include "capture/proc_maps.h"
 #include "capture/setup.h"
 #include "capture/spare.h"
+#include "capture/starvation.h"
 #include "capture/ticker.h"
 #include "capture/watch.h"
 
@@ -26,6 +27,7 @@ struct recording {
 	const struct plan *plan;
 	struct recording_result *result;
 	struct placement placement;
+	struct starvation_watch *starvation;
 	struct setup setup;
 	struct session session;
 	struct command *command;
@@ -200,6 +202,7 @@ static int start_threads(struct recording *recording)
 	TRY(worker_start(&recording->steward, "ticktrace/chore"));
 	if (!recording->drain)
 		TRY(worker_hurry(&recording->steward, (int)recording->plan->priority));
+	buffer_printf(&crew->thread_ids, "%d ", starvation_watch_thread(recording->starvation));
 	if (!recording->plan->trace_caller)
 		buffer_printf(&crew->thread_ids, "%d ", gettid());
 	if (recording->command)
@@ -218,6 +221,7 @@ static int switch_on(struct recording *recording)
 	ticker_await_first_round(&recording->ticker);
 	placement_forget_other_cpus();
 	TRY(setup_switch_on(&recording->setup, recording->session.journal));
+	starvation_watch_pause(recording->starvation, true);
 	recording->start_time = monotonic_ns();
 	recording->watch =
 		watch_open(&recording->session, recording->plan, command_pid(recording->command));
@@ -253,6 +257,9 @@ static int start(struct recording *recording)
 	/* After the fork, so that the command has the limit that we were given. */
 	file_limit_raise();
 	recording->raised_file_limit = true;
+	recording->starvation = starvation_watch_open();
+	if (!recording->starvation)
+		return error_code();
 	TRY(setup_apply(&recording->setup, recording->session.journal,
 			command_pid(recording->command)));
 	TRY(add_instances(recording));
@@ -285,6 +292,7 @@ static void recording_free(struct recording *recording)
 	buffer_free(&recording->samples);
 	crew_free(&recording->crew);
 	setup_free(&recording->setup);
+	starvation_watch_close(&recording->starvation);
 	if (recording->raised_file_limit)
 		file_limit_restore();
 	free(recording);
@@ -307,6 +315,7 @@ struct recording *recording_start(const struct plan *plan, struct recording_resu
 
 	watch_check(recording->watch, WATCH_STOPPED);
 	session_stop(&recording->session);
+	starvation_watch_pause(recording->starvation, false);
 	stop_threads(recording);
 	close_reader(recording);
 	command_close(recording->command, false);
@@ -346,6 +355,7 @@ static int stop(struct recording *recording)
 
 	watch_check(recording->watch, WATCH_STOPPED);
 	error_keep_first(&first, session_stop(&recording->session));
+	starvation_watch_pause(recording->starvation, false);
 	save_maps_of_pids(recording);
 	command_end(recording->command, command_ran_its_course(recording->result->command_status));
 	stop_threads(recording);

@@ -5,6 +5,7 @@
 #include "capture/placement.h"
 #include "capture/saved_error.h"
 #include "capture/session.h"
+#include "capture/starvation.h"
 
 /* Tracing has gone on since the kill, so the kernel has the end of the trace. */
 static int seal_interrupted(struct session *session)
@@ -80,6 +81,10 @@ int recording_recover(const struct recovery_options *options)
 
 	TRY(placement_enter(&(struct placement){}, NULL));
 	TRY(kernel_init());
+	AUTO_STARVATION_WATCH *starvation = starvation_watch_open();
+
+	if (!starvation)
+		return error_code();
 	while ((found = journal_adopt(last, &journal)) > 0) {
 		snprintf(last, sizeof(last), "%s", journal_name(journal));
 		if (count++ && options->output) {

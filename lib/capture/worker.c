@@ -58,7 +58,8 @@ static void *run_worker(void *argument)
 	struct worker *worker = argument;
 	struct crew *crew = worker->crew;
 
-	buffer_printf(&crew->thread_ids, "%d ", gettid());
+	worker->id = gettid();
+	buffer_printf(&crew->thread_ids, "%d ", worker->id);
 	sem_post(&worker->ready);
 	if (worker->run(worker->context) < 0 && !atomic_exchange(&crew->failed, true)) {
 		crew->failure = error_save();

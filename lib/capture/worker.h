@@ -35,6 +35,7 @@ struct worker {
 	int (*run)(void *context);
 	void *context;
 	pthread_t thread;
+	pid_t id;
 	bool running;
 	sem_t ready;
 };

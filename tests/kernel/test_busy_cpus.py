@@ -7,7 +7,9 @@ import pytest
 from support.recording import BEGIN, events_in, lost_in, marks_in, reported
 from support.truth import clocks_of
 
+# The guest's own devices must not starve: on PREEMPT_RT their interrupts are threads too.
 HOG = """
+for irq in /proc/irq/*/smp_affinity; do echo 1 2> /dev/null > $irq || :; done
 taskset -c 1 chrt -f 50 workload calls 900000 & hog=$!
 until [[ $(< /proc/$hog/comm) == workload ]]; do sleep 0.01; done
 """
@@ -26,7 +28,7 @@ def test_every_verb_ends_beside_a_real_time_loop(quick, ticktrace):
         run() {{ taskset -c 0,1 ticktrace "$@"; }}
         run record {THREE_CLOCKS} workload sleep 200
         run start {THREE_CLOCKS}; workload sleep 200; run stop -a -t
-        run extract -a -t -o extracted.dat; run reset -a -t -d
+        run extract -a -t -o extracted.dat; run reset -a -d
         run stream {THREE_CLOCKS} workload sleep 200 > streamed
         run latency --syscalls=getppid -b 512 -o latency.dat workload sleep 200
         run wall -P $hog --duration 0.2 -b 512 -o wall.dat
@@ -39,6 +41,18 @@ def test_every_verb_ends_beside_a_real_time_loop(quick, ticktrace):
     assert "[001]" in ticktrace("report", "-i", "cpus.dat").stdout
     assert "getppid" in done.stdout and "mono_raw" in done.stdout
     quick.discard()
+
+
+@pytest.mark.guest("6.1")
+def test_a_resize_ends_with_real_time_throttling_off(quick, ticktrace):
+    before = quick.snapshot()
+    done = quick.run("taskset -p 1 $$ > /dev/null;" + HOG + """
+        echo -1 > /proc/sys/kernel/sched_rt_runtime_us
+        ticktrace record -C mono -b 100 -e sys_enter_getppid workload sleep 200
+        kill $hog; echo 950000 > /proc/sys/kernel/sched_rt_runtime_us
+        ps -e -o class,comm | grep kworker | cut -c-3 | sort -u""")
+    assert "kworker/1" in done.stderr and done.stdout.split() == ["TS"]
+    assert calls_on_cpu1(reported(ticktrace)) and quick.snapshot() == before
 
 
 def test_a_busy_cpu_is_passed_over_and_the_bound_holds(quick, ticktrace):

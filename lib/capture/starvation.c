@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "capture/starvation.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include "base/log.h"
+#include "base/monotonic.h"
+#include "base/threads.h"
+#include "capture/name_log.h"
+#include "capture/worker.h"
+
+/* It takes two surveys, which outlast the second within which throttling lets any thread run. */
+#define FIRST_SURVEYS_NS (600 * NS_PER_MS)
+#define LATER_SURVEYS_NS (200 * NS_PER_MS)
+/* For those that are known to starve: each of many grace periods needs them anew. */
+#define LOOK_MS 3
+#define LOAN_STEP_US 200
+#define LOAN_STEPS 20
+
+/* PF_KTHREAD and PF_NO_SETAFFINITY. */
+#define BOUND_KERNEL_THREAD 0x04200000
+
+struct task_state {
+	pid_t pid;
+	char state;
+	unsigned flags, cpu;
+	uint64_t progress; /* grows whenever it runs */
+};
+
+struct starvation_watch {
+	struct crew crew;
+	struct worker worker;
+	atomic_bool paused;
+	int resume_fd;
+	int64_t last_survey;
+	ARRAY(struct task_state) runnable; /* at that survey */
+	ARRAY(pid_t) starving;
+};
+
+/* They are numbered as in proc(5), where the state is the third. */
+static uint64_t stat_field(const char *from_state, int number)
+{
+	for (; from_state && number > 3; number--)
+		from_state = strchr(from_state + 1, ' ');
+	return from_state ? strtoull(from_state, NULL, 10) : 0;
+}
+
+static struct task_state state_of(pid_t pid)
+{
+	AUTO_FREE char *text =
+		kernel_get("", kernel_path("", "/proc/%d/task/%d/stat", pid, pid).text);
+	const char *name_end = text ? strrchr(text, ')') : NULL;
+
+	if (!name_end || !name_end[1])
+		return (struct task_state){};
+	const char *rest = name_end + 2;
+
+	return (struct task_state){ pid, rest[0], stat_field(rest, 9), stat_field(rest, 39),
+				    stat_field(rest, 14) + stat_field(rest, 15) };
+}
+
+static uint64_t switches_of(pid_t pid)
+{
+	static const char label[] = "voluntary_ctxt_switches:";
+	AUTO_FREE char *text = kernel_get("", kernel_path("", "/proc/%d/status", pid).text);
+	uint64_t count = 0;
+
+	for (const char *at = text; at && (at = strstr(at, label)); at++)
+		count += strtoull(at + strlen(label), NULL, 10);
+	return count;
+}
+
+static bool we_are_stuck(void)
+{
+	struct thread_ids threads = {};
+	bool stuck = false;
+
+	threads_list(getpid(), &threads);
+	array_for_each(thread, &threads.all)
+		stuck = stuck || state_of(*thread).state == 'D';
+	array_free(&threads.all);
+	return stuck;
+}
+
+static void note_starving(struct starvation_watch *watch, const struct task_state *task)
+{
+	AUTO_FREE char *name = running_task_name(task->pid);
+
+	if (!watch->starving.count)
+		log_warning(
+			"CPU %u is too busy to run the kernel's thread %s, so that is lent real-time priority while tracing is set up and taken down",
+			task->cpu, name ?: "");
+	array_for_each(known, &watch->starving) {
+		if (*known == task->pid)
+			return;
+	}
+	array_append(&watch->starving, task->pid);
+}
+
+/* One that was runnable at the last survey, and has not run since, is starving. */
+static void survey(struct starvation_watch *watch)
+{
+	AUTO_NAMES names = {};
+
+	array_for_each(task, &watch->runnable) {
+		struct task_state now = state_of(task->pid);
+
+		if (now.state == 'R' && now.progress + switches_of(task->pid) == task->progress)
+			note_starving(watch, task);
+	}
+	watch->runnable.count = 0;
+	kernel_list("", "/proc", true, &names);
+	array_for_each(name, &names.all) {
+		struct task_state task = state_of((pid_t)strtol(*name, NULL, 10));
+
+		if (task.state != 'R' || (task.flags & BOUND_KERNEL_THREAD) != BOUND_KERNEL_THREAD)
+			continue;
+		task.progress += switches_of(task.pid);
+		array_append(&watch->runnable, task);
+	}
+	watch->last_survey = monotonic_ns();
+}
+
+static void lend_priority(pid_t pid)
+{
+	struct sched_param usual, highest = { sched_get_priority_max(SCHED_FIFO) };
+	struct task_state task = state_of(pid);
+	int policy = sched_getscheduler(pid);
+
+	/* One that has that priority may have it from another recorder, which will take it back. */
+	if (task.state != 'R' || (task.flags & BOUND_KERNEL_THREAD) != BOUND_KERNEL_THREAD ||
+	    policy < 0 || sched_getparam(pid, &usual) ||
+	    usual.sched_priority == highest.sched_priority ||
+	    (policy == SCHED_FIFO) != !!usual.sched_priority ||
+	    sched_setscheduler(pid, SCHED_FIFO, &highest))
+		return;
+	for (int step = 0; step < LOAN_STEPS && state_of(pid).state == 'R'; step++)
+		usleep(LOAN_STEP_US);
+	sched_setscheduler(pid, policy, &usual);
+}
+
+static void look(struct starvation_watch *watch)
+{
+	if (!we_are_stuck())
+		return;
+	if (!watch->starving.count || monotonic_ns() - watch->last_survey > LATER_SURVEYS_NS)
+		survey(watch);
+	array_for_each(pid, &watch->starving)
+		lend_priority(*pid);
+}
+
+static int run_watch(void *context)
+{
+	struct starvation_watch *watch = context;
+	struct pollfd waits[] = { { watch->crew.stop_fd, POLLIN }, { watch->resume_fd, POLLIN } };
+	eventfd_t resumptions;
+
+	while (!watch->crew.stopping) {
+		int wait_ms = watch->starving.count ? LOOK_MS : FIRST_SURVEYS_NS / NS_PER_MS;
+
+		if (poll(waits, ARRAY_SIZE(waits), watch->paused ? -1 : wait_ms))
+			eventfd_read(watch->resume_fd, &resumptions);
+		else if (!watch->paused)
+			look(watch);
+	}
+	return 0;
+}
+
+static int start(struct starvation_watch *watch)
+{
+	TRY(crew_init(&watch->crew));
+	watch->resume_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (watch->resume_fd < 0)
+		return fail_errno("cannot create an eventfd");
+	watch->worker = (struct worker){ &watch->crew, run_watch, watch };
+	TRY(worker_start(&watch->worker, "ticktrace/stuck"));
+	starvation_watch_pause(watch, false);
+	return 0;
+}
+
+struct starvation_watch *starvation_watch_open(void)
+{
+	struct starvation_watch *watch = allocate(1, sizeof(*watch));
+
+	if (!watch)
+		return NULL;
+	watch->resume_fd = -1;
+	if (start(watch) < 0)
+		starvation_watch_close(&watch);
+	return watch;
+}
+
+void starvation_watch_pause(struct starvation_watch *watch, bool paused)
+{
+	if (!watch)
+		return;
+	/* A real-time thread is never put on the busy CPU, but a latency tracer would report it. */
+	if (paused)
+		worker_unhurry(&watch->worker);
+	else
+		worker_hurry(&watch->worker, 1);
+	watch->paused = paused;
+	eventfd_write(watch->resume_fd, 1);
+}
+
+pid_t starvation_watch_thread(const struct starvation_watch *watch)
+{
+	return watch->worker.id;
+}
+
+void starvation_watch_close(struct starvation_watch **pointer)
+{
+	struct starvation_watch *watch = take(*pointer);
+
+	if (!watch)
+		return;
+	crew_stop(&watch->crew);
+	worker_join(&watch->worker);
+	crew_free(&watch->crew);
+	close_variable(&watch->resume_fd);
+	array_free(&watch->runnable);
+	array_free(&watch->starving);
+	free(watch);
+}

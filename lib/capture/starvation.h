@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * To resize a buffer or to let an RCU grace period pass, the kernel needs a thread of its own to
+ * run on every CPU, and waits for it beyond the reach of SIGKILL. Behind a real-time loop that may
+ * be never. So while we change the kernel, a thread watches whether we are stuck, and then lends
+ * those that starve the highest priority, for a moment at a time.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/base.h"
+
+struct starvation_watch;
+
+struct starvation_watch *starvation_watch_open(void);
+
+/* While tracing runs it is paused, and neither wakes up nor disturbs any CPU. Accepts NULL. */
+void starvation_watch_pause(struct starvation_watch *watch, bool paused);
+
+pid_t starvation_watch_thread(const struct starvation_watch *watch);
+
+/* Accepts a pointer to NULL. */
+void starvation_watch_close(struct starvation_watch **watch);
+
+#define AUTO_STARVATION_WATCH CLEANUP(starvation_watch_close) struct starvation_watch

@@ -47,7 +47,9 @@ def keep_if_needed(archive, member, folder):
     name = Path(member.name).name
     module, _, extension = name.partition(".")
     if name.startswith("vmlinuz-") and member.isfile():
-        (folder / "vmlinux").write_bytes(uncompressed(archive.extractfile(member).read()))
+        image = archive.extractfile(member).read()
+        (folder / "vmlinuz").write_bytes(image)
+        (folder / "vmlinux").write_bytes(uncompressed(image))
     elif module in MODULES and extension in ("ko", "ko.xz"):
         content = archive.extractfile(member).read()
         (folder / f"{MODULES.index(module):02}-{module}.ko").write_bytes(
@@ -65,9 +67,9 @@ def unpack(package, folder):
 
 
 def kernel_folder(name):
-    """The folder with the kernel's vmlinux and modules. The first call fetches it."""
-    # A change to the list of modules must not find the old ones.
-    folder = CACHE / f"kernel-{name}-{zlib.crc32(' '.join(MODULES).encode()):08x}"
+    """The folder with the kernel's images and modules. The first call fetches it."""
+    # A change to what is kept must not find the old files.
+    folder = CACHE / f"kernel-{name}-{zlib.crc32(' '.join(['vmlinuz', *MODULES]).encode()):08x}"
     with locked(CACHE / f"kernel-{name}.lock"):
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=CACHE) as scratch:

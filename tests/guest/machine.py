@@ -21,6 +21,7 @@ class Profile:
     icount: bool = False  # guest time is one nanosecond an instruction, and sleeps are skipped
     tsc: str = "reliable"
     arguments: str = ""  # for the kernel
+    image: str = "vmlinux"  # which boots sooner than vmlinuz, but cannot resume from RAM
 
 
 PROFILES = {
@@ -30,6 +31,7 @@ PROFILES = {
     "6.12": Profile("6.12"),
     "6.1": Profile("6.1"),
     "6.12-rt": Profile("6.12-rt"),
+    "suspend": Profile("6.12", image="vmlinuz"),
     "isolated": Profile("6.12", icount=True, arguments="isolcpus=1"),
     "unstable-isolated": Profile("6.12", icount=True, tsc="unstable", arguments="isolcpus=1"),
     "6.1-isolated": Profile("6.1", arguments="isolcpus=1"),
@@ -82,7 +84,8 @@ class Machine:
             "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", *engine,
             "-smp", str(self.profile.cpus), "-m", "2048",
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
-            "-kernel", kernel / "vmlinux", "-initrd", write_initramfs(kernel, self.scratch),
+            "-kernel", kernel / self.profile.image,
+            "-initrd", write_initramfs(kernel, self.scratch),
             "-append", f"{KERNEL_ARGUMENTS} tsc={self.profile.tsc} {self.profile.arguments}",
             "-virtfs", "local,path=/,mount_tag=host,readonly=on,security_model=none,"
                        "multidevs=remap",

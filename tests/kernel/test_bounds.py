@@ -96,37 +96,51 @@ def test_two_steps_between_two_rounds_move_no_later_event(quick, ticktrace):
         assert max(truth.errors(part, "\n".join(lines)).values()) <= limit
 
 
+# The host's files do not come back after a suspend, so all that runs is copied into memory first.
+IN_MEMORY = """
+    mkdir /tmp/root; cd /tmp/root; mkdir proc sys dev run tmp
+    cp --parents /bin/bash $(ldd /bin/bash /run/bin/ticktrace | grep -o '/lib[^ ]*' | sort -u) .
+    for folder in proc sys dev run; do mount --rbind /$folder $folder; done
+    exec chroot . /bin/bash -ec 'cd /run/test; {}'
+"""
 SUSPEND_TWICE = """
-    marks() { truth -g 1000 100 top local boot tai mono > truth$1; }
-    marks 0; rtcwake -m mem -s 3; marks 1; rtcwake -m mem -s 3; marks 2
+    for part in 0 1 2; do
+        truth -g 1000 100 top local boot tai mono > truth$part
+        (( part == 2 )) || { echo +3 > /sys/class/rtc/rtc0/wakealarm; echo mem > /sys/power/state; }
+    done
+    echo $(< /sys/power/suspend_stats/success)
 """
 SLEEPERS = ["x86-tsc", "local", "boot", "tai", "mono"]
 ON_SLEEPERS = "-C x86-tsc -p nop " + " ".join(f"-B {name} -C {name}" for name in SLEEPERS[1:])
 
 
-@pytest.mark.guest("6.12")
-@pytest.mark.parametrize("verb", ["extract", "record"])
-def test_two_suspends_to_ram(guest, ticktrace, verb):
-    guest.put("work", SUSPEND_TWICE)
-    guest.run(f"ticktrace record {ON_SLEEPERS} bash -e work" if verb == "record" else
-              f"ticktrace start {ON_SLEEPERS}; bash -e work; ticktrace extract -a -t")
-    assert guest.read("/sys/power/suspend_stats/success") == "2"
-    guest.discard()
-    report, stated = ticktrace("report", "-t", "--raw-ts"), truth.clocks_of(ticktrace)
+@pytest.mark.guest("suspend")
+@pytest.mark.parametrize("script", [
+    "ticktrace start {}; /bin/bash -e work; ticktrace extract -a -t",
+    "ticktrace record {} /bin/bash -e work",
+], ids=["extract", "record"])
+def test_two_suspends_to_ram(quick, ticktrace, script):
+    quick.put("work", SUSPEND_TWICE)
+    try:
+        assert quick.run(IN_MEMORY.format(script.format(ON_SLEEPERS))).stdout == "2\n"
+    finally:
+        quick.discard()
+    report, stated = ticktrace("report"), truth.clocks_of(ticktrace)
     assert "boot stepped by +" in report.stderr and "cannot be trusted" in report.stderr
     assert sum(step["size_ns"] for step in stated["boot"]["steps"]) > 10**9
-    parts = [(guest.folder / f"truth{part}").read_text().splitlines() for part in range(3)]
+    lines = [line.split()[1:] for part in range(3)
+             for line in (quick.folder / f"truth{part}").read_text().splitlines()]
     for index, clock in enumerate(SLEEPERS):
-        shown = ticktrace("report", "-t", "-B", clock if index else "top").stdout
-        marks = truth.shown_marks(shown)
-        assert len(marks) == 60
-        for number in range(index, 100, 5):
-            times = [time for found, time in marks if found == number]
-            for part in parts:
-                _, before, after = map(int, part[number].split())
-                error = min(max(before - time, time - after, 0) for time in times)
-                assert stated[clock]["bound_ns"] is None or error <= stated[clock]["bound_ns"]
-    print(" bounds", {clock: each["bound_ns"] for clock, each in stated.items()})
+        errors = []
+        # Each CPU's events keep their order, whatever their times.
+        for cpu in 0, 1:
+            shown = ticktrace("report", "-t", "--cpu", str(cpu), "-B", clock if index else "top")
+            written = [(int(before), int(after)) for number, (before, after) in enumerate(lines)
+                       if number % 5 == index and number // 50 % 2 == cpu]
+            errors += [max(before - time, time - after, 0) for (_, time), (before, after)
+                       in zip(truth.shown_marks(shown.stdout), written, strict=True)]
+        print(f" {clock}: worst error {max(errors)} ns, bound {stated[clock]['bound_ns']} ns")
+        assert stated[clock]["bound_ns"] is None or max(errors) <= stated[clock]["bound_ns"]
     assert stated["boot"]["bound_ns"] is not None and stated["local"]["bound_ns"] is not None
 
 

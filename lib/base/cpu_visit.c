@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/cpu_visit.h"
 
+#include <poll.h>
 #include <stdatomic.h>
+#include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
 #include "base/monotonic.h"
@@ -13,11 +15,11 @@
 
 /* There is no lock: a visitor that was preempted with it would hold its own rescue up. */
 struct cpu_visit {
-	int timer;
+	int timer, closing;
 	pthread_t watchdog;
 	int64_t patience_ns;
 	_Atomic int64_t deadline; /* 0 between visits */
-	atomic_bool fetching, closing;
+	atomic_bool fetching;
 	/* These do not change while there is a deadline. */
 	pid_t visitor;
 	unsigned cpu;
@@ -36,10 +38,12 @@ static void fetch_visitor(const struct cpu_visit *visit)
 static void *run_watchdog(void *context)
 {
 	struct cpu_visit *visit = context;
+	struct pollfd waits[] = { { visit->closing, POLLIN }, { visit->timer, POLLIN } };
 	uint64_t expiries;
 
-	while (TEMP_FAILURE_RETRY(read(visit->timer, &expiries, sizeof(expiries))) > 0 &&
-	       !visit->closing) {
+	while (poll(waits, ARRAY_SIZE(waits), -1) < 0 || !waits[0].revents) {
+		if (read(visit->timer, &expiries, sizeof(expiries)) < 0)
+			continue;
 		visit->fetching = true;
 		int64_t deadline = visit->deadline;
 
@@ -65,12 +69,14 @@ struct cpu_visit *cpu_visit_open(void)
 	if (!visit)
 		return NULL;
 	cpu_visit_new_round(visit);
-	visit->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	if (visit->timer < 0)
+	visit->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	visit->closing = eventfd(0, EFD_CLOEXEC);
+	if (visit->timer < 0 || visit->closing < 0)
 		error_set_errno("cannot create a timer");
 	else if (thread_start(&visit->watchdog, "ticktrace/visit", run_watchdog, visit) == 0)
 		return take(visit);
 	close_variable(&visit->timer);
+	close_variable(&visit->closing);
 	return NULL;
 }
 
@@ -78,10 +84,10 @@ void cpu_visit_close(struct cpu_visit *visit)
 {
 	if (!visit)
 		return;
-	visit->closing = true;
-	set_timer(visit, LEAST_PATIENCE_NS / 16);
+	eventfd_write(visit->closing, 1);
 	pthread_join(visit->watchdog, NULL);
 	close(visit->timer);
+	close(visit->closing);
 	free(visit);
 }
 

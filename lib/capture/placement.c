@@ -72,6 +72,18 @@ int placement_enter(struct placement *placement, const struct cpu_set *housekeep
 	return 0;
 }
 
+void placement_avoid(struct placement *placement, const struct cpu_set *busy)
+{
+	struct cpu_set cpus;
+
+	if (!CPU_COUNT_S(sizeof(*busy), busy->bits) ||
+	    sched_getaffinity(0, sizeof(cpus), cpus.bits))
+		return;
+	cpus = without(&cpus, busy);
+	if (check_one_runs_us(&cpus) == 0)
+		move_to(placement, &cpus);
+}
+
 void placement_leave(const struct placement *placement)
 {
 	if (placement->moved)

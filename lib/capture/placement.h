@@ -13,6 +13,9 @@ struct placement {
 /* Keeps the calling thread on @housekeeping, or if that is NULL, off the quiet CPUs. */
 int placement_enter(struct placement *placement, const struct cpu_set *housekeeping);
 
+/* Keeps it off @busy too, if that leaves it a CPU. */
+void placement_avoid(struct placement *placement, const struct cpu_set *busy);
+
 /* Gives the calling thread the CPUs that were there before. Safe after a fork. */
 void placement_leave(const struct placement *placement);
 

@@ -245,6 +245,9 @@ static int start(struct recording *recording)
 
 	TRY(crew_init(&recording->crew));
 	TRY(placement_enter(&recording->placement, plan->housekeeping));
+	recording->starvation = starvation_watch_open();
+	if (!recording->starvation)
+		return error_code();
 	TRY(check_recording(plan, &recording->setup));
 	if (plan->command) {
 		recording->command = command_prepare(plan, &recording->placement,
@@ -257,12 +260,12 @@ static int start(struct recording *recording)
 	/* After the fork, so that the command has the limit that we were given. */
 	file_limit_raise();
 	recording->raised_file_limit = true;
-	recording->starvation = starvation_watch_open();
-	if (!recording->starvation)
-		return error_code();
 	TRY(setup_apply(&recording->setup, recording->session.journal,
 			command_pid(recording->command)));
 	TRY(add_instances(recording));
+	struct cpu_set busy = starvation_busy_cpus(recording->starvation);
+
+	placement_avoid(&recording->placement, &busy);
 	TRY(session_open_clocks(&recording->session,
 				(struct clock_request){ .periodic = plan_samples_periodically(plan),
 							.housekeeping = plan->housekeeping }));

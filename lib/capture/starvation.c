@@ -36,6 +36,8 @@ struct starvation_watch {
 	int64_t last_survey;
 	ARRAY(struct task_state) runnable; /* at that survey */
 	ARRAY(pid_t) starving;
+	atomic_bool is_busy[CPU_LIMIT];
+	_Atomic pid_t first; /* of those, until it has been warned of */
 };
 
 /* They are numbered as in proc(5), where the state is the third. */
@@ -71,26 +73,28 @@ static uint64_t switches_of(pid_t pid)
 	return count;
 }
 
-static bool we_are_stuck(void)
+/* On PREEMPT_RT a sleep that began on a busy CPU does not end either: its timer needs a thread. */
+static bool we_are_stuck(const struct starvation_watch *watch)
 {
 	struct thread_ids threads = {};
-	bool stuck = false;
+	bool is_blocked = false, runs = false;
 
 	threads_list(getpid(), &threads);
-	array_for_each(thread, &threads.all)
-		stuck = stuck || state_of(*thread).state == 'D';
+	array_for_each(thread, &threads.all) {
+		char state = *thread == gettid() ? 0 : state_of(*thread).state;
+
+		is_blocked = is_blocked || state == 'D';
+		runs = runs || state == 'R';
+	}
 	array_free(&threads.all);
-	return stuck;
+	return is_blocked || (watch->starving.count && !runs);
 }
 
 static void note_starving(struct starvation_watch *watch, const struct task_state *task)
 {
-	AUTO_FREE char *name = running_task_name(task->pid);
-
+	watch->is_busy[task->cpu % CPU_LIMIT] = true;
 	if (!watch->starving.count)
-		log_warning(
-			"CPU %u is too busy to run the kernel's thread %s, so that is lent real-time priority while tracing is set up and taken down",
-			task->cpu, name ?: "");
+		watch->first = task->pid;
 	array_for_each(known, &watch->starving) {
 		if (*known == task->pid)
 			return;
@@ -142,12 +146,29 @@ static void lend_priority(pid_t pid)
 
 static void look(struct starvation_watch *watch)
 {
-	if (!we_are_stuck())
+	if (!we_are_stuck(watch))
 		return;
 	if (!watch->starving.count || monotonic_ns() - watch->last_survey > LATER_SURVEYS_NS)
 		survey(watch);
 	array_for_each(pid, &watch->starving)
 		lend_priority(*pid);
+}
+
+/* A table of files that threads share grows only after a grace period, and no one opens meanwhile.
+ */
+static void leave_file_table(const struct starvation_watch *watch)
+{
+	AUTO_NAMES copies = {};
+
+	if (unshare(CLONE_FILES))
+		return;
+	kernel_list("", "/proc/thread-self/fd", false, &copies);
+	array_for_each(copy, &copies.all) {
+		int fd = (int)strtol(*copy, NULL, 10);
+
+		if (fd != watch->crew.stop_fd && fd != watch->resume_fd)
+			close(fd);
+	}
 }
 
 static int run_watch(void *context)
@@ -156,6 +177,7 @@ static int run_watch(void *context)
 	struct pollfd waits[] = { { watch->crew.stop_fd, POLLIN }, { watch->resume_fd, POLLIN } };
 	eventfd_t resumptions;
 
+	leave_file_table(watch);
 	while (!watch->crew.stopping) {
 		int wait_ms = watch->starving.count ? LOOK_MS : FIRST_SURVEYS_NS / NS_PER_MS;
 
@@ -191,6 +213,18 @@ struct starvation_watch *starvation_watch_open(void)
 	return watch;
 }
 
+/* The watching thread cannot say it, having closed its files. */
+static void warn(struct starvation_watch *watch)
+{
+	pid_t pid = atomic_exchange(&watch->first, 0);
+	AUTO_FREE char *name = pid ? running_task_name(pid) : NULL;
+
+	if (pid)
+		log_warning(
+			"a CPU is too busy to run the kernel's thread %s, so that is lent real-time priority while tracing is set up and taken down",
+			name ?: "");
+}
+
 void starvation_watch_pause(struct starvation_watch *watch, bool paused)
 {
 	if (!watch)
@@ -202,6 +236,18 @@ void starvation_watch_pause(struct starvation_watch *watch, bool paused)
 		worker_hurry(&watch->worker, 1);
 	watch->paused = paused;
 	eventfd_write(watch->resume_fd, 1);
+	warn(watch);
+}
+
+struct cpu_set starvation_busy_cpus(const struct starvation_watch *watch)
+{
+	struct cpu_set busy = {};
+
+	for (unsigned cpu = 0; cpu < CPU_LIMIT; cpu++) {
+		if (watch->is_busy[cpu])
+			cpu_set_add(&busy, cpu);
+	}
+	return busy;
 }
 
 pid_t starvation_watch_thread(const struct starvation_watch *watch)
@@ -217,6 +263,7 @@ void starvation_watch_close(struct starvation_watch **pointer)
 		return;
 	crew_stop(&watch->crew);
 	worker_join(&watch->worker);
+	warn(watch);
 	crew_free(&watch->crew);
 	close_variable(&watch->resume_fd);
 	array_free(&watch->runnable);

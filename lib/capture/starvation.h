@@ -9,7 +9,7 @@
 
 #include <sys/types.h>
 
-#include "base/base.h"
+#include "base/parse.h"
 
 struct starvation_watch;
 
@@ -17,6 +17,9 @@ struct starvation_watch *starvation_watch_open(void);
 
 /* While tracing runs it is paused, and neither wakes up nor disturbs any CPU. Accepts NULL. */
 void starvation_watch_pause(struct starvation_watch *watch, bool paused);
+
+/* Those on which it has found a thread starving. */
+struct cpu_set starvation_busy_cpus(const struct starvation_watch *watch);
 
 pid_t starvation_watch_thread(const struct starvation_watch *watch);
 

@@ -33,10 +33,11 @@ PROFILES = {
     "6.12-rt": Profile("6.12-rt"),
     "suspend": Profile("6.12", image="vmlinuz"),
     "isolated": Profile("6.12", icount=True, arguments="isolcpus=1"),
-    "unstable-isolated": Profile("6.12", icount=True, tsc="unstable", arguments="isolcpus=1"),
+    "nohz_full": Profile("6.12", icount=True, arguments="nohz_full=1"),
+    # Not nohz_full: the emulator hardly leaves a busy CPU that has no tick.
     "6.1-isolated": Profile("6.1", arguments="isolcpus=1"),
-    "6.12-isolated": Profile("6.12", arguments="nohz_full=1"),
-    "6.12-rt-isolated": Profile("6.12-rt", arguments="isolcpus=1 nohz_full=1"),
+    "6.12-isolated": Profile("6.12", arguments="isolcpus=1"),
+    "6.12-rt-isolated": Profile("6.12-rt", arguments="isolcpus=1"),
 }
 
 KVM = ["-accel", "kvm", "-cpu", "host"]

@@ -24,15 +24,17 @@ def calls_on_cpu1(events):
 
 @pytest.mark.guest("6.1", "6.12", "6.12-rt", "6.1-isolated", "6.12-isolated", "6.12-rt-isolated")
 def test_every_verb_ends_beside_a_real_time_loop(quick, ticktrace):
+    # On PREEMPT_RT, a sleep that begins on the busy CPU never ends.
     done = quick.run("taskset -p 1 $$ > /dev/null;" + HOG + f"""
         run() {{ taskset -c 0,1 ticktrace "$@"; }}
-        run record {THREE_CLOCKS} workload sleep 200
-        run start {THREE_CLOCKS}; workload sleep 200; run stop -a -t
+        nap="taskset 1 workload sleep 200"
+        run record {THREE_CLOCKS} $nap
+        run start {THREE_CLOCKS}; $nap; run stop -a -t
         run extract -a -t -o extracted.dat; run reset -a -d
-        run stream {THREE_CLOCKS} workload sleep 200 > streamed
-        run latency --syscalls=getppid -b 512 -o latency.dat workload sleep 200
+        run stream {THREE_CLOCKS} $nap > streamed
+        run latency --syscalls=getppid -b 512 -o latency.dat $nap
         run wall -P $hog --duration 0.2 -b 512 -o wall.dat
-        run cpus -b 512 -o cpus.dat workload sleep 200
+        run cpus -b 512 -o cpus.dat $nap
         run clocks --live --duration 0.2
         kill -KILL $hog""", timeout=400)
     for name in ["trace.dat", "extracted.dat", "latency.dat"]:
@@ -81,7 +83,7 @@ def test_a_draining_thread_does_not_stay_behind_a_real_time_flood(quick):
     assert int(re.search(r"(\d+) events,", done.stderr)[1]) > 20000
 
 
-@pytest.mark.guest("isolated")
+@pytest.mark.guest("isolated", "nohz_full")
 def test_an_isolated_cpu_gets_no_interrupt(quick, ticktrace):
     interrupts = "-e irq_vectors -v -e 'local_timer*'"
     quick.run(f"""

@@ -198,6 +198,7 @@ static int count_recorded_losses(struct analysis *analysis)
 	TRY(scan_count_losses(analysis->scan, &losses));
 	analysis->lost_count = MAX(analysis->lost_count, losses.total);
 	analysis->any_lost |= losses.total > 0;
+	analysis->is_uncounted = losses.is_uncounted;
 	return losses.may_be_in_window ? analysis_note(analysis, LOSS_NEAR_WINDOW) : 0;
 }
 
@@ -294,7 +295,7 @@ void analysis_add_json(const struct analysis *analysis, struct buffer *out)
 	buffer_printf(out,
 		      "\"start_ns\": %" PRIu64 ", \"length_ns\": %" PRIu64 ", \"lost_events\": ",
 		      analysis->first, analysis->last - analysis->first);
-	if (analysis->any_lost && !analysis->lost_count)
+	if (analysis->is_uncounted || (analysis->any_lost && !analysis->lost_count))
 		buffer_add_text(out, "null");
 	else
 		buffer_printf(out, "%" PRIu64, analysis->lost_count);

@@ -47,6 +47,7 @@ struct analysis {
 	uint64_t event_count, first, last;
 	uint64_t lost_count; /* events known to be lost */
 	bool any_lost;
+	bool is_uncounted; /* more may have been lost, as when a buffer was cleared */
 	/* Optional: events were lost on this record's stream, just before it. */
 	int (*on_loss)(void *context, const struct record *record);
 	void *loss_context;

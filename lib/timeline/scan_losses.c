@@ -9,6 +9,7 @@ static int add_track(const struct scan *scan, const struct track *track, struct 
 	struct losses losses = {};
 	int result = extension_get_losses(&track->source->file->header, track->instance, &losses);
 
+	sum->is_uncounted |= !!options_find(&track->instance->options, OPTION_DISRUPTIONS);
 	array_for_each(loss, &losses.cpus) {
 		if (!scan->all_cpus && !cpu_set_has(&scan->cpus, loss->cpu))
 			continue;

@@ -9,6 +9,8 @@ struct scan_losses {
 	uint64_t total;
 	/* Whether events were lost at times that may or may not lie in the window. */
 	bool may_be_in_window;
+	/* Whether a selected instance lost events that nothing counted. */
+	bool is_uncounted;
 };
 
 #define LOSS_NEAR_WINDOW                                                                           \

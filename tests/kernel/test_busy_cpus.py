@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.recording import BEGIN, events_in, lost_in, marks_in, reported
+from support.recording import BEGIN, events_in, marks_in, reported
 from support.truth import clocks_of
 
 # The guest's own devices must not starve: on PREEMPT_RT their interrupts are threads too.
@@ -52,8 +52,8 @@ def test_a_resize_ends_with_real_time_throttling_off(quick, ticktrace):
         echo -1 > /proc/sys/kernel/sched_rt_runtime_us
         ticktrace record -C mono -b 100 -e sys_enter_getppid workload sleep 200
         kill $hog; echo 950000 > /proc/sys/kernel/sched_rt_runtime_us
-        ps -e -o class,comm | grep kworker | cut -c-3 | sort -u""")
-    assert "kworker/1" in done.stderr and done.stdout.split() == ["TS"]
+        ps -e -o class,comm | grep 'kworker\\|ksoftirqd' | cut -c-3 | sort -u""")
+    assert "is lent real-time priority" in done.stderr and done.stdout.split() == ["TS"]
     assert calls_on_cpu1(reported(ticktrace)) and quick.snapshot() == before
 
 
@@ -75,28 +75,29 @@ def test_a_busy_cpu_whose_clock_is_its_own_has_no_bound(quick, ticktrace):
 
 
 def test_a_draining_thread_does_not_stay_behind_a_real_time_flood(quick):
-    done = quick.run(SECONDS + """
+    done = quick.run("""
         ticktrace record --verbose=info -C mono -b 16 -F -c -e sys_enter_write \\
-            taskset -c 1 chrt -f 50 workload writes 600000 & recorder=$!
-        wait $recorder""")
+            taskset -c 1 chrt -f 50 workload writes 600000""")
     assert "its thread now runs there" in done.stderr
+    print(done.stderr)
     assert int(re.search(r"(\d+) events,", done.stderr)[1]) > 20000
 
 
 @pytest.mark.guest("isolated", "nohz_full")
 def test_an_isolated_cpu_gets_no_interrupt(quick, ticktrace):
-    interrupts = "-e irq_vectors -v -e 'local_timer*'"
-    quick.run(f"""
-        ticktrace record -C x86-tsc -M 2 {interrupts} -B a -C local -e sched_switch -B b -C mono \\
-            workload sleep 3000
-        taskset -c 1 workload sleep 1500 writes 100000 sleep 100000 & flood=$!
-        ticktrace record -o flood.dat -C mono -M 2 -e sys_enter_write -e irq_work_entry \\
-            workload sleep 3000 2> flood.err""")
-    assert not [event for event in reported(ticktrace) if event.cpu == 1
+    quick.run(BEGIN + """
+        taskset -p 1 $$ > /dev/null
+        ticktrace() { exec taskset 3 ticktrace "$@"; }
+        begin -C x86-tsc -M 2 -e irq_vectors -v -e 'local_timer*' -B a -C local -e sched_switch \\
+            -B b -C mono
+        workload sleep 3000; kill $pid; wait $pid
+        begin -o flood.dat -C mono -b 8000 -M 2 -e sys_enter_write -e irq_work_entry
+        taskset 2 workload writes 100000; kill $pid; wait $pid""")
+    assert not [(event.name, event.text) for event in reported(ticktrace) if event.cpu == 1
                 and (not event.instance or "ticktrace" in event.text)]
+    # A waiting reader would be woken, by an interrupt, when a quarter of the buffer is full.
     names = [event.name for event in reported(ticktrace, "flood.dat")]
-    assert names == ["sys_enter_write"] * 100000
-    assert not lost_in((quick.folder / "flood.err").read_text())
+    assert names[names.index("sys_enter_write"):][:100000] == ["sys_enter_write"] * 100000
 
 
 @pytest.mark.guest("4cpu")

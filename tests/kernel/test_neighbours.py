@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Whatever else uses tracefs meanwhile, every event is in the file, counted, or said to be gone."""
+import json
 import random
 import re
 
@@ -110,6 +111,7 @@ def test_it_is_said_by_record_stream_and_whoever_reads_the_file(quick, ticktrace
     ticktrace("convert", "-o", "copy.dat")
     for arguments in [("report", "-i", "copy.dat"), ("export",)]:
         assert re.search(said, ticktrace(*arguments).stderr)
+    assert json.loads(ticktrace("latency", "--json", status=None).stdout)["lost_events"] is None
 
 
 def test_without_inotify_the_counters_still_show_a_clearing(quick):

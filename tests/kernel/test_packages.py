@@ -62,10 +62,11 @@ def test_the_recording_example(recorded, ticktrace):
         ("tasks", "sched_switch"), ("timers", "hrtimer_start")}
 
 
-def test_the_librarys_recorder_takes_a_tracer_and_a_size(guest, ticktrace):
+def test_the_librarys_recorder_takes_a_tracer_and_a_size_and_puts_all_back(guest, ticktrace):
     before = guest.snapshot()
     guest.put("record.py", f"""if True:
-        import ctypes
+        import ctypes, resource
+        resource.setrlimit(resource.RLIMIT_NOFILE, (20, 4000))
         tt = ctypes.CDLL("/run/host{make('build/libticktrace.so')}")
         tt.tt_recorder_new.restype = ctypes.c_void_p
         recorder, lost = ctypes.c_void_p(tt.tt_recorder_new(b"trace.dat")), ctypes.c_uint64()
@@ -73,7 +74,8 @@ def test_the_librarys_recorder_takes_a_tracer_and_a_size(guest, ticktrace):
         assert tt.tt_recorder_set_buffer_kb(recorder, b"a", 2000) == 0
         assert tt.tt_recorder_start(recorder) == 0
         print(open("/sys/kernel/tracing/instances/a/buffer_size_kb").read())
-        assert tt.tt_recorder_stop(recorder, ctypes.byref(lost)) == 0 and lost.value == 0""")
+        assert tt.tt_recorder_stop(recorder, ctypes.byref(lost)) == 0 and lost.value == 0
+        assert resource.getrlimit(resource.RLIMIT_NOFILE) == (20, 4000)""")
     assert int(guest.run("/usr/bin/python3 -IS record.py").stdout) // 100 == 20
     assert guest.snapshot() == before
     assert "vfs_read" in ticktrace("report", "-B", "a").stdout

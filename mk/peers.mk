@@ -3,6 +3,7 @@ KSHARK_FLAGS = -isystem /usr/include/kernelshark \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracecmd json-c))
 
 $(O)/kshark-rows: tests/support/kshark_rows.c
+	@mkdir -p $(@D)
 	@echo '  CC  $<'
 	@$(CC) $(KSHARK_FLAGS) $(ALL_CFLAGS) $< -lkshark -o $@
 

@@ -110,7 +110,8 @@ def test_a_large_frame_from_files_that_lay_an_event_out_differently(tt, tmp_path
         for number in range(index, 6000, 2):
             trace.top.add(0, START + number, "wake", pid_=number, comm=b"t\xff%d" % (number % 2000))
         trace.write(tmp_path / f"{index}.dat")
-    frame = tt.open(sorted(tmp_path.glob("*.dat"))).to_dataframe("wake")
+    with pytest.warns(tt.TraceWarning, match="is not calibrated"):
+        frame = tt.open(sorted(tmp_path.glob("*.dat"))).to_dataframe("wake")
     assert list(frame.field_pid) == list(range(6000)) and set(frame.pid) == {1}
     assert list(frame.field_comm) == [f"t\\xff{number % 2000}" for number in range(6000)]
 

@@ -75,12 +75,17 @@ def test_a_busy_cpu_whose_clock_is_its_own_has_no_bound(quick, ticktrace):
 
 
 def test_a_draining_thread_does_not_stay_behind_a_real_time_flood(quick):
-    done = quick.run("""
-        ticktrace record --verbose=info -C mono -b 16 -F -c -e sys_enter_write \\
-            taskset -c 1 chrt -f 50 workload writes 600000""")
+    quick.put("work", """
+        taskset -p 1 $$ > /dev/null
+        comm=$(grep -lx ticktrace/1 /proc/$(pgrep -x ticktrace)/task/*/comm)
+        await_mask() {
+            until [[ $(< ${comm%comm}status) == *Cpus_allowed:?$1* ]]; do workload sleep 10; done
+        }
+        taskset -c 1 chrt -f 50 workload writes 900000000 &
+        await_mask 2; await_mask 3; kill $! && echo released""")
+    done = quick.run("ticktrace record --verbose=info -C mono -b 16 -e sys_enter_write bash work")
     assert "its thread now runs there" in done.stderr
-    print(done.stderr)
-    assert int(re.search(r"(\d+) events,", done.stderr)[1]) > 20000
+    assert done.stdout == "released\n"
 
 
 @pytest.mark.guest("isolated", "nohz_full")

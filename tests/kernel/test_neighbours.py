@@ -142,7 +142,8 @@ def test_another_reader_is_counted_in_a_large_trace_and_in_a_stream(quick, tickt
 
 def test_a_stream_counts_what_a_snapshot_holds_back(spared):
     done = spared.run("""
-        ticktrace stream -C mono -e sched_process_exit -f 'pid < 0' -R snapshot truth 30 top""")
+        ticktrace stream --sync-interval 60000 -C mono -e sys_enter_sync -f 'common_pid < 0' \\
+            -R snapshot sh -c 'truth 30 top; sync'""")
     assert 0 < lost_in(done.stderr) == 30 - done.stdout.count(" mark ")
     assert spare_of(spared) == "freed"
 

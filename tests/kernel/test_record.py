@@ -151,8 +151,9 @@ def test_a_size_limit_keeps_the_newest(quick, ticktrace):
 def test_ways_to_drain(quick):
     quick.put("threads", """
         truth 2000 top > /dev/null; sleep 0.02; cat *.spool/data-* | wc -c
-        ps -L -o comm=,cls=,rtprio= $(ps -o ppid= $PPID) | grep /0
-        cut -d ' ' -f 1 /proc/$(($(ps -o ppid= $PPID)))/task/*/schedstat | sed -n 2p""")
+        recorder=$(pgrep -x ticktrace); ps -L -o comm=,cls=,rtprio= $recorder | grep /0
+        task=$(grep -lx ticktrace/0 /proc/$recorder/task/*/comm)
+        cut -d ' ' -f 1 ${task%comm}schedstat""")
 
     def watch(flags):
         """The first thread's policy, whether it has drained anything, and its CPU time in ms."""
@@ -167,7 +168,7 @@ def test_ways_to_drain(quick):
 def test_a_thread_moves_to_a_cpu_only_once_that_loses_events(quick):
     quick.put("flood", """
         taskset 2 chrt -f 5 dd if=/dev/zero of=$T/trace_marker bs=900 count=$1 status=none
-        sleep 0.1; recorder=$(($(ps -o ppid= $PPID)))
+        sleep 0.1; recorder=$(pgrep -x ticktrace)
         for task in $(grep -lx 'ticktrace/[01]' /proc/$recorder/task/*/comm); do
             grep Cpus_allowed: ${task%comm}status; cut -d ' ' -f 19 ${task%comm}stat
         done""")
@@ -197,7 +198,7 @@ def test_sync_interval(quick, ticktrace):
 
 def test_neither_a_busy_machine_nor_a_stuck_disk_widens_the_bound(quick, ticktrace):
     quick.put("work", """
-        for task in /proc/$(($(ps -o ppid= $PPID)))/task/*; do
+        for task in /proc/$(pgrep -x ticktrace)/task/*; do
             [[ $(< $task/comm) != */chore ]] || echo ${task##*/} > /tmp/freezer/stuck/tasks
         done
         echo FROZEN > /tmp/freezer/stuck/freezer.state
@@ -207,7 +208,7 @@ def test_neither_a_busy_machine_nor_a_stuck_disk_widens_the_bound(quick, ticktra
         mkdir /tmp/freezer; mount -t cgroup -o freezer none /tmp/freezer; mkdir /tmp/freezer/stuck
         ticktrace record -C local -e sched_process_exec -B a -C mono bash -e work""")
     instances = json.loads(ticktrace("clocks", "--json").stdout)["instances"]
-    assert max(instance["bound_ns"] for instance in instances) < 40_000
+    assert max(instance["bound_ns"] for instance in instances) < 3000
 
 
 def test_file_formats_and_times_agree_with_stock(guest, ticktrace):

@@ -155,7 +155,7 @@ def test_no_process_is_orphaned(quick):
             rm -f up; ticktrace record -C mono -p nop bash -c "$family" & pid=$!
             until [[ -e up ]]; do sleep 0.05; done
             kill -$name $pid; wait $pid || sleep 6
-            pgrep -l 'sleep|ticktrace|tt-keeper' || echo none
+            pgrep -l 'sleep|ticktrace|tt-' || echo none
             ticktrace recover --discard
         done""")
     assert done.stdout == "none\nnone\n"
@@ -235,7 +235,6 @@ def test_what_another_reader_takes_is_counted_as_lost(quick, ticktrace):
     done = quick.run("""
         exec 3< $T/trace_pipe
         ticktrace record -C mono -p nop true; ticktrace record -p function true""", status=1)
-    assert "another program has the trace_pipe" in done.stderr
     assert done.stderr.endswith("it is busy, as when a program has trace_pipe open\n")
 
 

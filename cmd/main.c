@@ -97,9 +97,11 @@ VERB(help) = {
 static int run_verb(const struct verb *verb, int argc, char **argv)
 {
 	bool is_control = verb->topic == TOPIC_CONTROL && !verb->takes_command;
-	AUTO_STARVATION_WATCH *watch = is_control ? starvation_watch_open() : NULL;
+	struct starvation_watch *watch = is_control ? starvation_watch_open() : NULL;
+	int status = verb->run(verb, argc, argv);
 
-	return verb->run(verb, argc, argv);
+	starvation_watch_close(&watch);
+	return status;
 }
 
 static int run(int argc, char **argv)

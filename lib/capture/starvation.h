@@ -24,6 +24,6 @@ struct cpu_set starvation_busy_cpus(const struct starvation_watch *watch);
 pid_t starvation_watch_thread(const struct starvation_watch *watch);
 
 /* Accepts a pointer to NULL. */
-void starvation_watch_close(struct starvation_watch **watch);
+void starvation_watch_close(struct starvation_watch **pointer);
 
 #define AUTO_STARVATION_WATCH CLEANUP(starvation_watch_close) struct starvation_watch

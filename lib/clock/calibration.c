@@ -116,12 +116,12 @@ int series_add(struct clock_series *series, struct clock_sample sample)
 
 int series_add_thinned(struct clock_series *series, struct clock_sample sample, uint64_t taken)
 {
-	const struct clock_sample *last =
-		series->samples.count ? array_last(&series->samples) : NULL;
+	size_t count = series->samples.count;
+	const struct clock_sample *last = count ? array_last(&series->samples) : NULL;
 
-	if (last && sample.reference <= last->reference)
+	if (count && sample.reference <= last->reference)
 		return 0;
-	if (last && !sample.gap_ns)
+	if (count && !sample.gap_ns)
 		sample.gap_ns = sample.reference - last->reference;
 	series->taken += taken;
 	/* Where the dropped samples lay is no longer known, so no other line may pass them. */

@@ -57,7 +57,8 @@ static long double check_gap(struct rate_history *history, const struct integral
 
 	for (size_t i = 0; i < ARRAY_SIZE(update_delays_ns); i++) {
 		long double late_ns = update_delays_ns[i] * whole->changes;
-		long double noise = 2 * (bracket_ns + late_ns + history->resolution_ns + ROUNDING_NS);
+		long double noise =
+			2 * (bracket_ns + late_ns + history->resolution_ns + ROUNDING_NS);
 
 		least = fmaxl(whole->sum / (elapsed + noise), history->least_unit);
 		most = fminl(elapsed > noise ? whole->sum / (elapsed - noise) : INFINITY,
@@ -103,8 +104,7 @@ static bool emit_corners(struct rate_history *history, size_t count, struct cloc
 					     .value = last->value +
 						      llroundl((sample->value - last->value) *
 							       part.sum / whole.sum),
-					     .error_ns =
-						     (uint32_t)ceill(error_ns) + 1,
+					     .error_ns = (uint32_t)ceill(error_ns) + 1,
 					     .evidence = RATE_WATCHED },
 		     context);
 	}

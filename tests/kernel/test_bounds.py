@@ -48,7 +48,7 @@ def test_no_cpu_is_woken_for_the_evidence(quick, ticktrace):
               "-C mono truth -g 1000 -r 500 -f 7 2000 b > truth")
     events = reported(ticktrace, "trace.dat", "-B", "top")
     seconds = float(events[-1].time) - float(events[0].time)
-    woken = [match[1] for event in events if (match := re.match(r"comm=(ticktrace/\w+)", event.text))]
+    woken = re.findall(r"comm=(ticktrace/\w+)", " ".join(event.text for event in events))
     # A round of samples each 50 ms, the chores each 100 ms, and each drainer each 500 ms.
     assert 0.9 * seconds / 0.05 <= woken.count("ticktrace/clock") <= seconds / 0.05 + 2
     assert len(woken) <= seconds * (20 + 10 + 2 * 2) + 8
@@ -147,6 +147,7 @@ def test_two_suspends_to_ram(quick, ticktrace, script):
 def test_the_samples_of_steady_clocks_take_no_more_room_as_time_passes(quick, ticktrace):
     quick.put("work", "size() { cat *.spool/* | wc -c; }; sleep 11; size; sleep 20; size")
     for clocks in "", "-B h -C x86-tsc -B i -C mono":
-        early, late = quick.run(f"ticktrace record -m 64 -B g -p nop {clocks} sh work").stdout.split()
+        done = quick.run(f"ticktrace record -m 64 -B g -p nop {clocks} sh work")
+        early, late = done.stdout.split()
         assert int(late) - int(early) < 500
     assert truth.clocks_of(ticktrace)["x86-tsc"]["samples"] > 400

@@ -109,8 +109,8 @@ def test_an_isolated_cpu_gets_no_interrupt(quick, ticktrace):
 def test_housekeeping_holds_every_thread_but_not_the_command(quick, ticktrace):
     quick.put("work", """
         truth 200 top a b > /dev/null
-        for pid in $(pgrep 'ticktrace|tt-'); do grep -h allowed_list /proc/$pid/task/*/status; done |
-            grep Cpus | sort -u; grep Cpus_allowed_list /proc/$$/status""")
+        for pid in $(pgrep 'ticktrace|tt-'); do cat /proc/$pid/task/*/status; done |
+            grep Cpus_allowed_list | sort -u; grep Cpus_allowed_list /proc/$$/status""")
     done = quick.run(f"""
         ticktrace record --housekeeping 2 -o clocks.dat -e sched_switch {THREE_CLOCKS} bash work""")
     assert re.findall(r"list:\s(\S+)", done.stdout) == ["2", "0-3"]

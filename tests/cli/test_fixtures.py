@@ -2,7 +2,8 @@
 """Files that released versions wrote must always open. Add to tests/fixtures, and change nothing.
 
 tail1-*.dat have version 1 of the extension. Each holds "truth 12 top a b", recorded in a guest on
-x86-tsc, local and mono, with /proc/kallsyms cut down to a few lines.
+x86-tsc, local and mono, with /proc/kallsyms cut down to a few lines. In tail1-evidence, NTP's rate
+flips between the samples, and another program clears a buffer.
 """
 import json
 from pathlib import Path
@@ -15,8 +16,11 @@ FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("tail*.dat"))
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.name)
 def test_a_released_file_opens_whole(ticktrace, path):
     done = ticktrace("report", "-t", path)
-    assert (done.stdout, done.stderr) == (path.with_suffix(".txt").read_text(), "")
+    warnings = path.with_suffix(".warnings")
+    assert done.stdout == path.with_suffix(".txt").read_text()
+    assert done.stderr == (warnings.read_text() if warnings.exists() else "")
     ticktrace("dump", "-v", path)
     instances = json.loads(ticktrace("clocks", "--json", path).stdout)["instances"]
     assert [each["clock"] for each in instances] == ["x86-tsc", "local", "mono"]
-    assert all(each["bound_ns"] < 100_000 for each in instances)
+    limit = 3000 if "evidence" in path.name else 100_000
+    assert all(each["bound_ns"] < limit for each in instances)

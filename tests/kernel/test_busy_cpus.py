@@ -91,7 +91,8 @@ def test_a_draining_thread_does_not_stay_behind_a_real_time_flood(quick):
 @pytest.mark.guest("isolated", "nohz_full")
 def test_an_isolated_cpu_gets_no_interrupt(quick, ticktrace):
     quick.run(BEGIN + """
-        taskset -p 1 $$ > /dev/null
+        # The kernel's own compaction wakes twice a second, on whichever CPU it last ran.
+        for task in $$ $(pgrep kcompactd); do taskset -p 1 $task > /dev/null; done
         ticktrace() { exec taskset 3 ticktrace "$@"; }
         begin -C x86-tsc -M 2 -e irq_vectors -v -e 'local_timer*' -B a -C local -e sched_switch \\
             -B b -C mono

@@ -8,6 +8,7 @@
 #include "capture/session.h"
 
 #define COUNT_UNKNOWN "the number of lost events is unknown"
+#define WROTE_SNAPSHOT "took or cleared a snapshot"
 
 /* Any thread may call it. */
 PRINTF_LIKE(3, 4)

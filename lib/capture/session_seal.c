@@ -159,8 +159,13 @@ static void save_buffers(struct sealing *sealing, const struct session_instance 
 	int was_swapped = spare_end(session, instance);
 
 	error_keep_first(&sealing->failure, was_swapped);
-	for (int cpu = 0; was_swapped > 0 && cpu < session->cpu_count; cpu++) {
-		error_keep_first(&sealing->failure, save_pages(sealing, instance, cpu, true));
+	/* Without a cause, a page that goes back in time means that the clock did. */
+	if (was_swapped <= 0 && !spare_may_be_wiped(session, instance))
+		return;
+	for (int cpu = 0; cpu < session->cpu_count; cpu++) {
+		if (was_swapped > 0)
+			error_keep_first(&sealing->failure,
+					 save_pages(sealing, instance, cpu, true));
 		error_keep_first(&sealing->failure, spool_merge(session, instance, cpu));
 	}
 }

@@ -98,3 +98,13 @@ int spare_end(struct session *session, const struct session_instance *instance)
 	TRY(journal_note(session->journal, "spare_after", name, buffer_text(&spare)));
 	return 1;
 }
+
+bool spare_may_be_wiped(const struct session *session, const struct session_instance *instance)
+{
+	AUTO_BUFFER lines = {};
+
+	if (instance->kind != KIND_PAGES || disruption_read(session, instance, &lines) < 0)
+		return false;
+	return strstr(buffer_text(&lines), WROTE_SNAPSHOT) ||
+	       (lines.size && spare_state(instance->name) != SPARE_FREED);
+}

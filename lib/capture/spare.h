@@ -15,3 +15,6 @@ int spare_begin(struct session *session, const char *instance, bool clears);
 
 /* Under spare_hold(), once tracing is off. Returns 1 if the spare is to be drained as well. */
 int spare_end(struct session *session, const struct session_instance *instance);
+
+/* Whether another program may have cleared or freed the spare, and with it all sign of swaps. */
+bool spare_may_be_wiped(const struct session *session, const struct session_instance *instance);

@@ -29,7 +29,7 @@ static const struct watched_file {
 } files[] = {
 	[FILE_TRACE] = { "trace", CLEARED, WATCH_SEALED },
 	[FILE_TRACING_ON] = { "tracing_on", "switched tracing off or on", WATCH_TRACING },
-	[FILE_SNAPSHOT] = { "snapshot", "took or cleared a snapshot", WATCH_STOPPED },
+	[FILE_SNAPSHOT] = { "snapshot", WROTE_SNAPSHOT, WATCH_STOPPED },
 	[FILE_PAUSE] = { "trace", "paused tracing by reading with pause-on-trace", WATCH_TRACING },
 	{ "trace_clock", CLEARED, WATCH_SEALED },
 	{ "buffer_subbuf_size_kb", CLEARED, WATCH_SEALED },

@@ -78,6 +78,24 @@ def test_what_a_snapshot_swaps_away_is_in_the_file(spared, ticktrace):
         spared.run("echo 1 > $T/snapshot")
 
 
+@pytest.mark.parametrize("wipe", ["2 > $T/snapshot", "0 > $T/snapshot", "mono > $T/trace_clock"],
+                         ids=["cleared", "freed", "clock"])
+def test_swapped_pages_are_put_in_order_though_the_spare_is_wiped(spared, ticktrace, wipe):
+    """The first marks wait in the spare while later pages are drained."""
+    spared.put("work", f"""
+        taskset -p 1 $$ > /dev/null
+        trigger=$T/events/syscalls/sys_enter_sync/trigger; echo snapshot > $trigger
+        for n in {{0..1999}}; do
+            echo mark $n > $T/trace_marker
+            (( n % 1000 < 999 )) || sleep 0.7
+            (( n != 9 && n != 999 )) || sync
+        done
+        echo '!snapshot' >> $trigger; echo {wipe}""")
+    done = spared.run("ticktrace record -C mono -b 64 -p nop bash work")
+    kept = marks_in(ticktrace)
+    assert UNKNOWN in done.stderr and {0, 10, 1000} <= set(kept) and kept == sorted(kept)
+
+
 def test_a_storm_of_snapshots_with_losses_adds_up(spared, ticktrace):
     done = spared.run("""
         ticktrace record -C mono -b 8 -s 300000 -e sys_enter_clock_nanosleep -f 'flags == 9' \\

@@ -96,6 +96,16 @@ def test_swapped_pages_are_put_in_order_though_the_spare_is_wiped(spared, ticktr
     assert UNKNOWN in done.stderr and {0, 10, 1000} <= set(kept) and kept == sorted(kept)
 
 
+def test_a_clock_that_goes_back_is_not_taken_for_a_swap(quick, ticktrace):
+    done = quick.run("""
+        ticktrace record -C tai -p nop sh -c '
+            echo 1 > $T/tracing_on; truth -g 500 -s -10 2000 top > /dev/null'""")
+    assert UNKNOWN in done.stderr
+    for cpu in "01":
+        kept = [int(n) for n in re.findall(r"mark (\d+)", ticktrace("report", "--cpu", cpu).stdout)]
+        assert len(kept) == 1000 and kept == sorted(kept)
+
+
 def test_a_storm_of_snapshots_with_losses_adds_up(spared, ticktrace):
     done = spared.run("""
         ticktrace record -C mono -b 8 -s 300000 -e sys_enter_clock_nanosleep -f 'flags == 9' \\

@@ -17,12 +17,17 @@ def record(guest, clocks, workload, flags="", wrapper=""):
               f"sched_process_exit {others} truth {workload} top {' '.join(clocks[1:])} >truth")
 
 
+def widest_allowed(guest):
+    return 40_000 if guest.profile.tsc == "unstable" else 3000
+
+
 @pytest.mark.guest("icount", "unstable", "4cpu")
 def test_back_to_back_markers_on_every_clock_keep_their_order(guest, ticktrace):
     record(guest, TIME_VALUED, "3000")
     misordered, worst, stated = judge(ticktrace, guest, TIME_VALUED)
     assert misordered == 0 and worst <= 500
-    assert all(each["bound_ns"] <= 100_000 and not each["steps"] for each in stated.values())
+    assert max(each["bound_ns"] for each in stated.values()) <= widest_allowed(guest)
+    assert not any(each["steps"] for each in stated.values())
     unstable = "tsc=unstable" in guest.run("cat /proc/cmdline").stdout
     assert stated["perf"]["calibration"] == ("marker" if unstable else "perf page")
     assert stated["x86-tsc"]["frequency_hz"] == pytest.approx(1e9, rel=1e-3)
@@ -40,7 +45,7 @@ def test_ntp_flipping_its_rate_stays_within_the_bound(guest, ticktrace):
     record(guest, TIME_VALUED, "-g 1000 -r 500 -f 37 1500")
     misordered, worst, stated = judge(ticktrace, guest, TIME_VALUED)
     assert misordered == 0
-    assert max(each["bound_ns"] for each in stated.values()) <= 100_000
+    assert max(each["bound_ns"] for each in stated.values()) <= widest_allowed(guest)
     assert worst <= 500
 
 

@@ -16,6 +16,7 @@
 #define INTERRUPTION SIGURG
 
 static struct {
+	bool runs;
 	pthread_t thread;
 	int signals, done;
 	unsigned broken; /* a bit for each file */
@@ -80,7 +81,8 @@ int output_guard_start(int signals)
 	guard.done = eventfd(0, EFD_CLOEXEC);
 	if (guard.done < 0)
 		return fail_errno("cannot create an eventfd");
-	if (thread_start(&guard.thread, "ticktrace/guard", run_guard, NULL) == 0)
+	guard.runs = thread_start(&guard.thread, "ticktrace/guard", run_guard, NULL) == 0;
+	if (guard.runs)
 		return 0;
 	close(guard.done);
 	return error_code();
@@ -96,6 +98,9 @@ void output_guard_follow(void)
 
 bool output_guard_stop(int fd)
 {
+	if (!guard.runs)
+		return false;
+	guard.runs = false;
 	eventfd_write(guard.done, 1);
 	pthread_join(guard.thread, NULL);
 	close(guard.done);

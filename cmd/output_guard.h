@@ -16,5 +16,5 @@ void output_guard_follow(void);
 /* Lets the guard interrupt the calling thread. Call it before writing to either output. */
 void output_guard_enrol(void);
 
-/* Returns whether @fd was broken off, so that writes to it failed with EPIPE. */
+/* Returns whether @fd was broken off, so that writes to it failed with EPIPE. Safe unstarted. */
 bool output_guard_stop(int fd);

@@ -188,6 +188,11 @@ static int record(struct recorder *recorder, int signals, int daemon_fd)
 	return outcome;
 }
 
+static int start_guard(void *signals)
+{
+	return output_guard_start(*(int *)signals);
+}
+
 int recorder_run(struct recorder *recorder)
 {
 	if (recorder->dry_run)
@@ -198,9 +203,10 @@ int recorder_run(struct recorder *recorder)
 	AUTO_CLOSE int signals = recorder_catch_signals();
 
 	TRY(signals);
-	TRY(output_guard_start(signals));
+	recorder->plan.threads = (struct plan_threads){ .start = start_guard, .context = &signals };
 	int status = recorder_exit_status(recorder, record(recorder, signals, daemon_fd));
 
+	recorder->plan.threads = (struct plan_threads){};
 	if (output_guard_stop(fileno(recorder_output(recorder))) && status == -EPIPE)
 		return fail(ETIMEDOUT,
 			    "the last events are not printed, since nothing is reading them");

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/timerfd.h>
 
 #include "base/monotonic.h"
@@ -137,4 +138,15 @@ bool cpu_visit_end(struct cpu_visit *visit)
 	sched_setaffinity(0, sizeof(visit->allowed), visit->allowed.bits);
 	visit->patience_ns -= visit->patience_ns / 4;
 	return stayed;
+}
+
+/* MADV_COLD drains the batch before it looks at its range, in which there is no page to age. */
+void cpu_drain_lru(void)
+{
+	void *empty = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (empty == MAP_FAILED)
+		return;
+	madvise(empty, 1, MADV_COLD);
+	munmap(empty, 1);
 }

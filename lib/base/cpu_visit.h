@@ -25,3 +25,9 @@ int cpu_visit_begin(struct cpu_visit *visit, unsigned cpu);
 
 /* Puts the thread's affinity back. False if the visit had been cut short. */
 bool cpu_visit_end(struct cpu_visit *visit);
+
+/*
+ * Call it before leaving a quiet CPU. Pages that were first touched there wait in that CPU's LRU
+ * batch, and the kernel would interrupt it later to collect them, as khugepaged does every 10 s.
+ */
+void cpu_drain_lru(void);

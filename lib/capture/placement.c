@@ -2,6 +2,7 @@
 #include "capture/placement.h"
 
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "base/cpu_visit.h"
 #include "clock/machine.h"
@@ -11,6 +12,7 @@
 
 static int move_to(struct placement *placement, const struct cpu_set *cpus)
 {
+	cpu_drain_lru();
 	if (sched_setaffinity(0, sizeof(*cpus), cpus->bits))
 		return fail_errno("cannot move to other CPUs");
 	placement->moved = true;
@@ -44,27 +46,39 @@ static struct cpu_set without(const struct cpu_set *cpus, const struct cpu_set *
 	return rest;
 }
 
-/* Someone who starts us on a quiet CPU means the command to run there. If we cannot leave, we stay.
- */
-static void leave_quiet_cpus(struct placement *placement)
+/* Someone who starts us on a quiet CPU means the command to run there. We leave if we can. */
+static void leave_quiet_cpus(struct placement *placement, const struct cpu_set *quiet)
 {
-	struct cpu_set quiet = machine_quiet_cpus(), cpus = without(&placement->before, &quiet);
+	struct cpu_set cpus = without(&placement->before, quiet);
 
 	if (CPU_EQUAL_S(sizeof(cpus), cpus.bits, placement->before.bits))
 		return;
 	if (!CPU_COUNT_S(sizeof(cpus), cpus.bits) && machine_online_cpus(&cpus) == 0)
-		cpus = without(&cpus, &quiet);
+		cpus = without(&cpus, quiet);
 	if (check_one_runs_us(&cpus) == 0)
 		move_to(placement, &cpus);
 }
 
+/* When khugepaged merges any of our pages into a huge one, it interrupts every CPU. */
+static void disable_huge_pages(struct placement *placement)
+{
+	placement->disabled_huge_pages = prctl(PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) == 0 &&
+					 prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L) == 0;
+}
+
 int placement_enter(struct placement *placement, const struct cpu_set *housekeeping)
 {
+	struct cpu_set quiet = machine_quiet_cpus();
+
 	*placement = (struct placement){};
 	if (sched_getaffinity(0, sizeof(placement->before), placement->before.bits))
 		return fail_errno("cannot read this thread's CPU affinity");
+	if (CPU_COUNT_S(sizeof(quiet), quiet.bits)) {
+		disable_huge_pages(placement);
+		cpu_drain_lru();
+	}
 	if (!housekeeping) {
-		leave_quiet_cpus(placement);
+		leave_quiet_cpus(placement, &quiet);
 		return 0;
 	}
 	if (check_one_runs_us(housekeeping) < 0 || move_to(placement, housekeeping) < 0)
@@ -88,6 +102,8 @@ void placement_leave(const struct placement *placement)
 {
 	if (placement->moved)
 		sched_setaffinity(0, sizeof(placement->before), placement->before.bits);
+	if (placement->disabled_huge_pages)
+		prctl(PR_SET_THP_DISABLE, 0L, 0L, 0L, 0L);
 }
 
 /*

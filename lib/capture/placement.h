@@ -6,7 +6,7 @@
 
 /* All zeroes is one that has changed nothing. */
 struct placement {
-	bool moved;
+	bool moved, disabled_huge_pages;
 	struct cpu_set before;
 };
 
@@ -16,7 +16,7 @@ int placement_enter(struct placement *placement, const struct cpu_set *housekeep
 /* Keeps it off @busy too, if that leaves it a CPU. */
 void placement_avoid(struct placement *placement, const struct cpu_set *busy);
 
-/* Gives the calling thread the CPUs that were there before. Safe after a fork. */
+/* Gives the caller back its CPUs and its use of huge pages. Safe after a fork. */
 void placement_leave(const struct placement *placement);
 
 /* Call it after the last visit to a quiet CPU, and before tracing starts. */

@@ -47,6 +47,13 @@ struct plan_observer {
 	void *context;
 };
 
+/* A thread that the caller starts before the recording could run on a quiet CPU. */
+struct plan_threads {
+	/* Optional. The calling thread is on the recorder's CPUs, and the kernel is untouched. */
+	int (*start)(void *context);
+	void *context;
+};
+
 /* Takes the events straight from the kernel, in place of the file. live/live.h has one. */
 struct plan_reader {
 	/* Before tracing starts. @head is the path of a trace file that has all but the events. */
@@ -99,6 +106,7 @@ struct plan {
 	bool busy_poll;
 	const struct cpu_set *housekeeping; /* the only CPUs for the recorder's threads */
 
+	struct plan_threads threads;
 	struct plan_observer observer;
 	struct plan_reader reader;
 	struct names kept;

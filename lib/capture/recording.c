@@ -245,6 +245,8 @@ static int start(struct recording *recording)
 
 	TRY(crew_init(&recording->crew));
 	TRY(placement_enter(&recording->placement, plan->housekeeping));
+	if (plan->threads.start)
+		TRY(plan->threads.start(plan->threads.context));
 	recording->starvation = starvation_watch_open();
 	if (!recording->starvation)
 		return error_code();

@@ -163,6 +163,8 @@ static int sample_on(struct sampler *sampler, unsigned cpu, unsigned clocks, str
 	int moved = cpu_visit_begin(sampler->visit, cpu);
 	int status = moved == 0 ? sample_clocks(sampler, cpu, clocks, log) : 0;
 
+	if (moved == 0 && cpu_set_has(&sampler->machine.quiet_cpus, cpu))
+		cpu_drain_lru();
 	if (moved == 0 && cpu_visit_end(sampler->visit))
 		return status < 0 ? status : 1;
 	if (moved != -EINVAL) {

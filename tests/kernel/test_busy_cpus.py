@@ -13,6 +13,14 @@ for irq in /proc/irq/*/smp_affinity; do echo 1 2> /dev/null > $irq || :; done
 taskset -c 1 chrt -f 50 workload calls 900000 & hog=$!
 until [[ $(< /proc/$hog/comm) == workload ]]; do sleep 0.01; done
 """
+# khugepaged now and then interrupts every CPU that has pages in its LRU batch. drain_lru does the
+# same at a known moment.
+ONLY_WE_USE_CPU1 = """
+for irq in /proc/irq/*/smp_affinity; do echo 1 2> /dev/null > $irq || :; done
+for task in /proc/[0-9]*; do taskset -p 1 ${task#/proc/} &> /dev/null || :; done
+echo never > /sys/kernel/mm/transparent_hugepage/enabled
+drain_lru() { echo 1 > /proc/sys/vm/drop_caches; }
+"""
 THREE_CLOCKS = "-C x86-tsc -e sys_enter_getppid -B a -C local -e sched_process_exec -B b -C mono"
 SECONDS = "now() { read -r up _ < /proc/uptime; echo $up; }\n"
 PASSED_OVER = "CPU 1 is too busy to run ticktrace, so it is passed over"
@@ -90,20 +98,46 @@ def test_a_draining_thread_does_not_stay_behind_a_real_time_flood(quick):
 
 @pytest.mark.guest("isolated", "nohz_full")
 def test_an_isolated_cpu_gets_no_interrupt(quick, ticktrace):
-    quick.run(BEGIN + """
-        # The kernel's own compaction wakes twice a second, on whichever CPU it last ran.
-        for task in $$ $(pgrep kcompactd); do taskset -p 1 $task > /dev/null; done
-        ticktrace() { exec taskset 3 ticktrace "$@"; }
-        begin -C x86-tsc -M 2 -e irq_vectors -v -e 'local_timer*' -B a -C local -e sched_switch \\
-            -B b -C mono
-        workload sleep 3000; kill $pid; wait $pid
-        begin -o flood.dat -C mono -b 8000 -M 2 -e sys_enter_write -e irq_work_entry
+    quick.run(BEGIN + ONLY_WE_USE_CPU1 + """
+        ticktrace() { exec taskset $mask ticktrace "$@"; }
+        watch_cpu1() {
+            drain_lru
+            begin -M 2 -e irq_vectors -v -e 'local_timer*' "$@"
+            workload sleep 3000; drain_lru; kill $pid; wait $pid
+        }
+        mask=3 watch_cpu1 -o visited.dat -C x86-tsc -B a -C local -e sched_switch -B b -C mono
+        mask=2 watch_cpu1 -o started-there.dat -C mono -B a -C mono -e sched_switch
+        mask=3 begin -o flood.dat -C mono -b 8000 -M 2 -e sys_enter_write -e irq_work_entry
         taskset 2 workload writes 100000; kill $pid; wait $pid""")
-    assert not [(event.name, event.text) for event in reported(ticktrace) if event.cpu == 1
-                and (not event.instance or "ticktrace" in event.text)]
+    quick.discard()
+    for name in ["visited.dat", "started-there.dat"]:
+        assert not [(event.name, event.text) for event in reported(ticktrace, name)
+                    if event.cpu == 1 and (not event.instance or "ticktrace" in event.text)], name
     # A waiting reader would be woken, by an interrupt, when a quarter of the buffer is full.
     names = [event.name for event in reported(ticktrace, "flood.dat")]
     assert names[names.index("sys_enter_write"):][:100000] == ["sys_enter_write"] * 100000
+
+
+@pytest.mark.guest("4cpu")
+def test_no_thread_is_born_outside_housekeeping(quick):
+    """The scheduler likes to start a thread on an idle CPU, where it would run at least once."""
+    quick.run("""
+        mkdir $T/instances/births; cd $T/instances/births
+        echo 1 > options/event-fork; echo $$ > set_event_pid
+        echo 1 > events/sched/sched_wakeup_new/enable
+        cd -; taskset 1 ticktrace record --housekeeping 2 -C local -p nop workload sleep 10
+        echo 0 > $T/instances/births/tracing_on""")
+    births = re.findall(r"comm=ticktrace.*target_cpu=0*(\d+)",
+                        quick.read("instances/births/trace"))
+    # The watchdog of the move to CPU 2 is the one thread that has to exist before it.
+    assert len(births) > 5 and [cpu for cpu in births if cpu != "2"] == ["0"], births
+
+
+@pytest.mark.guest("isolated")
+def test_the_recorder_beside_an_isolated_cpu_has_no_huge_pages_but_its_command_does(quick):
+    done = quick.run("""ticktrace record -p nop bash -c \\
+        'grep -h THP_enabled /proc/$(pgrep -x ticktrace)/status /proc/$$/status'""")
+    assert re.findall(r"THP_enabled:\s(\d)", done.stdout) == ["0", "1"]
 
 
 @pytest.mark.guest("4cpu")

@@ -27,6 +27,8 @@ static int check_one_runs_us(const struct cpu_set *cpus)
 	struct cpu_visit *visit = cpu_visit_open();
 	int result = visit ? fail(EINVAL, "it names no CPU") : error_code();
 
+	/* Here too, since we may not come back from the visit. */
+	cpu_drain_lru();
 	for (unsigned cpu = 0; visit && result < 0 && cpu < CPU_LIMIT; cpu++) {
 		if (cpu_set_has(cpus, cpu))
 			result = cpu_visit_begin(visit, cpu);
@@ -73,10 +75,8 @@ int placement_enter(struct placement *placement, const struct cpu_set *housekeep
 	*placement = (struct placement){};
 	if (sched_getaffinity(0, sizeof(placement->before), placement->before.bits))
 		return fail_errno("cannot read this thread's CPU affinity");
-	if (CPU_COUNT_S(sizeof(quiet), quiet.bits)) {
+	if (CPU_COUNT_S(sizeof(quiet), quiet.bits))
 		disable_huge_pages(placement);
-		cpu_drain_lru();
-	}
 	if (!housekeeping) {
 		leave_quiet_cpus(placement, &quiet);
 		return 0;

@@ -100,17 +100,17 @@ def test_a_draining_thread_does_not_stay_behind_a_real_time_flood(quick):
 def test_an_isolated_cpu_gets_no_interrupt(quick, ticktrace):
     quick.run(BEGIN + ONLY_WE_USE_CPU1 + """
         ticktrace() { exec taskset $mask ticktrace "$@"; }
-        watch_cpu1() {
-            drain_lru
-            begin -M 2 -e irq_vectors -v -e 'local_timer*' "$@"
-            workload sleep 3000; drain_lru; kill $pid; wait $pid
-        }
-        mask=3 watch_cpu1 -o visited.dat -C x86-tsc -B a -C local -e sched_switch -B b -C mono
+        watch_cpu1() { begin -M 2 -e irq_vectors -v -e 'local_timer*' "$@"; workload sleep 3000; }
+        mask=3 watch_cpu1 -o anywhere.dat -C x86-tsc -B a -C local -e sched_switch -B b -C mono
+        kill $pid; wait $pid
+        # Only now do we know where the program is loaded, and so which CPU's pages it can reach.
+        drain_lru
         mask=2 watch_cpu1 -o started-there.dat -C mono -B a -C mono -e sched_switch
+        drain_lru; kill $pid; wait $pid
         mask=3 begin -o flood.dat -C mono -b 8000 -M 2 -e sys_enter_write -e irq_work_entry
         taskset 2 workload writes 100000; kill $pid; wait $pid""")
     quick.discard()
-    for name in ["visited.dat", "started-there.dat"]:
+    for name in ["anywhere.dat", "started-there.dat"]:
         assert not [(event.name, event.text) for event in reported(ticktrace, name)
                     if event.cpu == 1 and (not event.instance or "ticktrace" in event.text)], name
     # A waiting reader would be woken, by an interrupt, when a quarter of the buffer is full.

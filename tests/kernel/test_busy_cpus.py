@@ -143,15 +143,17 @@ def test_the_recorder_beside_an_isolated_cpu_has_no_huge_pages_but_its_command_d
 @pytest.mark.guest("4cpu")
 def test_housekeeping_holds_every_thread_but_not_the_command(quick, ticktrace):
     quick.put("work", """
-        truth 200 top a b > /dev/null
+        echo $$ > command; truth 200 top a b > /dev/null
         for pid in $(pgrep 'ticktrace|tt-'); do cat /proc/$pid/task/*/status; done |
             grep Cpus_allowed_list | sort -u; grep Cpus_allowed_list /proc/$$/status""")
     done = quick.run(f"""
         ticktrace record --housekeeping 2 -o clocks.dat -e sched_switch {THREE_CLOCKS} bash work""")
     assert re.findall(r"list:\s(\S+)", done.stdout) == ["2", "0-3"]
     assert marks_in(ticktrace, "clocks.dat") == list(range(200))
+    # The command has our name until its exec.
+    command = f"==> ticktrace:{int((quick.folder / 'command').read_text())} "
     assert {event.cpu for event in reported(ticktrace, "clocks.dat")
-            if "==> ticktrace" in event.text} <= {2}
+            if "==> ticktrace" in event.text and command not in event.text} <= {2}
     for verb in ["stream -p nop", "start -p nop", "wall", "clocks --live"]:
         assert "--housekeeping: CPU 9 is absent" in quick.run(
             f"ticktrace {verb} --housekeeping 9 true", status=1).stderr

@@ -182,9 +182,10 @@ static int start_drainer(struct drain *drain, size_t index)
 	if (!drainer->lanes.count)
 		return 0;
 	snprintf(name, sizeof(name), "ticktrace/%zu", index);
-	drainer->worker = (struct worker){ drain->crew, run_drainer, drainer };
+	drainer->worker = (struct worker){ drain->crew, run_drainer, drainer,
+					   .priority = (int)drain->plan->priority };
 	TRY(worker_start(&drainer->worker, name));
-	return worker_hurry(&drainer->worker, (int)drain->plan->priority);
+	return worker_check_priority(&drainer->worker);
 }
 
 struct drain *drain_open(struct session *session, const struct plan *plan, struct crew *crew)

@@ -183,11 +183,12 @@ static int start_ticker(struct recording *recording)
 
 	recording->ticker = (struct ticker){ recording->session.clocks.sampler,
 					     round_interval_ns(recording->plan) };
-	TRY(ticker_start(&recording->ticker, &recording->crew));
 	array_for_each(instance, &recording->session.instances)
 		may_hurry = may_hurry && instance->kind != KIND_TEXT;
-	if (may_hurry &&
-	    worker_hurry(&recording->ticker.worker, (int)recording->plan->priority ?: 1) < 0)
+	int priority = may_hurry ? (int)recording->plan->priority ?: 1 : 0;
+
+	TRY(ticker_start(&recording->ticker, &recording->crew, priority));
+	if (worker_check_priority(&recording->ticker.worker) < 0)
 		log_info("%s", error_message());
 	return 0;
 }
@@ -199,9 +200,10 @@ static int start_threads(struct recording *recording)
 	TRY(recording->plan->reader.open ? open_reader(recording) : open_drain(recording));
 	TRY(start_ticker(recording));
 	recording->steward = (struct worker){ crew, run_steward, recording };
-	TRY(worker_start(&recording->steward, "ticktrace/chore"));
 	if (!recording->drain)
-		TRY(worker_hurry(&recording->steward, (int)recording->plan->priority));
+		recording->steward.priority = (int)recording->plan->priority;
+	TRY(worker_start(&recording->steward, "ticktrace/chore"));
+	TRY(worker_check_priority(&recording->steward));
 	buffer_printf(&crew->thread_ids, "%d ", starvation_watch_thread(recording->starvation));
 	if (!recording->plan->trace_caller)
 		buffer_printf(&crew->thread_ids, "%d ", gettid());

@@ -181,10 +181,12 @@ static int run_watch(void *context)
 	while (!watch->crew.stopping) {
 		int wait_ms = watch->starving.count ? LOOK_MS : FIRST_SURVEYS_NS / NS_PER_MS;
 
-		if (poll(waits, ARRAY_SIZE(waits), watch->paused ? -1 : wait_ms))
-			eventfd_read(watch->resume_fd, &resumptions);
-		else if (!watch->paused)
-			look(watch);
+		if (!poll(waits, ARRAY_SIZE(waits), watch->paused ? -1 : wait_ms)) {
+			if (!watch->paused)
+				look(watch);
+		} else if (!eventfd_read(watch->resume_fd, &resumptions) && !watch->paused) {
+			worker_hurry(&watch->worker);
+		}
 	}
 	return 0;
 }
@@ -195,10 +197,8 @@ static int start(struct starvation_watch *watch)
 	watch->resume_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (watch->resume_fd < 0)
 		return fail_errno("cannot create an eventfd");
-	watch->worker = (struct worker){ &watch->crew, run_watch, watch };
-	TRY(worker_start(&watch->worker, "ticktrace/stuck"));
-	starvation_watch_pause(watch, false);
-	return 0;
+	watch->worker = (struct worker){ &watch->crew, run_watch, watch, .priority = 1 };
+	return worker_start(&watch->worker, "ticktrace/stuck");
 }
 
 struct starvation_watch *starvation_watch_open(void)
@@ -232,8 +232,8 @@ void starvation_watch_pause(struct starvation_watch *watch, bool paused)
 	/* A real-time thread is never put on the busy CPU, but a latency tracer would report it. */
 	if (paused)
 		worker_unhurry(&watch->worker);
-	else
-		worker_hurry(&watch->worker, 1);
+	else if (watch->paused && state_of(watch->worker.id).state == 'S')
+		worker_hurry(&watch->worker);
 	watch->paused = paused;
 	eventfd_write(watch->resume_fd, 1);
 	warn(watch);

@@ -56,7 +56,7 @@ static int run_ticker(void *context)
 	}
 }
 
-int ticker_start(struct ticker *ticker, struct crew *crew)
+int ticker_start(struct ticker *ticker, struct crew *crew, int priority)
 {
 	pthread_mutexattr_t attributes;
 
@@ -66,7 +66,7 @@ int ticker_start(struct ticker *ticker, struct crew *crew)
 	pthread_mutex_init(&ticker->lock, &attributes);
 	pthread_mutexattr_destroy(&attributes);
 	sem_init(&ticker->first_round, 0, 0);
-	ticker->worker = (struct worker){ crew, run_ticker, ticker };
+	ticker->worker = (struct worker){ crew, run_ticker, ticker, .priority = priority };
 	ticker->round_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (ticker->round_fd < 0)
 		return fail_errno("cannot create an eventfd");

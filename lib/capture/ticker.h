@@ -20,7 +20,7 @@ struct ticker {
 };
 
 /* Fill in the first two members. It samples every CPU at crew_begin(), and again at crew_stop(). */
-int ticker_start(struct ticker *ticker, struct crew *crew);
+int ticker_start(struct ticker *ticker, struct crew *crew, int priority);
 
 /* After crew_begin(). Only one thread may call it, once. */
 void ticker_await_first_round(struct ticker *ticker);

@@ -7,7 +7,7 @@
 #include "base/monotonic.h"
 #include "base/threads.h"
 
-#define JOIN_PATIENCE_NS (500 * NS_PER_MS)
+#define PATIENCE_NS (500 * NS_PER_MS)
 
 int crew_init(struct crew *crew)
 {
@@ -60,6 +60,7 @@ static void *run_worker(void *argument)
 
 	worker->id = gettid();
 	buffer_printf(&crew->thread_ids, "%d ", worker->id);
+	worker->refusal = worker_hurry(worker);
 	sem_post(&worker->ready);
 	if (worker->run(worker->context) < 0 && !atomic_exchange(&crew->failed, true)) {
 		crew->failure = error_save();
@@ -68,25 +69,38 @@ static void *run_worker(void *argument)
 	return NULL;
 }
 
+static bool becomes_ready(struct worker *worker)
+{
+	struct timespec deadline = timespec_of(monotonic_ns() + PATIENCE_NS);
+
+	return !TEMP_FAILURE_RETRY(sem_clockwait(&worker->ready, CLOCK_MONOTONIC, &deadline));
+}
+
 int worker_start(struct worker *worker, const char *name)
 {
 	sem_init(&worker->ready, 0, 0);
 	TRY(thread_start(&worker->thread, name, run_worker, worker));
 	worker->running = true;
-	TEMP_FAILURE_RETRY(sem_wait(&worker->ready));
+	while (!becomes_ready(worker))
+		worker_unhurry(worker);
 	return 0;
 }
 
-int worker_hurry(const struct worker *worker, int priority)
+int worker_check_priority(const struct worker *worker)
 {
-	struct sched_param inherited = {};
+	errno = worker->refusal;
+	return errno ? fail_errno("cannot run at real-time priority %d", worker->priority) : 0;
+}
+
+/* Not pthread_setschedparam(): a worker that starved in it would hold worker_unhurry()'s lock. */
+int worker_hurry(const struct worker *worker)
+{
+	struct sched_param inherited = {}, wanted = { worker->priority };
 
 	sched_getparam(0, &inherited);
-	if (priority <= inherited.sched_priority)
+	if (worker->priority <= inherited.sched_priority)
 		return 0;
-	errno = pthread_setschedparam(worker->thread, SCHED_FIFO,
-				      &(struct sched_param){ priority });
-	return errno ? fail_errno("cannot run at real-time priority %d", priority) : 0;
+	return sched_setscheduler(worker->id, SCHED_FIFO, &wanted) ? errno : 0;
 }
 
 void worker_unhurry(const struct worker *worker)
@@ -99,7 +113,7 @@ void worker_unhurry(const struct worker *worker)
 
 bool worker_try_join(struct worker *worker)
 {
-	struct timespec deadline = timespec_of(monotonic_ns() + JOIN_PATIENCE_NS);
+	struct timespec deadline = timespec_of(monotonic_ns() + PATIENCE_NS);
 
 	worker->running =
 		worker->running &&

@@ -34,6 +34,8 @@ struct worker {
 	struct crew *crew;
 	int (*run)(void *context);
 	void *context;
+	int priority; /* in SCHED_FIFO; it keeps an inherited one that is higher */
+	int refusal;  /* of that priority, as an errno value */
 	pthread_t thread;
 	pid_t id;
 	bool running;
@@ -43,8 +45,15 @@ struct worker {
 /* Starts ->run with every signal blocked. */
 int worker_start(struct worker *worker, const char *name);
 
-/* Gives it a priority in SCHED_FIFO, unless that is 0, or lower than it has. */
-int worker_hurry(const struct worker *worker, int priority);
+/* Fails if the worker was started without its priority. */
+int worker_check_priority(const struct worker *worker);
+
+/*
+ * Gives it its priority, and returns 0 or an errno value. Another thread may do so only while the
+ * worker sleeps. One that runs may be in a spare moment of a busy CPU, holding a PREEMPT_RT
+ * spinlock: it would then get no more such moments, and could not be moved.
+ */
+int worker_hurry(const struct worker *worker);
 
 /*
  * For a worker that does not get to run: gives it the caller's scheduling. While real-time tasks

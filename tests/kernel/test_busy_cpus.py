@@ -53,6 +53,19 @@ def test_every_verb_ends_beside_a_real_time_loop(quick, ticktrace):
     quick.discard()
 
 
+def test_no_running_thread_is_made_real_time_by_another(quick):
+    """On PREEMPT_RT, that strands it for good if it holds a spinlock on a busy CPU."""
+    quick.run("""
+        mkdir $T/instances/raised; raising=$T/instances/raised/events/syscalls
+        echo 'policy == 1' > $raising/sys_enter_sched_setscheduler/filter
+        echo 1 > $raising/sys_enter_sched_setscheduler/enable
+        ticktrace record -r 5 -C local -e sched_process_exec workload sleep 100""")
+    calls = [(int(caller), int(target, 16)) for caller, target in re.findall(
+        r"-(\d+) .*\(pid: (\w+),", quick.read("instances/raised/trace"))]
+    # The one exception wakes the watch for starving threads, which has slept while tracing ran.
+    assert len(calls) >= 5 and all(caller == target for caller, target in calls[:-1]), calls
+
+
 @pytest.mark.guest("6.1")
 def test_a_resize_ends_with_real_time_throttling_off(quick, ticktrace):
     before = quick.snapshot()

@@ -11,6 +11,7 @@ from support.truth import clocks_of
 HOG = """
 for irq in /proc/irq/*/smp_affinity; do echo 1 2> /dev/null > $irq || :; done
 taskset -c 1 chrt -f 50 workload calls 900000 & hog=$!
+echo $hog > hog
 until [[ $(< /proc/$hog/comm) == workload ]]; do sleep 0.01; done
 """
 # khugepaged now and then interrupts every CPU that has pages in its LRU batch. drain_lru does the
@@ -26,8 +27,10 @@ SECONDS = "now() { read -r up _ < /proc/uptime; echo $up; }\n"
 PASSED_OVER = "CPU 1 is too busy to run ticktrace, so it is passed over"
 
 
-def calls_on_cpu1(events):
-    return [event for event in events if event.cpu == 1 and event.task == "workload"]
+def hog_events(guest, events):
+    """By pid: the kernel saves no name for a task that is never switched out."""
+    hog = int((guest.folder / "hog").read_text())
+    return [event for event in events if event.cpu == 1 and int(event.pid) == hog]
 
 
 @pytest.mark.guest("6.1", "6.12", "6.12-rt", "6.1-isolated", "6.12-isolated", "6.12-rt-isolated")
@@ -46,8 +49,8 @@ def test_every_verb_ends_beside_a_real_time_loop(quick, ticktrace):
         run clocks --live --duration 0.2
         kill -KILL $hog""", timeout=400)
     for name in ["trace.dat", "extracted.dat", "latency.dat"]:
-        assert calls_on_cpu1(reported(ticktrace, name)), name
-    assert calls_on_cpu1(events_in((quick.folder / "streamed").read_text()))
+        assert hog_events(quick, reported(ticktrace, name)), name
+    assert hog_events(quick, events_in((quick.folder / "streamed").read_text()))
     assert "[001]" in ticktrace("report", "-i", "cpus.dat").stdout
     assert "getppid" in done.stdout and "mono_raw" in done.stdout
     quick.discard()
@@ -75,13 +78,13 @@ def test_a_resize_ends_with_real_time_throttling_off(quick, ticktrace):
         kill $hog; echo 950000 > /proc/sys/kernel/sched_rt_runtime_us
         ps -e -o class,comm | grep 'kworker\\|ksoftirqd' | cut -c-3 | sort -u""")
     assert "is lent real-time priority" in done.stderr and done.stdout.split() == ["TS"]
-    assert calls_on_cpu1(reported(ticktrace)) and quick.snapshot() == before
+    assert hog_events(quick, reported(ticktrace)) and quick.snapshot() == before
 
 
 def test_a_busy_cpu_is_passed_over_and_the_bound_holds(quick, ticktrace):
     done = quick.run(HOG + f"ticktrace record {THREE_CLOCKS} workload sleep 100; kill $hog")
     assert PASSED_OVER in done.stderr and "the bound holds" in done.stderr
-    assert calls_on_cpu1(reported(ticktrace))
+    assert hog_events(quick, reported(ticktrace))
     assert all(each["bound_ns"] < 3000 for each in clocks_of(ticktrace).values())
 
 

@@ -26,7 +26,7 @@ ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTICKTRACE_VERSION='"$(VER
 ALL_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -pthread $(WARNINGS) $(CFLAGS) $(VARIANT_FLAGS)
 LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lm -ldl
 
-LIB_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard lib/*/*.c plugins/*.c))
+LIB_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard lib/*/*.c lib/*/*/*.c plugins/*.c))
 CMD_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard cmd/*.c))
 SHARED := libticktrace.so.$(SOVERSION)
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "analyze/clock_output.h"
 #include "answer.h"
+#include "ask/clocks/clock_output.h"
 #include "scratch_trace.h"
 
 #define LIVE_DURATION_NS NS_PER_SEC

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "analyze/cpus.h"
+#include "ask/cpus/cpus.h"
 #include "question.h"
 
 struct settings {

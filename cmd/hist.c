@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "analyze/hist.h"
+#include "ask/hist/hist.h"
 #include "answer.h"
 #include "tallies.h"
 

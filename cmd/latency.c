@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <ctype.h>
 
-#include "analyze/latency_output.h"
 #include "answer.h"
+#include "ask/latency/latency_output.h"
 #include "question.h"
 
 #define ROWS_ON_SCREEN 10

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "answer.h"
-#include "control/listing.h"
+#include "control/available.h"
 #include "verb.h"
 
 /* In the order in which they are printed. */

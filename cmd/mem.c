@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "analyze/mem.h"
+#include "ask/mem.h"
 #include "tallies.h"
 
 static int count(struct tallies *tallies)

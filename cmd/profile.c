@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "analyze/profile.h"
-#include "analyze/profile_plan.h"
+#include "ask/profile/profile.h"
 #include "answer.h"
+#include "ask/profile/profile_plan.h"
 #include "base/printable.h"
 #include "live/live.h"
 #include "recorder.h"

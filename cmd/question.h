@@ -2,7 +2,7 @@
 /* What latency, wall and cpus have in common: they record or read a trace, and print one answer. */
 #pragma once
 
-#include "analyze/question_plan.h"
+#include "ask/question_plan.h"
 #include "recorder.h"
 #include "scratch_trace.h"
 #include "selection.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <sys/stat.h>
 
-#include "analyze/profile_plan.h"
+#include "ask/profile/profile_plan.h"
 #include "clock/clocks.h"
 #include "convert/convert.h"
 #include "progress.h"

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "analyze/hooks.h"
-#include "analyze/profile.h"
 #include "answer.h"
+#include "ask/profile/hooks.h"
+#include "ask/profile/profile.h"
 #include "base/log.h"
 #include "layout.h"
 #include "selection.h"
-#include "text/listing.h"
+#include "text/file_info.h"
 #include "text/printer.h"
 
 struct report {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "answer.h"
-#include "capture/journal.h"
 #include "control.h"
 #include "control/buffers.h"
+#include "tracefs/journal.h"
 
 /* A file to show: the instance's, or that of one of its events. */
 struct shown {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "analyze/wall.h"
+#include "ask/wall/wall.h"
 #include "answer.h"
 #include "question.h"
 

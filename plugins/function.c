@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The function tracer: each function indented under its caller. */
-#include "text/batch.h"
+#include "plugins.h"
+#include "render/time_column.h"
 
 #define DEPTH_LIMIT 1024
 

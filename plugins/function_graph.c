@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The function_graph tracer: calls as nested C, and a call with nothing inside it on one line. */
-#include "plugin.h"
+#include "plugins.h"
 
 #define DEPTH_LIMIT 1024
 #define ERRNO_LIMIT 4095

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The futex system call: its operation by name, and only the arguments that the operation uses. */
-#include "plugin.h"
+#include "plugins.h"
 
 #define FUTEX_PRIVATE 128
 #define FUTEX_REALTIME 256
@@ -27,7 +27,7 @@ static const struct operation {
 
 static void add_argument(struct buffer *out, size_t which, char style, uint64_t value)
 {
-	static const struct conversion hex = { 'x', .longs = 2, .precision = 8 };
+	static const struct specifier hex = { 'x', .longs = 2, .precision = 8 };
 	static const char *const labels[] = {
 		[UADDR] = " uaddr=", " val=", " utime=", " uaddr2=", " val3="
 	};
@@ -38,7 +38,7 @@ static void add_argument(struct buffer *out, size_t which, char style, uint64_t 
 	} else if (style == 'x') {
 		buffer_add_text(out, labels[which]);
 		buffer_add_text(out, "0x");
-		conversion_add_number(out, &hex, value);
+		specifier_add_number(out, &hex, value);
 	}
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* High-resolution timers, with the function that each will call. */
-#include "plugin.h"
+#include "plugins.h"
 
 enum {
 	HRTIMER,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Allocations and frees, with the calling function before their usual text. */
-#include "plugin.h"
+#include "plugins.h"
 
 enum {
 	CALL_SITE

@@ -3,7 +3,7 @@
  */
 #include "base/cursor.h"
 #include "base/span.h"
-#include "plugin.h"
+#include "plugins.h"
 
 #define INSTRUCTION_LIMIT 15
 
@@ -78,12 +78,12 @@ static void describe(struct renderer *renderer, struct turn *turn)
 		render_plan_run(renderer->plan, turn->event->data, turn->canvas);
 		return;
 	}
-	renderer_describe_by_stock(renderer, turn);
+	renderer_describe_by_traceevent(renderer, turn);
 	struct symbols *symbols = guest_symbols(turn->scan, turn->event);
 	const struct symbol *symbol =
 		symbols ? canvas_place(turn->canvas, symbols, rip)->symbol : NULL;
 
-	if (symbol && renderer->has_stock_handler && turn->canvas->out.size > start)
+	if (symbol && renderer->has_traceevent_handler && turn->canvas->out.size > start)
 		insert_function(turn->canvas, start, symbol, rip);
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The list of plugins, and their options. */
+#include "plugins.h"
 #include "base/nearest.h"
 #include "base/span.h"
-#include "plugin.h"
-#include "text/stock.h"
+#include "render/traceevent.h"
 
 const struct plugin *const all_plugins[PLUGIN_COUNT] = {
 	&function_plugin, &function_graph_plugin, &futex_plugin, &hrtimer_plugin, &kmem_plugin,
@@ -49,7 +49,7 @@ static int apply(struct plugin_settings *settings, const char *text)
 		return error_code();
 	char *value = whole;
 	const char *name = strsep(&value, "=");
-	bool may_be_the_users = stock_set_option(name, value);
+	bool may_be_the_users = traceevent_set_option(name, value);
 	struct nearest nearest = { .typed = strchr(name, ':') ? strchr(name, ':') + 1 : name };
 
 	for (const struct plugin_option *option = plugin_options; option->name; option++) {

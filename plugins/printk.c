@@ -2,7 +2,7 @@
 /* trace_printk(): the record holds a format's address and packed arguments, so each format gets a
  * plan. */
 #include "base/span.h"
-#include "plugin.h"
+#include "plugins.h"
 
 enum {
 	IP,

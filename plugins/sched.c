@@ -2,7 +2,7 @@
 /* Context switches and wake-ups, in short. They also name the tasks that the kernel did not save.
  */
 #include "file/task_states.h"
-#include "plugin.h"
+#include "plugins.h"
 
 /* A task's three fields. A switch has those of the next task after them. */
 enum {
@@ -75,8 +75,8 @@ static void prepare_wakeup(struct renderer *renderer, struct turn *turn)
 static void render_wakeup(const struct renderer *renderer, struct span record,
 			  const struct note *note, struct canvas *canvas)
 {
-	static const struct conversion three_digits = { 'u', .zero = true, .width = 3,
-							.precision = NO_PRECISION };
+	static const struct specifier three_digits = { 'u', .zero = true, .width = 3,
+						       .precision = NO_PRECISION };
 	const struct field *const *fields = renderer->fields;
 	struct buffer *out = &canvas->out;
 
@@ -89,8 +89,8 @@ static void render_wakeup(const struct renderer *renderer, struct span record,
 	}
 	if (fields[TARGET_CPU]) {
 		buffer_add_text(out, " CPU:");
-		conversion_add_number(out, &three_digits,
-				      field_unsigned(fields[TARGET_CPU], record));
+		specifier_add_number(out, &three_digits,
+				     field_unsigned(fields[TARGET_CPU], record));
 	}
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Kernel stack traces, a caller a line. */
 #include "base/span.h"
-#include "plugin.h"
+#include "plugins.h"
 
 enum {
 	CALLER

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* TLB flushes, with their reason in words. */
-#include "plugin.h"
+#include "plugins.h"
 
 enum {
 	PAGES,

@@ -8,12 +8,8 @@
 
 #include "analyze/analysis.h"
 
+#define ANNOTATION_PREFIX "ticktrace: "
+#define ANNOTATION_SIZE 128
 #define DEVICE_MINOR_BITS 20
 
 int annotations_subscribe(struct analysis *analysis);
-
-/* Each writes to an instance of the running kernel. */
-int annotate_moment(const char *instance, const char *name);
-int annotate_new_task(const char *instance, pid_t pid);
-int annotate_running_task(const char *instance, pid_t pid); /* passes over one that has gone */
-int annotate_devices(const char *instance);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/histogram.h"
-#include "analyze/intern.h"
+#include "base/intern.h"
 
 struct call_node {
 	struct call_node *parent;

@@ -2,7 +2,7 @@
 /* Holds the first half of each measurement until its second half comes. */
 #pragma once
 
-#include "analyze/intern.h"
+#include "base/intern.h"
 
 /* Past this many open halves, the oldest is given up. */
 #define PAIRING_LIMIT (1U << 18)

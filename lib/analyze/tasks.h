@@ -2,7 +2,7 @@
 /* The state of every task over time. Its inputs are scheduler facts: see sched_events.h. */
 #pragma once
 
-#include "analyze/intern.h"
+#include "base/intern.h"
 
 #define TASK_COMM_SIZE 32
 

@@ -2,8 +2,8 @@
 /* Names user-space addresses, from the memory maps in a trace and the ELF files on this machine. */
 #pragma once
 
-#include "analyze/intern.h"
 #include "base/buffer.h"
+#include "base/intern.h"
 #include "file/header.h"
 
 /* All zeroes knows no maps. */

@@ -4,7 +4,7 @@
 
 #include <ticktrace/ticktrace.h>
 
-#include "export/rows.h"
+#include "rows/rows.h"
 
 struct tt_options {
 	struct timeline_options timeline;

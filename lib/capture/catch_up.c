@@ -8,7 +8,7 @@
 #include "base/monotonic.h"
 #include "capture/lane.h"
 #include "capture/losses.h"
-#include "clock/machine.h"
+#include "clock/host_clocks.h"
 
 #define STARVED_NS (2 * NS_PER_MS * CATCH_UP_BEAT_MS)
 
@@ -23,7 +23,7 @@ static bool is_losing(const char *instance, int cpu)
 /* Not an isolated CPU, nor one that the user has kept the recorder off, nor the only one. */
 static bool may_move_to(int cpu, const struct cpu_set *allowed)
 {
-	struct cpu_set quiet = machine_quiet_cpus();
+	struct cpu_set quiet = host_quiet_cpus();
 
 	return !cpu_set_has(&quiet, cpu) && cpu_set_has(allowed, cpu) &&
 	       CPU_COUNT_S(sizeof(*allowed), allowed->bits) > 1;

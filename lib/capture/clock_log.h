@@ -2,8 +2,8 @@
 /* Runs the clock sampler, with the scratch instances that it needs, into a file. */
 #pragma once
 
-#include "capture/journal.h"
 #include "clock/sampler.h"
+#include "tracefs/journal.h"
 
 /* What `start` measured, for the `extract` that follows. */
 #define START_CLOCKS_PATH STATE_DIRECTORY "/start-clocks"

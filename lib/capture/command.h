@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 #include "capture/placement.h"
-#include "capture/plan.h"
+#include "setup/plan.h"
 
 struct command;
 

@@ -6,8 +6,8 @@
 
 #include "capture/catch_up.h"
 #include "capture/lane.h"
-#include "capture/setup.h"
-#include "clock/machine.h"
+#include "clock/host_clocks.h"
+#include "setup/setup.h"
 
 #define THREAD_LIMIT 64
 
@@ -195,7 +195,7 @@ struct drain *drain_open(struct session *session, const struct plan *plan, struc
 
 	if (!drain)
 		return NULL;
-	*drain = (struct drain){ session, plan, crew, machine_quiet_cpus(), .count = count };
+	*drain = (struct drain){ session, plan, crew, host_quiet_cpus(), .count = count };
 	int result = 0;
 
 	drain_check_room(drain);

@@ -8,10 +8,10 @@
 #include "capture/feasible.h"
 #include "capture/losses.h"
 #include "capture/placement.h"
-#include "capture/setting.h"
-#include "capture/setup.h"
 #include "capture/starvation.h"
 #include "file/header.h"
+#include "setup/setup.h"
+#include "tracefs/setting.h"
 
 static int add_idle_instances(struct names *chosen)
 {

@@ -3,8 +3,8 @@
 
 #include "capture/lane.h"
 #include "capture/session_header.h"
-#include "capture/setting.h"
 #include "file/writer.h"
+#include "tracefs/setting.h"
 
 static int check_outline(const struct trace_header *outline, const struct plan *plan,
 			 bool scales_cycles)

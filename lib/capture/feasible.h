@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/session.h"
-#include "capture/setup.h"
+#include "setup/setup.h"
 
 /* As they will be once the set-up is applied. */
 int feasible_for_setup(const struct setup *setup);

@@ -9,8 +9,8 @@
 #include <stdio.h>
 
 #include "base/io.h"
-#include "capture/setting.h"
 #include "ring/page.h"
+#include "tracefs/setting.h"
 
 #define CONDUIT_SIZE (512 << 10)
 

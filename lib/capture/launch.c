@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/saved_error.h"
 #include "capture/clock_log.h"
 #include "capture/command.h"
-#include "capture/saved_error.h"
-#include "capture/setting.h"
 #include "capture/starvation.h"
+#include "tracefs/setting.h"
 
 /* The file serves every instance that was started in this boot, until it has grown to this. */
 #define START_CLOCKS_LIMIT (4 << 20)

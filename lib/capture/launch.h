@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/recording.h"
-#include "capture/setup.h"
+#include "setup/setup.h"
 
 /* Then runs the plan's command, if it has one, until that ends or @stop_fd is readable. */
 int launch_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,

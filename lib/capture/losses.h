@@ -2,8 +2,8 @@
 /* How many events never reached the file, from the kernel's counters. */
 #pragma once
 
-#include "capture/kernel.h"
 #include "file/extension.h"
+#include "tracefs/kernel.h"
 
 /* Between the CPUs' parts in the text that stats_read() gives. */
 #define STATS_SEPARATOR "\f"

@@ -2,8 +2,8 @@
 #include "capture/metadata.h"
 
 #include "base/log.h"
-#include "capture/events.h"
 #include "capture/name_log.h"
+#include "tracefs/events.h"
 
 /* Leaves room for a number that is known only later, and returns where it is. */
 static size_t open_number(struct buffer *body, size_t size)

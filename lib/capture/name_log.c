@@ -5,11 +5,11 @@
 
 #include "base/io.h"
 #include "base/monotonic.h"
-#include "capture/setting.h"
-#include "capture/setup.h"
 #include "capture/worker.h"
 #include "file/cmdlines.h"
 #include "file/codec.h"
+#include "setup/setup.h"
+#include "tracefs/setting.h"
 
 #define NAMES_FILE "names"
 #define LONGEST_PAUSE_NS (10 * NS_PER_SEC)

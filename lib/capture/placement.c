@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 
 #include "base/cpu_visit.h"
-#include "clock/machine.h"
+#include "clock/host_clocks.h"
 
 /* Enough to hold all that one page table maps, wherever it starts. */
 #define PAGE_TABLE_SPAN (4 << 20)
@@ -55,7 +55,7 @@ static void leave_quiet_cpus(struct placement *placement, const struct cpu_set *
 
 	if (CPU_EQUAL_S(sizeof(cpus), cpus.bits, placement->before.bits))
 		return;
-	if (!CPU_COUNT_S(sizeof(cpus), cpus.bits) && machine_online_cpus(&cpus) == 0)
+	if (!CPU_COUNT_S(sizeof(cpus), cpus.bits) && host_online_cpus(&cpus) == 0)
 		cpus = without(&cpus, quiet);
 	if (check_one_runs_us(&cpus) == 0)
 		move_to(placement, &cpus);
@@ -70,7 +70,7 @@ static void disable_huge_pages(struct placement *placement)
 
 int placement_enter(struct placement *placement, const struct cpu_set *housekeeping)
 {
-	struct cpu_set quiet = machine_quiet_cpus();
+	struct cpu_set quiet = host_quiet_cpus();
 
 	*placement = (struct placement){};
 	if (sched_getaffinity(0, sizeof(placement->before), placement->before.bits))

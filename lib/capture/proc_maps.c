@@ -7,7 +7,7 @@
 
 #include "base/map.h"
 #include "base/printable.h"
-#include "capture/kernel.h"
+#include "tracefs/kernel.h"
 
 #define NAME_ROOM 64
 

@@ -4,20 +4,20 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "base/file_limit.h"
 #include "base/log.h"
 #include "base/monotonic.h"
 #include "capture/command.h"
 #include "capture/drain.h"
 #include "capture/feasible.h"
-#include "capture/file_limit.h"
 #include "capture/losses.h"
-#include "capture/own_events.h"
 #include "capture/proc_maps.h"
-#include "capture/setup.h"
 #include "capture/spare.h"
 #include "capture/starvation.h"
 #include "capture/ticker.h"
 #include "capture/watch.h"
+#include "setup/own_events.h"
+#include "setup/setup.h"
 
 /* How often samples are saved, and the disk's room and the table of task names are looked at. */
 #define HOUSEKEEPING_NS (100 * NS_PER_MS)

@@ -2,7 +2,7 @@
 /* Runs a plan and makes a trace file of it. It handles no signals: that is the program's job. */
 #pragma once
 
-#include "capture/plan.h"
+#include "setup/plan.h"
 
 struct recording;
 

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/saved_error.h"
 #include "capture/placement.h"
-#include "capture/saved_error.h"
 #include "capture/session.h"
 #include "capture/starvation.h"
 

@@ -19,9 +19,9 @@
 #include "base/parse.h"
 #include "capture/lane.h"
 #include "capture/losses.h"
-#include "capture/setting.h"
-#include "capture/setup.h"
 #include "file/codec.h"
+#include "setup/setup.h"
+#include "tracefs/setting.h"
 
 #define DEFAULT_OUTPUT "trace.dat"
 

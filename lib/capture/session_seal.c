@@ -3,14 +3,14 @@
 #include <fcntl.h>
 
 #include "base/io.h"
+#include "base/saved_error.h"
 #include "capture/disruption.h"
 #include "capture/lane.h"
 #include "capture/losses.h"
-#include "capture/saved_error.h"
 #include "capture/session.h"
-#include "capture/setting.h"
 #include "capture/spare.h"
 #include "capture/spool_merge.h"
+#include "tracefs/setting.h"
 
 /* Even on a full disk each CPU may add this many pages, so that quiet ones lose nothing. */
 #define LEAST_PAGES 8

@@ -6,8 +6,8 @@
 
 #include "base/log.h"
 #include "base/output_file.h"
+#include "base/saved_error.h"
 #include "capture/metadata.h"
-#include "capture/saved_error.h"
 #include "capture/session_header.h"
 #include "capture/session_tally.h"
 #include "capture/survey.h"

@@ -2,10 +2,10 @@
 #include "capture/spare.h"
 
 #include "base/log.h"
+#include "base/saved_error.h"
 #include "capture/disruption.h"
 #include "capture/losses.h"
-#include "capture/saved_error.h"
-#include "capture/setting.h"
+#include "tracefs/setting.h"
 
 int spare_hold(struct session *session, bool held)
 {

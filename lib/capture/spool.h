@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "capture/journal.h"
+#include "tracefs/journal.h"
 
 struct spool {
 	char *path; /* NULL if there is none */

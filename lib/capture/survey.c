@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "capture/events.h"
+#include "tracefs/events.h"
 
 #define PAGES_AT_ONCE 16
 #define EVENT_ID_LIMIT 65536

@@ -7,10 +7,10 @@
 #include "base/human.h"
 #include "base/log.h"
 #include "base/monotonic.h"
-#include "capture/chosen_tasks.h"
 #include "capture/disruption.h"
 #include "capture/lane.h"
-#include "capture/setting.h"
+#include "setup/chosen_tasks.h"
+#include "tracefs/setting.h"
 
 #define CLEARED "cleared the buffer"
 #define REDIRECTED "changed what is traced"

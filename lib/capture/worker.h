@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 #include "base/buffer.h"
-#include "capture/saved_error.h"
+#include "base/saved_error.h"
 
 /* Threads that stop together. */
 struct crew {

@@ -2,7 +2,7 @@
 /* Carries the readings of one clock on one CPU onto another clock, and says how well. */
 #pragma once
 
-#include "clock/map.h"
+#include "clock/clock_map.h"
 
 #define CONVERSION_HOP_LIMIT 4
 

@@ -2,7 +2,7 @@
 /* The time between two neighbouring samples, and what happened to the clock in it. */
 #pragma once
 
-#include "clock/map.h"
+#include "clock/clock_map.h"
 
 /* Integer rounding, in a conversion and in the readings. */
 #define ROUNDING_NS 2

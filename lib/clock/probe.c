@@ -12,34 +12,34 @@
 #define ANY_WANDER_PPB 2000000000
 #define UPTIME_RESOLUTION_NS (10 * NS_PER_MS)
 
-static void set_per_cpu_traits(struct clock_traits *traits, const struct machine *machine,
+static void set_per_cpu_traits(struct clock_traits *traits, const struct host_clocks *host,
 			       bool in_step)
 {
 	traits->per_cpu = true;
 	traits->agreement = in_step ? CPUS_IN_STEP : CPUS_INDEPENDENT;
 	traits->wander_ppb = in_step ? 0 : CRYSTAL_WANDER_PPB;
-	traits->jitter_ns = machine->resolution_ns;
+	traits->jitter_ns = host->resolution_ns;
 }
 
 /* On x86 only the perf page shows that the scheduler reads the TSC, and not a hypervisor's clock.
  */
-static void set_scheduler_traits(struct clock_traits *traits, const struct machine *machine,
+static void set_scheduler_traits(struct clock_traits *traits, const struct host_clocks *host,
 				 const struct perf_conversion *perf)
 {
-	set_per_cpu_traits(traits, machine,
-			   machine->one_oscillator && (perf->scale.mult || !MACHINE_HAS_TSC));
+	set_per_cpu_traits(traits, host,
+			   host->one_oscillator && (perf->scale.mult || !HOST_HAS_TSC));
 }
 
 /* Without the perf page we cannot tell whether the kernel pulls the clock to mono at each tick. */
-static void set_unstable_traits(struct clock_traits *traits, const struct machine *machine)
+static void set_unstable_traits(struct clock_traits *traits, const struct host_clocks *host)
 {
 	traits->reference = CLK_MONO;
 	traits->agreement = CPUS_INDEPENDENT;
 	traits->wander_ppb = NTP_WANDER_PPB;
-	traits->jitter_ns += (uint64_t)machine->tick_ns * NTP_WANDER_PPB / NS_PER_SEC;
+	traits->jitter_ns += (uint64_t)host->tick_ns * NTP_WANDER_PPB / NS_PER_SEC;
 }
 
-struct clock_traits probe_traits(enum clock_id clock, const struct machine *machine,
+struct clock_traits probe_traits(enum clock_id clock, const struct host_clocks *host,
 				 const struct perf_conversion *perf, bool by_marker)
 {
 	struct clock_traits traits = { clock, CLK_MONO_RAW,
@@ -50,24 +50,24 @@ struct clock_traits probe_traits(enum clock_id clock, const struct machine *mach
 		traits.wander_ppb = NTP_WANDER_PPB;
 		break;
 	case CLK_TSC:
-		set_per_cpu_traits(&traits, machine, machine->one_oscillator);
+		set_per_cpu_traits(&traits, host, host->one_oscillator);
 		traits.method = METHOD_RDTSC;
 		traits.scale = perf->scale;
 		break;
 	case CLK_LOCAL:
-		set_scheduler_traits(&traits, machine, perf);
+		set_scheduler_traits(&traits, host, perf);
 		break;
 	case CLK_PERF:
 	case CLK_GLOBAL:
-		set_scheduler_traits(&traits, machine, perf);
+		set_scheduler_traits(&traits, host, perf);
 		if (by_marker)
-			set_unstable_traits(&traits, machine);
+			set_unstable_traits(&traits, host);
 		else
 			traits.method = METHOD_PERF_PAGE;
 		break;
 	case CLK_UPTIME:
 		traits.reference = CLK_MONO;
-		traits.jitter_ns = UPTIME_RESOLUTION_NS + machine->tick_ns;
+		traits.jitter_ns = UPTIME_RESOLUTION_NS + host->tick_ns;
 		break;
 	case CLK_COUNTER:
 		traits.reference = CLK_MONO;
@@ -85,15 +85,15 @@ struct posix_clock {
 	int64_t namespace_offset;
 };
 
-static struct posix_clock posix_clock_of(enum clock_id clock, const struct machine *machine)
+static struct posix_clock posix_clock_of(enum clock_id clock, const struct host_clocks *host)
 {
 	switch (clock) {
 	case CLK_MONO:
-		return (struct posix_clock){ CLOCK_MONOTONIC, machine->monotonic_offset };
+		return (struct posix_clock){ CLOCK_MONOTONIC, host->monotonic_offset };
 	case CLK_MONO_RAW:
-		return (struct posix_clock){ CLOCK_MONOTONIC_RAW, machine->monotonic_offset };
+		return (struct posix_clock){ CLOCK_MONOTONIC_RAW, host->monotonic_offset };
 	case CLK_BOOT:
-		return (struct posix_clock){ CLOCK_BOOTTIME, machine->boottime_offset };
+		return (struct posix_clock){ CLOCK_BOOTTIME, host->boottime_offset };
 	default:
 		return (struct posix_clock){ clock == CLK_TAI ? CLOCK_TAI : CLOCK_REALTIME };
 	}
@@ -113,15 +113,15 @@ struct brackets {
 
 static int take_brackets(struct probe *probe, struct brackets *tries)
 {
-	struct posix_clock reference = posix_clock_of(probe->traits.reference, probe->machine);
-	struct posix_clock own = posix_clock_of(probe->traits.clock, probe->machine);
+	struct posix_clock reference = posix_clock_of(probe->traits.reference, probe->host);
+	struct posix_clock own = posix_clock_of(probe->traits.clock, probe->host);
 	enum sample_method method = probe->traits.method;
 
 	for (int i = 0; i < TRIES; i++) {
 		tries->before[i] = read_posix(reference);
 		if (method != METHOD_MARKER)
-			tries->value[i] = method == METHOD_CLOCK_GETTIME ? read_posix(own)
-									 : machine_read_tsc();
+			tries->value[i] =
+				method == METHOD_CLOCK_GETTIME ? read_posix(own) : host_read_tsc();
 		else if (!marker_clock_write(&probe->marker))
 			return fail_errno("cannot write a marker to read the %s clock",
 					  clock_name(probe->traits.clock));

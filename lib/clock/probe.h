@@ -3,7 +3,7 @@
 #pragma once
 
 #include "clock/calibration.h"
-#include "clock/machine.h"
+#include "clock/host_clocks.h"
 #include "clock/marker.h"
 
 /* adjtimex allows 500 ppm of frequency, and adjtime slews by 500 more. */
@@ -11,13 +11,13 @@
 
 struct probe {
 	struct clock_traits traits;
-	const struct machine *machine;
+	const struct host_clocks *host;
 	const struct perf_conversion *perf;
 	struct marker_clock marker;
 };
 
 /* How @clock is best read on this machine, and how well it keeps to its line. */
-struct clock_traits probe_traits(enum clock_id clock, const struct machine *machine,
+struct clock_traits probe_traits(enum clock_id clock, const struct host_clocks *host,
 				 const struct perf_conversion *perf, bool by_marker);
 
 /* -EAGAIN if the sample was spoiled, as when the CPU went offline. */

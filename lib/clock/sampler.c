@@ -11,7 +11,7 @@
 
 #define ALWAYS_SAMPLED                                                                             \
 	(CLOCK_BIT(CLK_MONO) | CLOCK_BIT(CLK_BOOT) | CLOCK_BIT(CLK_TAI) |                          \
-	 CLOCK_BIT(CLK_REALTIME) | (MACHINE_HAS_TSC ? CLOCK_BIT(CLK_TSC) : 0))
+	 CLOCK_BIT(CLK_REALTIME) | (HOST_HAS_TSC ? CLOCK_BIT(CLK_TSC) : 0))
 #define KERNEL_ONLY (CLOCK_BIT(CLK_LOCAL) | CLOCK_BIT(CLK_UPTIME) | CLOCK_BIT(CLK_COUNTER))
 #define ON_PERF_PAGE (CLOCK_BIT(CLK_PERF) | CLOCK_BIT(CLK_GLOBAL))
 
@@ -19,7 +19,7 @@
 #define BUSY_RETRY_NS (10 * NS_PER_SEC)
 
 struct sampler {
-	struct machine machine;
+	struct host_clocks host;
 	struct perf_conversion perf;
 	struct probe probes[CLK_COUNT];
 	struct evidence evidence;
@@ -39,14 +39,14 @@ unsigned sampler_marker_clocks(unsigned clocks)
 	bool needs_page = clocks & ON_PERF_PAGE;
 
 	return clocks & (KERNEL_ONLY |
-			 (needs_page && !machine_perf_conversion().scale.mult ? ON_PERF_PAGE : 0));
+			 (needs_page && !host_perf_conversion().scale.mult ? ON_PERF_PAGE : 0));
 }
 
 static void set_traits(struct sampler *sampler, enum clock_id clock, bool by_marker)
 {
 	struct clock_traits *traits = &sampler->probes[clock].traits;
 
-	*traits = probe_traits(clock, &sampler->machine, &sampler->perf, by_marker);
+	*traits = probe_traits(clock, &sampler->host, &sampler->perf, by_marker);
 	sampler->per_cpu |= traits->per_cpu ? CLOCK_BIT(clock) : 0;
 	sampler->independent |= traits->agreement == CPUS_INDEPENDENT ? CLOCK_BIT(clock) : 0;
 }
@@ -60,7 +60,7 @@ static int add_probe(struct sampler *sampler, enum clock_id clock, const char *s
 
 	if (by_marker && !scratch)
 		return fail(EINVAL, "the %s clock needs a scratch instance", clock_name(clock));
-	*probe = (struct probe){ .machine = &sampler->machine, .perf = &sampler->perf };
+	*probe = (struct probe){ .host = &sampler->host, .perf = &sampler->perf };
 	set_traits(sampler, clock, by_marker);
 	*(by_marker ? &sampler->needs_every_cpu : &sampler->on_perf_page) |= bit & ON_PERF_PAGE;
 	return by_marker ? marker_clock_open(&probe->marker, scratch) : 0;
@@ -68,8 +68,8 @@ static int add_probe(struct sampler *sampler, enum clock_id clock, const char *s
 
 static int add_probes(struct sampler *sampler, const char *const scratch[CLK_COUNT])
 {
-	TRY(machine_describe(&sampler->machine));
-	sampler->perf = machine_perf_conversion();
+	TRY(host_describe(&sampler->host));
+	sampler->perf = host_perf_conversion();
 	for (int clock = 0; clock < CLK_COUNT; clock++) {
 		if (sampler->sampled & CLOCK_BIT(clock))
 			TRY(add_probe(sampler, clock, scratch ? scratch[clock] : NULL));
@@ -114,7 +114,7 @@ void sampler_close(struct sampler *sampler)
 int sampler_watch_rate(struct sampler *sampler, const char *scratch, int cpu_count)
 {
 	return evidence_watch_rate(&sampler->evidence, scratch, cpu_count,
-				   sampler->machine.resolution_ns);
+				   sampler->host.resolution_ns);
 }
 
 /* Samples on the CPU that we are on, if that is @cpu or all CPUs are alike, and logs as @cpu's. */
@@ -163,7 +163,7 @@ static int sample_on(struct sampler *sampler, unsigned cpu, unsigned clocks, str
 	int moved = cpu_visit_begin(sampler->visit, cpu);
 	int status = moved == 0 ? sample_clocks(sampler, cpu, clocks, log) : 0;
 
-	if (moved == 0 && cpu_set_has(&sampler->machine.quiet_cpus, cpu))
+	if (moved == 0 && cpu_set_has(&sampler->host.quiet_cpus, cpu))
 		cpu_drain_lru();
 	if (moved == 0 && cpu_visit_end(sampler->visit))
 		return status < 0 ? status : 1;
@@ -203,7 +203,7 @@ static int visit_cpu(struct sampler *sampler, enum sampler_round round, unsigned
 			pass_over(sampler, cpu, "is not among those of --housekeeping");
 		return 0;
 	}
-	if (cpu_set_has(&sampler->machine.quiet_cpus, cpu) && (round == ROUND_PERIODIC || !needed))
+	if (cpu_set_has(&sampler->host.quiet_cpus, cpu) && (round == ROUND_PERIODIC || !needed))
 		return 0;
 	if (cpu_set_has(&sampler->busy, cpu) && round == ROUND_PERIODIC)
 		return 0;
@@ -218,7 +218,7 @@ static int visit_other_cpus(struct sampler *sampler, enum sampler_round round, s
 
 	if (!clocks)
 		return 0;
-	TRY(machine_online_cpus(&online));
+	TRY(host_online_cpus(&online));
 	for (unsigned cpu = 0; cpu < CPU_LIMIT; cpu++) {
 		if (cpu != sampler->home && cpu_set_has(&online, cpu))
 			TRY(visit_cpu(sampler, round, cpu, clocks, log));
@@ -233,7 +233,7 @@ static int visit_other_cpus(struct sampler *sampler, enum sampler_round round, s
 static bool renew_perf_page(struct sampler *sampler)
 {
 	unsigned clocks = sampler->sampled & sampler->on_perf_page;
-	struct perf_conversion perf = clocks ? machine_perf_conversion() : sampler->perf;
+	struct perf_conversion perf = clocks ? host_perf_conversion() : sampler->perf;
 
 	if (!clocks || perf.scale.mult) {
 		sampler->perf = perf;
@@ -251,7 +251,7 @@ static bool renew_perf_page(struct sampler *sampler)
 /* If the kernel has stopped keeping time with the TSC, it no longer vouches for it. */
 static int renew_traits(struct sampler *sampler)
 {
-	TRY(machine_describe(&sampler->machine));
+	TRY(host_describe(&sampler->host));
 	for (int clock = 0; clock < CLK_COUNT; clock++) {
 		if (sampler->sampled & CLOCK_BIT(clock))
 			set_traits(sampler, clock,

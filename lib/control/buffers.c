@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "base/log.h"
-#include "capture/events.h"
 #include "capture/launch.h"
-#include "capture/setting.h"
+#include "tracefs/events.h"
+#include "tracefs/setting.h"
 
 static bool has_work(const char *instance)
 {

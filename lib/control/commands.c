@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "control/commands.h"
 
-#include "capture/events.h"
-#include "capture/saved_error.h"
+#include "base/saved_error.h"
+#include "tracefs/events.h"
 
 /*
  * The kernel lists "traceoff:count=3 if pid == 1", "hist:keys=pid [active]" and

@@ -2,7 +2,7 @@
 /* Event triggers and function commands: what a '!' before their text takes away. */
 #pragma once
 
-#include "capture/kernel.h"
+#include "tracefs/kernel.h"
 
 /* Removes the triggers of @events, and the commands in set_ftrace_filter. */
 int commands_remove_all(const char *instance, const struct names *events);

@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "capture/events.h"
-#include "capture/saved_error.h"
-#include "capture/setting.h"
+#include "base/saved_error.h"
 #include "control/commands.h"
+#include "tracefs/events.h"
+#include "tracefs/setting.h"
 
 /* In order. Not every kernel, and not every instance, has each file. */
 static const struct {

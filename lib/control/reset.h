@@ -2,8 +2,8 @@
 /* Takes tracing back to its idle state. */
 #pragma once
 
-#include "control/dynamic_events.h"
 #include "control/targets.h"
+#include "tracefs/dynamic_events.h"
 
 /* What is to become of the buffers that one -B, -a or -t names. */
 struct reset_step {

@@ -4,9 +4,9 @@
 #include "base/io.h"
 #include "base/output_file.h"
 #include "capture/metadata.h"
-#include "capture/setting.h"
 #include "control/page_files.h"
 #include "file/writer.h"
+#include "tracefs/setting.h"
 
 /* The machine is described by either ->description or ->metadata. */
 struct restoration {

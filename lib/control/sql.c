@@ -8,9 +8,9 @@
 #include <ctype.h>
 #include <tracefs.h>
 
-#include "capture/journal.h"
-#include "capture/saved_error.h"
+#include "base/saved_error.h"
 #include "control/sql_events.h"
+#include "tracefs/journal.h"
 
 #define USUAL_TRACEFS "/sys/kernel/tracing"
 #define STATEMENT_LIMIT 16384

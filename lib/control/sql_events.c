@@ -8,7 +8,7 @@
 #include <ctype.h>
 
 #include "base/nearest.h"
-#include "capture/kernel.h"
+#include "tracefs/kernel.h"
 
 #define NOT_IN_NAMES " \t,.()=!<>&|~+-*/\"'\\"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "control/stack_tracer.h"
 
-#include "capture/setting.h"
+#include "tracefs/setting.h"
 
 #define SWITCH "/proc/sys/kernel/stack_tracer_enabled"
 

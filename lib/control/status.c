@@ -3,11 +3,11 @@
 
 #include <stdio.h>
 
-#include "capture/events.h"
-#include "capture/setting.h"
-#include "control/dynamic_events.h"
-#include "control/listing.h"
+#include "control/available.h"
 #include "control/stack_tracer.h"
+#include "tracefs/dynamic_events.h"
+#include "tracefs/events.h"
+#include "tracefs/setting.h"
 
 /* A file that is absent, as many are in an instance or an older kernel, just has nothing to say. */
 struct status {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "control/targets.h"
 
-#include "capture/journal.h"
+#include "tracefs/journal.h"
 
 void targets_free(struct targets *targets)
 {

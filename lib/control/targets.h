@@ -2,7 +2,7 @@
 /* The instances that a control command acts on: what -B, -a and -t name. */
 #pragma once
 
-#include "capture/kernel.h"
+#include "tracefs/kernel.h"
 
 struct targets {
 	struct names named;

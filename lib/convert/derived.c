@@ -41,14 +41,3 @@ int derived_write(const struct derived_file *derived, struct output_file *output
 		derived->progress(NULL);
 	return result < 0 ? result : trace_file_check_memory(derived->origin);
 }
-
-int derived_refuse_text(const struct trace_file *file, const char *action)
-{
-	array_for_each(instance, &file->header.instances) {
-		if (instance->is_text)
-			return fail(ENOTSUP,
-				    "cannot %s %s: it holds a latency tracer's text, not events",
-				    action, file->path);
-	}
-	return 0;
-}

@@ -17,6 +17,3 @@ struct derived_file {
 
 /* Leaves @output for the caller to commit. */
 int derived_write(const struct derived_file *derived, struct output_file *output);
-
-/* Fails if @file holds a latency tracer's text, which has no records to @action. */
-int derived_refuse_text(const struct trace_file *file, const char *action);

@@ -54,7 +54,7 @@ int retime_check(const char *path)
 	if (file_is_mislabelled(file))
 		return fail(ENOLINK, "%s does not say which clocks its instances were really on",
 			    path);
-	return derived_refuse_text(file, "change the clock of");
+	return trace_file_refuse_text(file, "change the clock of");
 }
 
 int retime(struct trace_header *header, struct repager *repager)

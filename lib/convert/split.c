@@ -80,7 +80,7 @@ static int open_input(struct splitter *splitter)
 		TRY(open_timeline(splitter, &splitter->counter));
 	splitter->file = splitter->timeline->sources.items->file;
 	splitter->start = splitter->reading.from;
-	return derived_refuse_text(splitter->file, "split");
+	return trace_file_refuse_text(splitter->file, "split");
 }
 
 /* The earliest record that is in no part yet, or NULL. */

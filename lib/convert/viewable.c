@@ -37,7 +37,7 @@ static int plan_copy(struct convert_options *options)
 	if (!timeline)
 		return error_code();
 	const struct trace_file *file = timeline->sources.items->file;
-	int result = derived_refuse_text(file, "view");
+	int result = trace_file_refuse_text(file, "view");
 
 	if (!options->clock && is_merged_by_conversion(timeline))
 		options->clock = timeline_clock_name(timeline->clock);

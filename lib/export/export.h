@@ -2,7 +2,7 @@
 /* Writes a timeline in a format that other tools read. docs/export.md describes each. */
 #pragma once
 
-#include "export/rows.h"
+#include "rows/rows.h"
 
 struct export_format {
 	const char *name;

@@ -2,7 +2,7 @@
 /* A row's fields and symbols as JSON objects, for jsonl's lines and for csv's cells. */
 #pragma once
 
-#include "export/rows.h"
+#include "rows/rows.h"
 
 /* What is the same in every row of a shape, escaped once. */
 struct json_labels {

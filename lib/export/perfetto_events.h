@@ -2,7 +2,7 @@
 /* Encodes a row as one of Perfetto's FtraceEvent messages. */
 #pragma once
 
-#include "export/rows.h"
+#include "rows/rows.h"
 
 #define NATIVE_FIELD_LIMIT 7
 

@@ -2,7 +2,7 @@
 /* The threads that a trace shows, and as much of their grouping into processes as it gives away. */
 #pragma once
 
-#include "export/rows.h"
+#include "rows/rows.h"
 
 struct perfetto_thread {
 	struct task_names *names;

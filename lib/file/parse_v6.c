@@ -2,7 +2,7 @@
 /* The header of a v6 file: sections one after another, then options, then tables of CPUs. */
 #include "base/cursor.h"
 #include "clock/clocks.h"
-#include "file/parse.h"
+#include "file/parse_header.h"
 #include "file/tail.h"
 
 #define CLOCK_TEXT_LIMIT 1024

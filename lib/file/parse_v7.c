@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The header of a v7 file: a chain of options sections, which say where all else is. */
 #include "base/cursor.h"
-#include "file/parse.h"
+#include "file/parse_header.h"
 
 #define OPTION_SECTION_LIMIT 4096
 #define CPU_ENTRY_SIZE 20

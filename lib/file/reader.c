@@ -9,7 +9,7 @@
 #include "base/cursor.h"
 #include "base/log.h"
 #include "clock/clocks.h"
-#include "file/parse.h"
+#include "file/parse_header.h"
 #include "file/tail.h"
 
 #define DAMAGE_MESSAGE_LIMIT 20
@@ -250,4 +250,15 @@ void trace_file_close(struct trace_file *file)
 	free(file->codec_version);
 	free(file->path);
 	free(file);
+}
+
+int trace_file_refuse_text(const struct trace_file *file, const char *action)
+{
+	array_for_each(instance, &file->header.instances) {
+		if (instance->is_text)
+			return fail(ENOTSUP,
+				    "cannot %s %s: it holds a latency tracer's text, not events",
+				    action, file->path);
+	}
+	return 0;
 }

@@ -87,3 +87,6 @@ int trace_file_check(const struct trace_file *file);
 
 struct page_layout instance_layout(const struct trace_file *file,
 				   const struct trace_instance *instance);
+
+/* Fails if @file holds a latency tracer's text, which has no records to @action. */
+int trace_file_refuse_text(const struct trace_file *file, const char *action);

@@ -5,7 +5,7 @@
  * which come earlier, show which CPUs had any.
  */
 #include "base/parse.h"
-#include "file/parse.h"
+#include "file/parse_header.h"
 
 #define INSTANCE_MARK "\nBuffer: "
 #define CPU_MARK "CPU: "

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "file/sink.h"
+#include "file/write_state.h"
 
 /* The ids of the sections that we write, in the order in which the strings section names them. */
 static const uint16_t described[] = {
@@ -24,54 +24,55 @@ static const char *description(uint16_t id)
 	}
 }
 
-static void add_section_header(struct sink *sink, uint16_t id, bool compressed, uint64_t size)
+static void add_section_header(struct write_state *state, uint16_t id, bool compressed,
+			       uint64_t size)
 {
 	uint32_t string_offset = 0;
 
 	for (size_t i = 0; described[i] != id; i++)
 		string_offset += strlen(description(described[i])) + 1;
-	buffer_add_uint(&sink->pending, id, 2);
-	buffer_add_uint(&sink->pending, compressed ? SECTION_COMPRESSED : 0, 2);
-	buffer_add_uint(&sink->pending, string_offset, 4);
-	buffer_add_uint(&sink->pending, size, 8);
+	buffer_add_uint(&state->pending, id, 2);
+	buffer_add_uint(&state->pending, compressed ? SECTION_COMPRESSED : 0, 2);
+	buffer_add_uint(&state->pending, string_offset, 4);
+	buffer_add_uint(&state->pending, size, 8);
 }
 
 /* Fills in the size of the section that is all that is pending. */
-static int close_pending_section(struct sink *sink)
+static int close_pending_section(struct write_state *state)
 {
-	struct buffer *pending = &sink->pending;
+	struct buffer *pending = &state->pending;
 
 	TRY(buffer_check(pending));
 	store_u64(pending->data + 8, pending->size - SECTION_HEADER_SIZE, pending->big_endian);
 	return 0;
 }
 
-static int write_section(struct sink *sink, uint16_t id, struct span body, bool compressed)
+static int write_section(struct write_state *state, uint16_t id, struct span body, bool compressed)
 {
-	add_section_header(sink, id, compressed, 0);
+	add_section_header(state, id, compressed, 0);
 	if (compressed)
-		TRY(sink_add_compressed(sink, body));
+		TRY(write_state_add_compressed(state, body));
 	else
-		buffer_add(&sink->pending, body.data, body.size);
-	TRY(close_pending_section(sink));
-	return sink_flush(sink);
+		buffer_add(&state->pending, body.data, body.size);
+	TRY(close_pending_section(state));
+	return write_state_flush(state);
 }
 
-static int write_kernel_sections(struct sink *sink)
+static int write_kernel_sections(struct write_state *state)
 {
 	AUTO_BUFFER strings = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(described); i++)
 		buffer_add_string(&strings, description(described[i]));
 	TRY(buffer_check(&strings));
-	TRY(write_section(sink, OPTION_STRINGS, buffer_span(&strings), false));
+	TRY(write_section(state, OPTION_STRINGS, buffer_span(&strings), false));
 	for (int id = 0; id < SECTION_COUNT; id++) {
 		struct span body;
 
-		sink->section_offsets[id] = sink->at;
-		TRY(sink_get_section(sink, id, &body));
-		TRY(write_section(sink, section_option_id(id), body,
-				  sink->header.codec != CODEC_NONE));
+		state->section_offsets[id] = state->at;
+		TRY(write_state_get_section(state, id, &body));
+		TRY(write_section(state, section_option_id(id), body,
+				  state->header.codec != CODEC_NONE));
 	}
 	return 0;
 }
@@ -81,9 +82,9 @@ static uint16_t buffer_id(const struct trace_instance *instance)
 	return instance->is_text ? OPTION_BUFFER_TEXT : OPTION_BUFFER;
 }
 
-static int add_buffer_option(struct sink *sink, const struct trace_instance *instance)
+static int add_buffer_option(struct write_state *state, const struct trace_instance *instance)
 {
-	AUTO_BUFFER data = { .big_endian = sink->header.big_endian };
+	AUTO_BUFFER data = { .big_endian = state->header.big_endian };
 
 	buffer_add_uint(&data, instance->section_offset, 8);
 	buffer_add_string(&data, instance->name);
@@ -97,63 +98,63 @@ static int add_buffer_option(struct sink *sink, const struct trace_instance *ins
 			buffer_add_uint(&data, cpu->size, 8);
 		}
 	}
-	return sink_add_carrier(sink, buffer_id(instance), &data, instance);
+	return write_state_add_carrier(state, buffer_id(instance), &data, instance);
 }
 
-static void add_number_option(struct sink *sink, uint16_t id, uint64_t value, size_t size)
+static void add_number_option(struct write_state *state, uint16_t id, uint64_t value, size_t size)
 {
 	uint8_t bytes[sizeof(value)];
 
-	store_uint(bytes, value, size, sink->header.big_endian);
-	option_encode(&sink->pending, id, (struct span){ bytes, size });
+	store_uint(bytes, value, size, state->header.big_endian);
+	option_encode(&state->pending, id, (struct span){ bytes, size });
 }
 
-static int add_options_section(struct sink *sink)
+static int add_options_section(struct write_state *state)
 {
-	add_section_header(sink, OPTION_DONE, false, 0);
+	add_section_header(state, OPTION_DONE, false, 0);
 	for (int id = 0; id < SECTION_COUNT; id++)
-		add_number_option(sink, section_option_id(id), sink->section_offsets[id], 8);
-	add_number_option(sink, OPTION_CPUCOUNT, sink->header.cpu_count, 4);
-	options_encode(&sink->pending, &sink->header.options);
-	array_for_each(instance, &sink->header.instances)
-		TRY(add_buffer_option(sink, instance));
-	add_number_option(sink, OPTION_DONE, 0, 8);
-	return close_pending_section(sink);
+		add_number_option(state, section_option_id(id), state->section_offsets[id], 8);
+	add_number_option(state, OPTION_CPUCOUNT, state->header.cpu_count, 4);
+	options_encode(&state->pending, &state->header.options);
+	array_for_each(instance, &state->header.instances)
+		TRY(add_buffer_option(state, instance));
+	add_number_option(state, OPTION_DONE, 0, 8);
+	return close_pending_section(state);
 }
 
-static int write_instance(struct sink *sink, struct trace_instance *instance)
+static int write_instance(struct write_state *state, struct trace_instance *instance)
 {
-	bool compressed = sink->header.codec != CODEC_NONE;
+	bool compressed = state->header.codec != CODEC_NONE;
 
-	instance->section_offset = sink->at;
-	sink->at += SECTION_HEADER_SIZE;
-	TRY(sink_write_data(sink, instance));
-	add_section_header(sink, buffer_id(instance), compressed,
-			   sink->at - instance->section_offset - SECTION_HEADER_SIZE);
-	return sink_patch(sink, instance->section_offset);
+	instance->section_offset = state->at;
+	state->at += SECTION_HEADER_SIZE;
+	TRY(write_state_write_data(state, instance));
+	add_section_header(state, buffer_id(instance), compressed,
+			   state->at - instance->section_offset - SECTION_HEADER_SIZE);
+	return write_state_patch(state, instance->section_offset);
 }
 
-int sink_write_v7(struct sink *sink)
+int write_state_write_v7(struct write_state *state)
 {
-	buffer_add_string(&sink->pending, codec_name(sink->header.codec));
-	buffer_add_string(&sink->pending, codec_version(sink->header.codec));
-	TRY(sink_flush(sink));
-	uint64_t link_offset = sink->at;
+	buffer_add_string(&state->pending, codec_name(state->header.codec));
+	buffer_add_string(&state->pending, codec_version(state->header.codec));
+	TRY(write_state_flush(state));
+	uint64_t link_offset = state->at;
 
-	sink->at += 8;
-	TRY(write_kernel_sections(sink));
-	uint64_t options_offset = sink->at;
+	state->at += 8;
+	TRY(write_kernel_sections(state));
+	uint64_t options_offset = state->at;
 
 	/*
 	 * The options go before the data, so that a truncated file still says what is in it. They
 	 * are written twice: first to take their room, then with the offsets filled in.
 	 */
-	TRY(add_options_section(sink));
-	TRY(sink_flush(sink));
-	array_for_each(instance, &sink->header.instances)
-		TRY(write_instance(sink, instance));
-	TRY(add_options_section(sink));
-	TRY(sink_patch(sink, options_offset));
-	buffer_add_uint(&sink->pending, options_offset, 8);
-	return sink_patch(sink, link_offset);
+	TRY(add_options_section(state));
+	TRY(write_state_flush(state));
+	array_for_each(instance, &state->header.instances)
+		TRY(write_instance(state, instance));
+	TRY(add_options_section(state));
+	TRY(write_state_patch(state, options_offset));
+	buffer_add_uint(&state->pending, options_offset, 8);
+	return write_state_patch(state, link_offset);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/writer.h"
 
-#include "file/sink.h"
+#include "file/write_state.h"
 
 static int check_fits_v6(const struct trace_header *header, const struct trace_instance *instance)
 {
@@ -79,26 +79,26 @@ static void add_initial_format(struct buffer *out, const struct trace_header *he
 	buffer_add_uint(out, header->page_size, 4);
 }
 
-static void sink_free(struct sink *sink)
+static void write_state_free(struct write_state *state)
 {
-	header_free(&sink->header);
-	buffer_free(&sink->pending);
-	codec_state_free(&sink->codec);
+	header_free(&state->header);
+	buffer_free(&state->pending);
+	codec_state_free(&state->codec);
 }
 
 int trace_write(int fd, const char *what, const struct trace_header *header,
 		const struct trace_source *source)
 {
-	CLEANUP(sink_free)
-	struct sink sink = { fd, what, source, .pending.big_endian = header->big_endian };
+	CLEANUP(write_state_free)
+	struct write_state state = { fd, what, source, .pending.big_endian = header->big_endian };
 
 	TRY(trace_check_writable(header));
 	if (lseek(fd, 0, SEEK_CUR) < 0)
 		return fail(ESPIPE,
 			    "cannot write a trace to %s, in which we cannot seek; name a file",
 			    what);
-	TRY(header_copy(&sink.header, header));
-	TRY(label_clocks(&sink.header));
-	add_initial_format(&sink.pending, header);
-	return header->version == 6 ? sink_write_v6(&sink) : sink_write_v7(&sink);
+	TRY(header_copy(&state.header, header));
+	TRY(label_clocks(&state.header));
+	add_initial_format(&state.pending, header);
+	return header->version == 6 ? write_state_write_v6(&state) : write_state_write_v7(&state);
 }

@@ -10,10 +10,10 @@
 
 #include "base/log.h"
 #include "capture/lane.h"
-#include "capture/setup.h"
 #include "clock/sampler.h"
 #include "live/pipe_reader.h"
 #include "live/task_namer.h"
+#include "setup/setup.h"
 #include "timeline/times.h"
 
 /* An event gets its time a little before it can be read. */

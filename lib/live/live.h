@@ -2,7 +2,7 @@
 /* The events of a recording as they happen, in the order of one timeline, with no file. */
 #pragma once
 
-#include "capture/plan.h"
+#include "setup/plan.h"
 #include "timeline/scan.h"
 
 /* All but ->begin are called on one of the recorder's threads. A failure ends the recording. */

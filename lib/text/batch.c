@@ -5,8 +5,6 @@
 #include "base/printable.h"
 #include "base/span.h"
 
-#define SECONDS_WIDTH 5
-#define TICKS_WIDTH 12
 /* For the origin and the task, 255 bytes each at most, the other columns, and what is scribbled on.
  */
 #define COLUMNS_ROOM 1024
@@ -29,57 +27,6 @@ void batch_free(struct batch *batch)
 	buffer_free(&batch->records);
 	buffer_free(&batch->texts);
 	free(batch);
-}
-
-static uint8_t *put_aligned(uint8_t *at, uint64_t value, size_t width)
-{
-	uint8_t digits[DIGITS_ROOM];
-	size_t count = put_decimal(digits, value) - digits;
-	size_t spaces = count < width ? width - count : 0;
-
-	return mempcpy((uint8_t *)memset(at, ' ', spaces) + spaces, digits, count);
-}
-
-/* The digits before the point change seldom, so they are kept from line to line. */
-struct whole_seconds {
-	uint64_t start; /* in the unit shown */
-	size_t size;	/* 0 at first */
-	uint8_t text[2 * DIGITS_ROOM];
-};
-
-ALWAYS_INLINE uint8_t *put_seconds(uint8_t *at, uint64_t ns, bool nanoseconds,
-				   struct whole_seconds *whole)
-{
-	uint64_t time = nanoseconds ? ns : rounded_to_us(ns);
-	uint64_t per_second = nanoseconds ? NS_PER_SEC : NS_PER_SEC / NS_PER_US;
-
-	if (unlikely(time - whole->start >= per_second || time < whole->start || !whole->size)) {
-		uint8_t *end = put_aligned(whole->text + 1, time / per_second, SECONDS_WIDTH);
-
-		whole->text[0] = ' ';
-		*end = '.';
-		whole->size = end + 1 - whole->text;
-		whole->start = time - time % per_second;
-	}
-	uint32_t fraction = time - whole->start;
-
-	memcpy(at, whole->text, 16);
-	at += whole->size;
-	if (!nanoseconds)
-		return put_digits(at, fraction, 6);
-	*at = '0' + fraction / 100000000;
-	return put_digits(at + 1, fraction % 100000000, 8);
-}
-
-void add_time(struct buffer *out, uint64_t time, bool in_seconds, bool nanoseconds)
-{
-	struct whole_seconds whole = {};
-	uint8_t text[2 * DIGITS_ROOM];
-	const uint8_t *start = in_seconds ? text + 1 : text; /* past the blank that parts columns */
-	const uint8_t *end = in_seconds ? put_seconds(text, time, nanoseconds, &whole)
-					: put_aligned(text, time, TICKS_WIDTH);
-
-	buffer_add(out, start, end - start);
 }
 
 ALWAYS_INLINE uint8_t *put_flags(uint8_t *at, const struct stream_columns *stream,

@@ -3,6 +3,7 @@
  * them. */
 #pragma once
 
+#include "render/time_column.h"
 #include "text/renderer.h"
 
 /* Enough that threads seldom meet, and few enough to stay in a core's cache. */
@@ -55,14 +56,6 @@ void batch_write(const struct batch *batch, size_t *next, size_t enough,
 
 /* Appends only what follows the event's name. */
 void batch_write_text(const struct batch *batch, const struct line *line, struct canvas *canvas);
-
-/* A time as a line shows it, aligned in its column. */
-void add_time(struct buffer *out, uint64_t time, bool in_seconds, bool nanoseconds);
-
-static inline uint64_t rounded_to_us(uint64_t ns)
-{
-	return (ns + NS_PER_US / 2) / NS_PER_US;
-}
 
 static inline uint64_t time_shown(const struct print_options *options, const struct record *record)
 {

@@ -3,12 +3,7 @@
 #pragma once
 
 #include "base/array.h"
-
-enum plugin_choice {
-	PLUGINS_ALL,
-	PLUGINS_LOCAL, /* -L: only the user's */
-	PLUGINS_NONE,  /* -N */
-};
+#include "render/traceevent.h"
 
 struct name_list {
 	ARRAY(const char *) all;

@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "file/event_pattern.h"
-#include "text/stock.h"
+#include "render/traceevent.h"
 
 #define NAME_COLUMN_WIDTH 20
 
@@ -70,7 +70,7 @@ void renderer_set_free(struct renderer_set *set)
 		renderer_free(set->by_type[i]);
 	free(set->by_type);
 	free(set->marks);
-	stock_close(set->stock);
+	traceevent_close(set->traceevent);
 }
 
 static void render_by_plan(const struct renderer *renderer, struct span record,
@@ -86,39 +86,12 @@ static void render_unknown(const struct renderer *renderer, struct span record,
 		      load_u16(record.data, renderer->catalog->big_endian), record.size);
 }
 
-static bool fields_fit(const struct event_type *type, struct span record)
-{
-	array_for_each(field, &type->fields) {
-		if (!field_fits(field, record))
-			return false;
-	}
-	return true;
-}
-
-void renderer_describe_by_stock(struct renderer *renderer, struct turn *turn)
-{
-	const struct event *event = turn->event;
-	struct buffer *out = &turn->canvas->out;
-
-	if (renderer->has_stock_handler &&
-	    !stock_run_handler(renderer->stock, renderer->parsed, event, out))
-		return;
-	size_t start = out->size;
-
-	/* The plan goes first, and so shows that libtraceevent will not trap on this record. */
-	if (render_plan_run(renderer->plan, event->data, turn->canvas) &&
-	    renderer->has_stock_format && fields_fit(renderer->type, event->data)) {
-		out->size = start;
-		stock_run_format(renderer->stock, renderer->parsed, event, out);
-	}
-}
-
 void renderer_describe(struct renderer *renderer, struct turn *turn)
 {
 	if (renderer->handler)
 		renderer->handler->describe(renderer, turn);
 	else
-		renderer_describe_by_stock(renderer, turn);
+		renderer_describe_by_traceevent(renderer, turn);
 }
 
 static bool bind_handler(struct renderer *renderer, const struct handler *handler)
@@ -149,10 +122,10 @@ static bool plugin_applies(const struct plugin *plugin, const struct print_optio
 
 static void find_handler(struct renderer *renderer, const struct print_options *options, bool plain)
 {
-	const char *rival = plain ? NULL : stock_handler_file(renderer->parsed);
+	const char *rival = plain ? NULL : traceevent_handler_file(renderer->parsed);
 	const struct event_type *type = renderer->type;
 
-	renderer->has_stock_handler = rival;
+	renderer->has_traceevent_handler = rival;
 	for (size_t i = 0; i < PLUGIN_COUNT; i++) {
 		for (const struct handler *handler = all_plugins[i]->handlers; handler->event;
 		     handler++) {
@@ -173,7 +146,7 @@ static int compile_format(struct renderer *renderer)
 {
 	AUTO_BUFFER format = {};
 
-	TRY(stock_parse(renderer->stock, renderer->type, &renderer->parsed, &format));
+	TRY(traceevent_parse(renderer->traceevent, renderer->type, &renderer->parsed, &format));
 	renderer->format_plan = render_plan_compile(renderer->catalog, renderer->type,
 						    renderer->parsed, buffer_span(&format));
 	if (!renderer->format_plan)
@@ -222,14 +195,15 @@ static int choose(struct renderer *renderer, const struct renderer_set *set)
 	renderer->in_order = renderer->plan->remembers;
 	if (raw)
 		return 0;
-	renderer->has_stock_format = format && !format->pool.is_too_odd &&
-				     (format->pool.has_calls || set->options->by_libtraceevent);
+	renderer->has_traceevent_format =
+		format && !format->pool.is_too_odd &&
+		(format->pool.has_calls || set->options->by_libtraceevent);
 	find_handler(renderer, set->options, marks->plain);
 	if (renderer->handler)
 		renderer->render = renderer->handler->render;
-	renderer->in_order = renderer->handler
-				     ? !renderer->render
-				     : renderer->has_stock_handler || renderer->has_stock_format;
+	renderer->in_order = renderer->handler ? !renderer->render
+					       : renderer->has_traceevent_handler ||
+							 renderer->has_traceevent_format;
 	return 0;
 }
 
@@ -237,9 +211,9 @@ struct renderer *renderer_create(struct renderer_set *set, const struct event_ty
 {
 	const char *name = type ? type->name : "unknown";
 
-	if (!set->stock)
-		set->stock = stock_open(set->catalog, set->options->plugins);
-	struct renderer *renderer = set->stock ? allocate(1, sizeof(*renderer)) : NULL;
+	if (!set->traceevent)
+		set->traceevent = traceevent_open(set->catalog, set->options->plugins);
+	struct renderer *renderer = set->traceevent ? allocate(1, sizeof(*renderer)) : NULL;
 
 	if (!renderer)
 		return NULL;
@@ -251,7 +225,7 @@ struct renderer *renderer_create(struct renderer_set *set, const struct event_ty
 		.name_column = snippet_format(
 			" %s: %*s", name,
 			(int)(NAME_COLUMN_WIDTH - MIN(strlen(name), NAME_COLUMN_WIDTH)), ""),
-		.stock = set->stock,
+		.traceevent = set->traceevent,
 	};
 	if (renderer->name_column && (!type || choose(renderer, set) == 0))
 		return renderer;
@@ -268,7 +242,7 @@ int renderer_set_check(struct renderer_set *set)
 		if (type && !renderer)
 			return error_code();
 		if (type && renderer->obstacle && !renderer->handler &&
-		    !renderer->has_stock_handler)
+		    !renderer->has_traceevent_handler)
 			log_warning(
 				"%s:%s is shown field by field, as its print format cannot be followed: %s",
 				type->system, type->name, renderer->obstacle);

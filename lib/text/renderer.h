@@ -2,16 +2,16 @@
 /* Chooses, for each event type of one file, what writes its text. */
 #pragma once
 
-#include "plugin.h"
+#include "plugins.h"
 #include "text/options.h"
 
 struct renderer_set {
 	struct catalog *catalog;
 	const struct print_options *options;
 	const struct plugin_settings *settings;
-	struct stock *stock;	   /* opened with the first renderer */
-	struct renderer **by_type; /* the last is for records without a format */
-	struct type_marks *marks;  /* what -r and -n say of each type */
+	struct traceevent *traceevent; /* opened with the first renderer */
+	struct renderer **by_type;     /* the last is for records without a format */
+	struct type_marks *marks;      /* what -r and -n say of each type */
 };
 
 int renderer_set_init(struct renderer_set *set, struct catalog *catalog,

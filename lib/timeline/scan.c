@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "timeline/scan.h"
 
-#include "timeline/bystanders.h"
+#include "timeline/other_cpus.h"
 
 /* Where one file's sched events name tasks. */
 struct name_fields {
@@ -62,8 +62,8 @@ static int open_parts(struct scan *scan, const struct timeline_options *options,
 	scan->all_cpus = !options->cpus;
 	if (options->cpus) {
 		scan->cpus = *options->cpus;
-		scan->bystanders = bystanders_create(options);
-		if (!scan->bystanders)
+		scan->other_cpus = other_cpus_create(options);
+		if (!scan->other_cpus)
 			return error_code();
 	}
 	if (!filters || !filter_is_needed(filters))
@@ -86,7 +86,7 @@ void scan_close(struct scan *scan)
 {
 	if (!scan)
 		return;
-	bystanders_free(scan->bystanders);
+	other_cpus_free(scan->other_cpus);
 	filter_free(scan->filter);
 	for (size_t i = 0; scan->catalogs && i < scan->timeline->sources.count; i++)
 		catalog_close(scan->catalogs[i]);
@@ -123,7 +123,7 @@ const struct record *scan_peek(struct scan *scan, const struct record *record)
 	uint64_t time = record->ts;
 	const struct record *next = timeline_peek(scan->timeline, stream->track);
 
-	if (likely(!scan->bystanders) || !next)
+	if (likely(!scan->other_cpus) || !next)
 		return next;
-	return bystanders_between(scan->bystanders, stream, time, next) ?: next;
+	return other_cpus_between(scan->other_cpus, stream, time, next) ?: next;
 }

@@ -11,7 +11,7 @@ struct scan {
 	struct filter *filter;	   /* NULL if there is none */
 	struct name_fields *name_fields;
 	struct event current;
-	struct bystanders *bystanders; /* the CPUs that are not selected, if there are any */
+	struct other_cpus *other_cpus; /* the CPUs that are not selected, if there are any */
 	struct cpu_set cpus;
 	bool all_cpus, has_window;
 };

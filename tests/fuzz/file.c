@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "analyze/clock_output.h"
+#include "ask/clocks/clock_output.h"
 #include "base/io.h"
 #include "fuzz.h"
 #include "text/dump.h"

@@ -3,8 +3,8 @@
  * libtraceevent. */
 #include "base/span.h"
 #include "fuzz.h"
+#include "render/traceevent.h"
 #include "text/renderer.h"
-#include "text/stock.h"
 
 static void render(struct catalog *catalog, struct span bytes, const struct print_options *options)
 {
@@ -39,7 +39,7 @@ static void render(struct catalog *catalog, struct span bytes, const struct prin
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct stock *keeps_plugins_loaded;
+	static struct traceevent *keeps_plugins_loaded;
 	struct span record = { data, size };
 	struct span format = span_split(&record, 0);
 	struct trace_file file = { .path = (char *)"input",
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct event_type type;
 
 	if (!keeps_plugins_loaded)
-		keeps_plugins_loaded = stock_open(NULL, PLUGINS_ALL);
+		keeps_plugins_loaded = traceevent_open(NULL, PLUGINS_ALL);
 	if (record.size >= 4 &&
 	    event_type_init(&type, size % 7 ? "sched" : "ftrace", format) == 0) {
 		if (array_append(&catalog->types, type) < 0)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/events.h"
-#include "capture/functions.h"
 #include "capture/losses.h"
-#include "capture/own_events.h"
 #include "capture/proc_maps.h"
-#include "capture/setup.h"
+#include "setup/own_events.h"
+#include "setup/setup.h"
+#include "tracefs/events.h"
+#include "tracefs/functions.h"
 #include "unit.h"
 
 TEST(event_patterns)

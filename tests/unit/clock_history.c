@@ -217,13 +217,13 @@ static struct clock_sample take_sample(struct recorder *recorder, uint64_t time)
 static void take_round(struct recorder *recorder, size_t round)
 {
 	static const enum clock_id clocks[] = { CLK_LOCAL, CLK_MONO, CLK_BOOT, CLK_TAI, CLK_TSC };
-	const struct machine machine = { .one_oscillator = true };
+	const struct host_clocks host = { .one_oscillator = true };
 	const struct perf_conversion perf = { { recorder->history->has_perf_page ? 858993459 : 0,
 						31 } };
 	uint8_t wall_evidence = gather(recorder, round);
 
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
-		recorder->traits = probe_traits(clocks[i], &machine, &perf, clocks[i] == CLK_LOCAL);
+		recorder->traits = probe_traits(clocks[i], &host, &perf, clocks[i] == CLK_LOCAL);
 		struct clock_sample sample = take_sample(
 			recorder, recorder->history->rounds[round] + i * SAMPLE_SPACING_NS);
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/digits.h"
-#include "text/conversion.h"
+#include "render/specifier.h"
 #include "unit.h"
 
 /* Of any length, and often next to a power of ten. */
@@ -55,7 +55,7 @@ TEST(conversions_are_written_as_printf_writes_them)
 
 	for (int i = 0; i < 20000; i++) {
 		uint64_t value = i % 5 ? random_number(&seed) * (i % 2 ? 1 : -1) : 0;
-		struct conversion conversion;
+		struct specifier conversion;
 
 		snprintf(format, sizeof(format), "%%%s%s%s%s%s%s", PICK(&seed, "", "-", "#", "+"),
 			 PICK(&seed, "", "0", "#0"), PICK(&seed, "", "1", "7", "25"),
@@ -65,8 +65,8 @@ TEST(conversions_are_written_as_printf_writes_them)
 		struct span text = span_of_string(format);
 
 		ours.size = 0;
-		MUST(conversion_next(&text, &ours, &conversion) == 1 && text.size == 0);
-		conversion_add_number(&ours, &conversion, value);
+		MUST(specifier_next(&text, &ours, &conversion) == 1 && text.size == 0);
+		specifier_add_number(&ours, &conversion, value);
 		if (strstr(format, "ll"))
 			snprintf(expected, sizeof(expected), format, (long long)value);
 		else

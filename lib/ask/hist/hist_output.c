@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Prints each function with the tree of its callers. That tree is never built: the counted chains
+ * are walked outwards together, and sorted into groups wherever their callers differ.
+ */
+#include <math.h>
+
+#include "ask/hist/hist.h"
+#include "base/digits.h"
+#include "present/table.h"
+
+#define BRANCH_INDENT "            "
+#define CHAIN_INDENT "          "
+#define NAME_WIDTH 30
+#define DRAIN_SIZE (64 << 10)
+
+/* One counted chain, and how far out it has been printed. */
+struct walker {
+	const struct call_node *at;
+	uint64_t frame; /* of ->at, kept here to be sorted by */
+	uint64_t count;
+	int32_t pid;
+};
+
+/* Walkers that are at the same name. */
+struct group {
+	struct walker *walkers;
+	size_t size;
+	uint64_t count;
+};
+
+struct groups {
+	ARRAY(struct group) all;
+};
+
+struct hist_printer {
+	const struct hist *hist;
+	struct buffer *out;
+	struct buffer prefix;
+	ARRAY(struct walker) walkers;
+	uint64_t total;
+};
+
+static const char *name_of(const struct call_node *node)
+{
+	return (const char *)(uintptr_t)node->frame; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct walker *a = left, *b = right;
+
+	return compare_values(a->pid, b->pid) ?: compare_values(a->frame, b->frame);
+}
+
+static int by_count(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+
+	return compare_values(b->count, a->count) ?: compare_values(a->walkers->pid, b->walkers->pid) ?:
+	       strcmp(name_of(a->walkers->at), name_of(b->walkers->at));
+}
+
+static void groups_free(struct groups *groups)
+{
+	array_free(&groups->all);
+}
+
+static int split(struct groups *groups, struct walker *walkers, size_t size)
+{
+	if (size)
+		qsort(walkers, size, sizeof(*walkers), by_place);
+	for (struct walker *walker = walkers; walker < walkers + size; walker++) {
+		if (walker == walkers || by_place(walker - 1, walker))
+			TRY(array_append(&groups->all, (struct group){ walker }));
+		array_last(&groups->all)->size++;
+		array_last(&groups->all)->count += walker->count;
+	}
+	array_sort(&groups->all, by_count);
+	return 0;
+}
+
+/* Moves each walker to its caller, and drops those that have none. */
+static void step_out(struct group *group)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < group->size; i++) {
+		group->walkers[i].at = group->walkers[i].at->parent;
+		group->walkers[i].frame = group->walkers[i].at->frame;
+		if (group->walkers[i].at->depth)
+			group->walkers[kept++] = group->walkers[i];
+	}
+	group->size = kept;
+}
+
+static bool share_a_caller(const struct group *group)
+{
+	for (size_t i = 0; i < group->size; i++) {
+		const struct call_node *caller = group->walkers[i].at->parent;
+
+		if (!caller->depth || caller->frame != group->walkers->at->parent->frame)
+			return false;
+	}
+	return true;
+}
+
+/* The longest chain, if all the others are just the inner part of it. */
+static const struct call_node *only_chain(const struct group *group)
+{
+	const struct call_node *longest = group->walkers->at;
+
+	for (size_t i = 1; i < group->size; i++) {
+		const struct call_node *own = group->walkers[i].at, *other = longest;
+
+		longest = own->depth > longest->depth ? own : longest;
+		for (; own->depth && other->depth && own != other;
+		     own = own->parent, other = other->parent)
+			if (own->frame != other->frame)
+				return NULL;
+	}
+	return longest;
+}
+
+static void add_line(struct buffer *out, struct span prefix, const struct call_node *node)
+{
+	buffer_add(out, prefix.data, prefix.size);
+	add_printable(out, name_of(node));
+	buffer_add_char(out, '\n');
+}
+
+/* If there is no choice of callers from here on, lists them without figures. */
+static bool print_only_chain(struct buffer *out, struct span prefix, const struct group *group)
+{
+	const struct call_node *node = only_chain(group);
+
+	for (const struct call_node *caller = node ? node->parent : NULL; caller && caller->depth;
+	     caller = caller->parent)
+		add_line(out, prefix, caller);
+	return node;
+}
+
+static void add_percent(struct buffer *out, uint64_t part, uint64_t whole)
+{
+	uint64_t hundredths = llrint(10000.0 * (double)part / (double)whole);
+
+	buffer_add_char(out, '%');
+	buffer_add_decimal(out, hundredths / 100);
+	buffer_add_char(out, '.');
+	buffer_add_decimal(out, hundredths / 10 % 10);
+	buffer_add_decimal(out, hundredths % 10);
+}
+
+static void add_branch_heading(struct hist_printer *printer, const struct group *branch,
+			       uint64_t whole)
+{
+	struct buffer *out = printer->out;
+
+	buffer_add(out, printer->prefix.data, printer->prefix.size);
+	buffer_add_text(out, "|\n");
+	buffer_add(out, printer->prefix.data, printer->prefix.size);
+	buffer_add_text(out, "|--");
+	add_percent(out, branch->count, whole);
+	buffer_add_text(out, "-- ");
+	add_printable(out, name_of(branch->walkers->at));
+	buffer_add_text(out, "  # ");
+	buffer_add_decimal(out, branch->count);
+	buffer_add_char(out, '\n');
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than STACK_DEPTH_LIMIT */
+static int print_callers(struct hist_printer *printer, struct group *group)
+{
+	CLEANUP(groups_free) struct groups branches = {};
+	size_t indent = printer->prefix.size;
+
+	step_out(group);
+	TRY(split(&branches, group->walkers, group->size));
+	array_for_each(branch, &branches.all) {
+		add_branch_heading(printer, branch, group->count);
+		buffer_add_text(&printer->prefix, branch == array_last(&branches.all)
+							  ? " " CHAIN_INDENT
+							  : "|" CHAIN_INDENT);
+		if (!print_only_chain(printer->out, buffer_span(&printer->prefix), branch)) {
+			while (share_a_caller(branch)) {
+				step_out(branch);
+				add_line(printer->out, buffer_span(&printer->prefix),
+					 branch->walkers->at);
+			}
+			buffer_add_text(&printer->prefix, "  ");
+			TRY(print_callers(printer, branch));
+		}
+		printer->prefix.size = indent;
+	}
+	return 0;
+}
+
+static int print_entry(struct hist_printer *printer, struct group *entry)
+{
+	const char *name = name_of(entry->walkers->at), *star = "";
+	const struct hist *hist = printer->hist;
+	struct buffer *out = printer->out;
+
+	for (size_t i = 0; i < entry->size; i++)
+		star = entry->walkers[i].at->marked ? "*" : star;
+	buffer_add_text(out, "  ");
+	add_percent(out, entry->count, printer->total);
+	buffer_printf(out, hist->merge_tasks ? " " : "  (%d) ", entry->walkers->pid);
+	add_printable(out, hist->merge_tasks
+				   ? "<all pids>"
+				   : analysis_task_name(hist->analysis, entry->walkers->pid));
+	buffer_fill(out, ' ', 1 + NAME_WIDTH - MIN(strlen(name), NAME_WIDTH));
+	add_printable(out, name);
+	buffer_printf(out, " #%" PRIu64 "\n         |\n         --- %s", entry->count, star);
+	add_printable(out, name);
+	buffer_printf(out, "%s\n", star);
+	return print_only_chain(out, span_of_string(CHAIN_INDENT), entry)
+		       ? 0
+		       : print_callers(printer, entry);
+}
+
+static int gather_walkers(struct hist_printer *printer)
+{
+	array_for_each(node, &printer->hist->chains.nodes) {
+		const struct call_node *root = *node;
+
+		if (!root->tally.count)
+			continue;
+		while (root->parent)
+			root = root->parent;
+		TRY(array_append(&printer->walkers,
+				 ((struct walker){ *node, (*node)->frame, (*node)->tally.count,
+						   (int32_t)root->frame })));
+		printer->total += (*node)->tally.count;
+	}
+	return 0;
+}
+
+static void printer_release(struct hist_printer *printer)
+{
+	buffer_free(&printer->prefix);
+	array_free(&printer->walkers);
+}
+
+int hist_print(const struct hist *hist, struct buffer *out, int (*drain)(struct buffer *out))
+{
+	CLEANUP(printer_release) struct hist_printer printer = { hist, out };
+	CLEANUP(groups_free) struct groups entries = {};
+
+	TRY(gather_walkers(&printer));
+	TRY(split(&entries, printer.walkers.items, printer.walkers.count));
+	buffer_add_text(&printer.prefix, BRANCH_INDENT);
+	array_for_each(entry, &entries.all) {
+		buffer_add_text(out, entry == entries.all.items ? "" : "\n");
+		TRY(print_entry(&printer, entry));
+		if (out->size >= DRAIN_SIZE)
+			TRY(drain(out));
+	}
+	return buffer_check(&printer.prefix);
+}

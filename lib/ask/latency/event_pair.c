@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "ask/latency/event_pair.h"
+
+#include <stdio.h>
+
+#include "analyze/event_names.h"
+#include "timeline/condition.h"
+
+#define CPU_FIELD "common_cpu"
+#define GROUP_FIELD MATCH_LIMIT
+#define GROUP_LIMIT 65536
+
+enum {
+	END,
+	START,
+	SIDES
+};
+
+struct side {
+	struct event_name name;
+	struct condition condition;
+	struct map condition_fields; /* by the type that they are bound to */
+};
+
+struct event_pair {
+	struct latency *latency;
+	struct side sides[SIDES];
+	/* The end is first, so that one event can end a measurement and start the next. */
+	struct subscription table[SIDES + 1];
+	size_t match_count;
+	struct latency_row *only_row;
+	struct pairing early_ends;
+	bool spans_instances;
+};
+
+void event_pair_free(struct event_pair *pair)
+{
+	if (!pair)
+		return;
+	for (int side = 0; side < SIDES; side++) {
+		condition_free(&pair->sides[side].condition);
+		map_free(&pair->sides[side].condition_fields, free);
+	}
+	pairing_free(&pair->early_ends);
+	free(pair);
+}
+
+static uint64_t matched_value(const struct event *event, const struct binding *binding, size_t at)
+{
+	const struct field *field = binding->fields[at];
+
+	if (!field)
+		return event->record->stream->cpu;
+	if (streq(field->name, "common_pid"))
+		return event_task_key(event);
+	if (field->kind == FIELD_INTEGER)
+		return field_integer(field, event->data);
+	return hash_bytes(
+		(field->kind == FIELD_STRING ? field_text : field_bytes)(field, event->data));
+}
+
+static struct pair_key key_of(const struct event *event, const struct binding *binding)
+{
+	const struct event_pair *pair = binding->context;
+	struct pair_key key = { LATENCY_PAIR, matched_value(event, binding, 0), 0 };
+
+	for (size_t at = 1; at < pair->match_count; at++)
+		key.value = hash_step(key.value, matched_value(event, binding, at));
+	return key;
+}
+
+static void format_value(char *text, size_t size, const struct field *field,
+			 const struct event *event)
+{
+	struct span string = field && field->kind != FIELD_INTEGER ? field_text(field, event->data)
+								   : (struct span){};
+
+	if (string.size && string.data[string.size - 1] == '\n')
+		string.size--;
+	if (!field)
+		snprintf(text, size, "%u", event->record->stream->cpu);
+	else if (field->kind != FIELD_INTEGER)
+		snprintf(text, size, "%.*s", (int)string.size,
+			 string.size ? (const char *)string.data : "");
+	else if (field->is_signed || (!field->is_pointer && field_integer(field, event->data) >= 0))
+		snprintf(text, size, "%" PRId64, field_integer(field, event->data));
+	else
+		snprintf(text, size, "0x%" PRIx64, field_unsigned(field, event->data));
+}
+
+static struct latency_row *row_of(const struct event *event, const struct binding *binding)
+{
+	const struct event_pair *pair = binding->context;
+	const struct field *field = binding->fields[GROUP_FIELD];
+	const char *field_name = pair->latency->options->group_field;
+	char value[128], name[256];
+
+	if (!field_name)
+		return pair->only_row;
+	if (pair->latency->rows_by_name[LATENCY_PAIR].all.count > GROUP_LIMIT) {
+		error_set(E2BIG, "--by %s makes more than %d rows", field_name, GROUP_LIMIT);
+		return NULL;
+	}
+	const struct symbol *symbol = field && field->is_pointer
+					      ? symbols_find(catalog_symbols(event->catalog),
+							     field_unsigned(field, event->data))
+					      : NULL;
+
+	format_value(value, sizeof(value), field, event);
+	if (symbol && symbol->address == field_unsigned(field, event->data))
+		snprintf(value, sizeof(value), "%s", symbol->name);
+	snprintf(name, sizeof(name), "%s=%s", field_name, value);
+	return latency_row_named(pair->latency, LATENCY_PAIR, name);
+}
+
+static uint64_t bound_between(const struct track *a, const struct track *b)
+{
+	uint64_t sum;
+
+	if (a == b)
+		return 0;
+	return __builtin_add_overflow(a->bound_ns, b->bound_ns, &sum) ? BOUND_UNKNOWN : sum;
+}
+
+static int on_start(const struct event *event, const struct binding *binding)
+{
+	struct event_pair *pair = binding->context;
+	struct latency_row *row = row_of(event, binding);
+	struct pair_key key = key_of(event, binding);
+	const struct record *record = event->record;
+
+	if (!row)
+		return error_code();
+	/* Between clocks, the end of something shorter than their error may be shown first. */
+	const struct opening *end = pairing_close(&pair->early_ends, key);
+	uint64_t bound = end ? bound_between(end->detail, record->stream->track) : 0;
+
+	if (!bound || bound == BOUND_UNKNOWN || record->ts - end->ts > bound)
+		return latency_begin(pair->latency, pairing_open(&pair->latency->pairing, key),
+				     event, row);
+	pair->latency->pairing.unmatched--;
+	row->bound_ns = MAX(row->bound_ns, bound);
+	return latency_add(pair->latency, row,
+			   &(struct call){ .start = end->ts,
+					   .end = record->ts,
+					   .pid = event->pid,
+					   .cpu = record->stream->cpu });
+}
+
+static int on_end(const struct event *event, const struct binding *binding)
+{
+	struct event_pair *pair = binding->context;
+	struct pair_key key = key_of(event, binding);
+	const struct opening *start = pairing_close(&pair->latency->pairing, key);
+
+	if (!start && pair->spans_instances)
+		return latency_begin(pair->latency, pairing_restart(&pair->early_ends, key), event,
+				     NULL);
+	if (!start)
+		return 0;
+	struct latency_row *row = start->subject;
+	struct call call = {};
+
+	latency_end(pair->latency, start, event, &call);
+
+	row->bound_ns =
+		MAX(row->bound_ns, bound_between(start->detail, event->record->stream->track));
+	return latency_add(pair->latency, row, &call);
+}
+
+static int meets_condition(struct side *side, const struct event *event)
+{
+	const struct field **fields = map_get(&side->condition_fields, (uintptr_t)event->type);
+
+	if (unlikely(!fields)) {
+		fields = condition_bind(&side->condition, event->type);
+		if (!fields ||
+		    map_put(&side->condition_fields, (uintptr_t)event->type, fields) < 0) {
+			free(fields);
+			return error_code();
+		}
+	}
+	return condition_holds(&side->condition, fields, event);
+}
+
+static int on_event(const struct event *event, const struct binding *binding)
+{
+	struct event_pair *pair = binding->context;
+	struct side *side = &pair->sides[binding->subscription->detail];
+	const struct trace_instance *instance = event->record->stream->track->instance;
+
+	if (side->name.instance[0] && !streq(side->name.instance, instance_label(instance)))
+		return 0;
+	int met = side->condition.terms.count ? meets_condition(side, event) : 1;
+
+	if (met <= 0)
+		return met;
+	return (binding->subscription->detail == START ? on_start : on_end)(event, binding);
+}
+
+/* 1 for a field that is compared as text, 0 for a number. */
+static int check_field(const struct event_type *type, const char *name)
+{
+	if (streq(name, CPU_FIELD))
+		return 0;
+	const struct field *field = event_field_require(type, name);
+
+	return field ? field->kind != FIELD_INTEGER : error_code();
+}
+
+static int check_condition(const struct event_type *type, const char *text)
+{
+	CLEANUP(condition_free) struct condition condition = {};
+
+	TRY(condition_parse(&condition, text));
+	array_for_each(term, &condition.terms)
+		if (term->kind == TERM_FIELD && !streq(term->text, "CPU") &&
+		    !streq(term->text, "COMM") && !event_field_require(type, term->text))
+			return error_code();
+	AUTO_FREE const struct field **fields = condition_bind(&condition, type);
+
+	if (!fields)
+		return error_code();
+	for (size_t i = 0; i < condition.terms.count; i++)
+		TRY(condition_check_term(&condition, fields, i));
+	return 0;
+}
+
+/* Returns which of the fields to match are text, as bits. */
+static int check_side(const struct pair_side *side, const struct event_type *type)
+{
+	int text_fields = 0;
+
+	for (size_t at = 0; at < MATCH_LIMIT && side->fields[at]; at++) {
+		int is_text = check_field(type, side->fields[at]);
+
+		TRY(is_text);
+		text_fields |= is_text << at;
+	}
+	if (side->condition)
+		TRY(check_condition(type, side->condition));
+	return text_fields;
+}
+
+int event_pair_check(const struct latency_options *options, const struct event_type *start,
+		     const struct event_type *end)
+{
+	int start_texts = check_side(&options->start, start);
+
+	TRY(start_texts);
+	int end_texts = check_side(&options->end, end);
+
+	TRY(end_texts);
+	if (start_texts != end_texts)
+		return fail(EINVAL,
+			    "--match: a field that is text cannot equal one that is a number");
+	return options->group_field && check_field(start, options->group_field) < 0 ? error_code()
+										    : 0;
+}
+
+static const struct event_type *prepare_side(struct event_pair *pair, int which,
+					     const struct pair_side *asked)
+{
+	struct side *side = &pair->sides[which];
+	struct subscription *subscription = &pair->table[which];
+
+	if (event_name_parse(&side->name, asked->event) < 0 ||
+	    (asked->condition && condition_parse(&side->condition, asked->condition) < 0))
+		return NULL;
+	const struct event_type *type =
+		event_name_require(&side->name, pair->latency->analysis->scan);
+
+	if (!type)
+		return NULL;
+	*subscription =
+		(struct subscription){ type->system, type->name, on_event, .detail = which };
+	/* Markers differ from one instance to the next; other events are usually the same ones. */
+	subscription->every_instance = side->name.instance[0] || streq(type->system, "ftrace");
+	for (size_t at = 0; at < MATCH_LIMIT; at++)
+		subscription->fields[at] = asked->fields[at] ?: "common_pid";
+	subscription->fields[GROUP_FIELD] = pair->latency->options->group_field;
+	return type;
+}
+
+int event_pair_subscribe(struct latency *latency)
+{
+	const struct latency_options *options = latency->options;
+	struct event_pair *pair = latency->pair = allocate(1, sizeof(*pair));
+
+	if (!pair)
+		return error_code();
+	pair->latency = latency;
+	pair->match_count = options->match_count;
+	pair->spans_instances = latency->analysis->scan->timeline->tracks.count > 1;
+	const struct event_type *start = prepare_side(pair, START, &options->start);
+
+	if (!start)
+		return fail_within("--start");
+	const struct event_type *end = prepare_side(pair, END, &options->end);
+
+	if (!end)
+		return fail_within("--end");
+	TRY(event_pair_check(options, start, end));
+	AUTO_FREE char *name = string_format("%s -> %s", options->start.event, options->end.event);
+
+	pair->only_row = name ? latency_row_named(latency, LATENCY_PAIR, name) : NULL;
+	return pair->only_row ? analysis_subscribe(latency->analysis, pair->table, pair)
+			      : error_code();
+}

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "ask/latency/latency.h"
+
+#include <fnmatch.h>
+
+#include "analyze/sched_events.h"
+#include "ask/latency/event_pair.h"
+#include "base/human.h"
+
+#define TREND_FIRST_COLUMN_NS 1000
+
+static const struct {
+	const char *name, *noun;
+	const char *events; /* what must be in the file, as record takes it */
+} kinds[LATENCY_KINDS] = {
+	[LATENCY_FUNCTION] = { "function", "function call", "-p function_graph -l FUNCTION" },
+	[LATENCY_SYSCALL] = { "syscall", "system call", "-e raw_syscalls" },
+	[LATENCY_IRQ] = { "irq", "interrupt", "-e irq -e irq_vectors" },
+	[LATENCY_WAKEUP] = { "wakeup", "wakeup", "-e sched_waking -e sched_switch" },
+	[LATENCY_BLOCK] = { "block", "block request", "-e block_rq_issue -e block_rq_complete" },
+	[LATENCY_PAIR] = { "pair", "such pair",
+			   "both events, and check that --match names fields that are equal" },
+};
+
+const char *latency_kind_name(enum latency_kind kind)
+{
+	return kinds[kind].name;
+}
+
+bool globs_allow(const struct globs *globs, const char *text)
+{
+	array_for_each(glob, &globs->all)
+		if (streq(*glob, text) || !fnmatch(*glob, text, 0))
+			return true;
+	return !globs->all.count;
+}
+
+struct latency_row *latency_row_named(struct latency *latency, enum latency_kind kind,
+				      const char *name)
+{
+	struct interned *entry = intern_sized(&latency->rows_by_name[kind], span_of_string(name),
+					      sizeof(struct latency_row));
+	struct latency_row *row = entry ? entry->value : NULL;
+
+	if (row && !row->name) {
+		row->kind = kind;
+		row->name = interned_text(entry);
+		row->hidden = !globs_allow(&latency->options->only, name);
+	}
+	return row;
+}
+
+/* Each mark is the task's time so far in one of the states off the CPU, which follow running. */
+int latency_begin(struct latency *latency, struct opening *opening, const struct event *event,
+		  struct latency_row *row)
+{
+	if (unlikely(!opening))
+		return error_code();
+	const struct task *task = tasks_find(&latency->analysis->tasks, event->pid);
+
+	opening->ts = event->record->ts;
+	opening->pid = event->pid;
+	opening->cpu = event->record->stream->cpu;
+	opening->subject = row;
+	opening->detail = event->record->stream->track;
+	for (size_t i = 0; task && i < ARRAY_SIZE(opening->marks); i++)
+		opening->marks[i] = task_time(task, TASK_RUNNABLE + i, opening->ts);
+	return 0;
+}
+
+void call_set_duration(struct call *call, uint64_t duration)
+{
+	call->duration = duration;
+	for (int state = TASK_TIMED_STATES - 1; state > TASK_RUNNING; state--) {
+		call->time[state] = MIN(call->time[state], duration);
+		duration -= call->time[state];
+	}
+	call->time[TASK_RUNNING] = duration;
+}
+
+void latency_end(const struct latency *latency, const struct opening *opening,
+		 const struct event *event, struct call *call)
+{
+	const struct task *task = tasks_find(&latency->analysis->tasks, event->pid);
+
+	call->start = opening->ts;
+	call->end = MAX(event->record->ts, opening->ts);
+	call->pid = opening->pid;
+	call->cpu = opening->cpu;
+	call->is_split = opening->pid == event->pid && event->pid;
+	for (size_t i = 0; call->is_split && task && i < ARRAY_SIZE(opening->marks); i++)
+		call->time[TASK_RUNNABLE + i] =
+			task_time(task, TASK_RUNNABLE + i, call->end) - opening->marks[i];
+	call_set_duration(call, call->end - call->start);
+}
+
+static void keep_if_slow(struct latency_row *row, const struct call *call)
+{
+	size_t at = MIN(row->histogram.tally.count, SLOWEST_COUNT);
+
+	for (; at && row->slowest[at - 1].duration < call->duration; at--)
+		if (at < SLOWEST_COUNT)
+			row->slowest[at] = row->slowest[at - 1];
+	if (at < SLOWEST_COUNT)
+		row->slowest[at] = *call;
+	row->slow_enough = row->slowest[SLOWEST_COUNT - 1].duration;
+}
+
+static void trend_halve(struct trend *trend)
+{
+	for (size_t i = 1; i < TREND_COLUMNS; i++) {
+		struct tally moved = trend->columns[i];
+
+		trend->columns[i] = (struct tally){};
+		tally_merge(&trend->columns[i / 2], &moved);
+	}
+	trend->column_ns *= 2;
+}
+
+static int add_to_trend(struct latency_row *row, const struct call *call, uint64_t origin)
+{
+	uint64_t elapsed = call->start - MIN(origin, call->start);
+
+	if (!row->trend) {
+		row->trend = allocate(1, sizeof(*row->trend));
+		if (!row->trend)
+			return error_code();
+		row->trend->column_ns = TREND_FIRST_COLUMN_NS;
+	}
+	while (elapsed / row->trend->column_ns >= TREND_COLUMNS)
+		trend_halve(row->trend);
+	tally_add(&row->trend->columns[elapsed / row->trend->column_ns], call->duration,
+		  call->start);
+	return 0;
+}
+
+int latency_add(struct latency *latency, struct latency_row *row, const struct call *call)
+{
+	if (row->hidden || !tasks_follows_pid(&latency->analysis->tasks, call->pid))
+		return 0;
+	if (call->duration >= row->slow_enough)
+		keep_if_slow(row, call);
+	if (call->is_split) {
+		row->split_count++;
+		for (int state = 0; state < TASK_TIMED_STATES; state++)
+			row->time[state] += call->time[state];
+	}
+	if (latency->options->keep_trend)
+		TRY(add_to_trend(row, call, latency->analysis->first));
+	return histogram_add(&row->histogram, call->duration, call->start);
+}
+
+static int on_loss(void *context, const struct record *record)
+{
+	struct latency *latency = context;
+
+	latency->last_gap = record->ts;
+	pairing_abandon_all(&latency->pairing);
+	return 0;
+}
+
+static int by_total(const void *left, const void *right)
+{
+	const struct latency_row *a = *(struct latency_row *const *)left,
+				 *b = *(struct latency_row *const *)right;
+
+	return compare_values(b->histogram.tally.total, a->histogram.tally.total)
+		       ?: strcmp(a->name, b->name);
+}
+
+static void forget_split(struct latency_row *row)
+{
+	row->split_count = 0;
+	for (size_t i = 0; i < SLOWEST_COUNT; i++)
+		row->slowest[i].is_split = false;
+}
+
+/* Returns how many rows of that kind have calls. */
+static int gather_rows(struct latency *latency, enum latency_kind kind, bool saw_switches)
+{
+	int count = 0;
+
+	array_for_each(entry, &latency->rows_by_name[kind].all) {
+		struct latency_row *row = (*entry)->value;
+
+		if (!row->histogram.tally.count)
+			continue;
+		if (!saw_switches)
+			forget_split(row);
+		TRY(array_append(&latency->rows, row));
+		count++;
+	}
+	return count;
+}
+
+static bool asked_for_every_kind(const struct latency_options *options)
+{
+	for (int kind = 0; kind < LATENCY_PAIR; kind++)
+		if (!options->kinds[kind])
+			return false;
+	return true;
+}
+
+static int note_nothing_found(struct latency *latency, enum latency_kind kind)
+{
+	const char *name = kinds[kind].noun;
+
+	if (latency->rows_by_name[kind].all.count && kind != LATENCY_PAIR)
+		return analysis_note(
+			latency->analysis,
+			"no whole %s in the trace has the name or the task that was asked for",
+			name);
+	if (latency->analysis->recorded_for_it && kind != LATENCY_PAIR)
+		return analysis_note(latency->analysis, "no such %s happened while the trace ran",
+				     name);
+	return analysis_note(latency->analysis, "the trace has no %s to time; record %s", name,
+			     kinds[kind].events);
+}
+
+static int gather(struct latency *latency)
+{
+	bool saw_switches = analysis_count(latency->analysis, "sched_switch");
+	bool any_kind = asked_for_every_kind(latency->options), splittable = false;
+
+	for (int kind = 0; kind < LATENCY_KINDS; kind++) {
+		int count = latency->options->kinds[kind] ? gather_rows(latency, kind, saw_switches)
+							  : 0;
+
+		TRY(count);
+		if (!count && latency->options->kinds[kind] && !any_kind)
+			TRY(note_nothing_found(latency, kind));
+		splittable |= count && kind <= LATENCY_SYSCALL;
+	}
+	array_sort(&latency->rows, by_total);
+	if (any_kind && !latency->rows.count)
+		return analysis_note(
+			latency->analysis,
+			"the trace has nothing to time; record -p function_graph, -e raw_syscalls, -e irq, -e sched or -e block, or name a pair with --start and --end");
+	if (splittable && !saw_switches && !latency->analysis->recorded_for_it)
+		return analysis_note(
+			latency->analysis,
+			"time on and off the CPU cannot be told apart; record -e sched_switch -e sched_waking too");
+	return 0;
+}
+
+static int note_bounds(struct latency *latency)
+{
+	uint64_t widest = 0;
+
+	array_for_each(row, &latency->rows)
+		widest = MAX(widest, (*row)->bound_ns);
+	if (widest == BOUND_UNKNOWN)
+		return analysis_note(
+			latency->analysis,
+			"the two events are on clocks that the file cannot relate, so the durations may be wrong by any amount; record with ticktrace, or on one clock");
+	if (!widest)
+		return 0;
+	return analysis_note(
+		latency->analysis,
+		"the two events are in different instances, whose clocks may add up to %s to a duration or take it away",
+		human_duration((int64_t)widest).text);
+}
+
+static int add_notes(struct latency *latency)
+{
+	TRY(analysis_note_losses(
+		latency->analysis,
+		"counts are too low, and the calls that were open at a gap, long ones above all, are missing"));
+	if (latency->pairing.over_limit)
+		TRY(analysis_note(
+			latency->analysis,
+			"more than %u starts were waiting for an end, so the oldest %" PRIu64
+			" were given up; narrow the start with --start-if",
+			PAIRING_LIMIT, latency->pairing.over_limit));
+	if (latency->unnamed_syscalls)
+		TRY(analysis_note(
+			latency->analysis,
+			"system calls are shown by number, since the file is not known to come from this architecture; record -e syscalls for names"));
+	return note_bounds(latency);
+}
+
+int latency_measure(struct latency *latency, struct analysis *analysis,
+		    const struct latency_options *options)
+{
+	latency->analysis = analysis;
+	latency->options = options;
+	analysis->on_loss = on_loss;
+	analysis->loss_context = latency;
+	TRY(sched_events_subscribe(analysis));
+	TRY(latency_subscribe_kernel(latency));
+	if (options->kinds[LATENCY_PAIR])
+		TRY(event_pair_subscribe(latency));
+	TRY(analysis_run(analysis));
+	pairing_abandon_all(&latency->pairing);
+	TRY(gather(latency));
+	return add_notes(latency);
+}
+
+static void clear_row(void *value)
+{
+	struct latency_row *row = value;
+
+	histogram_free(&row->histogram);
+	free(row->trend);
+}
+
+void latency_free(struct latency *latency)
+{
+	for (int kind = 0; kind < LATENCY_KINDS; kind++) {
+		intern_free(&latency->rows_by_name[kind], clear_row);
+		map_free(&latency->rows_by_number[kind], NULL);
+	}
+	array_free(&latency->rows);
+	pairing_free(&latency->pairing);
+	event_pair_free(latency->pair);
+}

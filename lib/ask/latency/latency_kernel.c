@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds the calls of the kinds that the kernel has events for. */
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "analyze/annotations.h"
+#include "analyze/stacks.h"
+#include "analyze/syscall_names.h"
+#include "ask/latency/latency.h"
+
+#define MODULE_MARK ":mod:"
+
+enum {
+	FUNC,
+	DEPTH,
+	CALLTIME,
+	RETTIME
+};
+enum {
+	DEV,
+	SECTOR,
+	NR_SECTOR
+};
+
+typedef struct latency_row *(*row_maker)(struct latency *latency, const struct event *event,
+					 uint64_t number);
+
+/* A row by an address or a number, which means something in its own file only. */
+static inline struct latency_row *numbered_row(struct latency *latency, enum latency_kind kind,
+					       const struct event *event, uint64_t number,
+					       row_maker make)
+{
+	uint64_t key = number ^ (uint64_t)event->record->stream->track->source->index << 48;
+	struct latency_row *row = map_get(&latency->rows_by_number[kind], key);
+
+	if (likely(row))
+		return row;
+	row = make(latency, event, number);
+	return row && map_put(&latency->rows_by_number[kind], key, row) == 0 ? row : NULL;
+}
+
+static bool function_matches(const char *pattern, const char *name, const char *module)
+{
+	const char *mark = strstr(pattern, MODULE_MARK);
+	char glob[256];
+
+	if (!mark)
+		return !fnmatch(pattern, name, 0);
+	snprintf(glob, sizeof(glob), "%.*s", (int)(mark - pattern), pattern);
+	return module && !fnmatch(mark + strlen(MODULE_MARK), module, 0) &&
+	       (!glob[0] || !fnmatch(glob, name, 0));
+}
+
+static struct latency_row *make_function_row(struct latency *latency, const struct event *event,
+					     uint64_t address)
+{
+	const struct symbol *symbol = symbols_find(catalog_symbols(event->catalog), address);
+	const char *name = kernel_function_name(latency->analysis, event->catalog, address);
+	bool wanted = !latency->options->functions.all.count;
+
+	if (!name)
+		return NULL;
+	array_for_each(pattern, &latency->options->functions.all)
+		wanted |= function_matches(*pattern, name, symbol ? symbol_module(symbol) : NULL);
+	/* Another function may have the same name and be wanted, so this one's row has none. */
+	struct latency_row *row = latency_row_named(latency, LATENCY_FUNCTION, wanted ? name : "");
+
+	if (row && wanted && !row->track)
+		row->track = event->record->stream->track;
+	if (row && !wanted)
+		row->hidden = true;
+	return row;
+}
+
+static inline struct pair_key function_key(const struct event *event, const struct binding *binding,
+					   const struct latency_row *row)
+{
+	uint64_t depth = field_unsigned(binding->fields[DEPTH], event->data);
+	return (struct pair_key){ LATENCY_FUNCTION | depth << 8, event_task_key(event),
+				  (uintptr_t)row };
+}
+
+static int on_function_entry(const struct event *event, const struct binding *binding,
+			     struct latency_row *row)
+{
+	struct latency *latency = binding->context;
+
+	return latency_begin(latency,
+			     pairing_restart(&latency->pairing, function_key(event, binding, row)),
+			     event, row);
+}
+
+/* An exit has the tracer's own measure, in nanoseconds on any clock, so it needs no entry. */
+static int on_function_exit(const struct event *event, const struct binding *binding,
+			    struct latency_row *row)
+{
+	struct latency *latency = binding->context;
+	const struct opening *entry =
+		pairing_close(&latency->pairing, function_key(event, binding, row));
+	uint64_t called = bound_integer(event, binding, CALLTIME),
+		 returned = bound_integer(event, binding, RETTIME);
+	uint64_t duration = returned - MIN(called, returned), now = event->record->ts;
+	struct call call = {};
+
+	if (entry) {
+		latency_end(latency, entry, event, &call);
+	} else if (returned) {
+		call = (struct call){ .start = now - MIN(duration, now),
+				      .end = now,
+				      .pid = event->pid,
+				      .cpu = event->record->stream->cpu };
+		latency->pairing.unmatched--;
+	} else {
+		return 0;
+	}
+	if (returned)
+		call_set_duration(&call, duration);
+	return latency_add(latency, row, &call);
+}
+
+static int on_function(const struct event *event, const struct binding *binding)
+{
+	struct latency_row *row =
+		numbered_row(binding->context, LATENCY_FUNCTION, event,
+			     field_unsigned(binding->fields[FUNC], event->data), make_function_row);
+
+	if (unlikely(!row))
+		return error_code();
+	if (row->hidden || row->track != event->record->stream->track)
+		return 0;
+	return (binding->subscription->detail ? on_function_exit : on_function_entry)(event,
+										      binding, row);
+}
+
+static struct latency_row *syscall_row(struct latency *latency, const char *name)
+{
+	struct latency_row *row = latency_row_named(latency, LATENCY_SYSCALL, name);
+
+	if (row && !globs_allow(&latency->options->syscalls, name))
+		row->hidden = true;
+	return row;
+}
+
+static struct latency_row *make_raw_syscall_row(struct latency *latency, const struct event *event,
+						uint64_t number)
+{
+	bool named = syscall_names_fit(&event->catalog->file->header);
+	const char *name = named ? syscall_name((int64_t)number) : NULL;
+	char numbered[32];
+
+	latency->unnamed_syscalls |= !named;
+	snprintf(numbered, sizeof(numbered), "syscall_%" PRId64, (int64_t)number);
+	return syscall_row(latency, name ?: numbered);
+}
+
+static int finish_call(struct latency *latency, const struct event *event, struct pair_key key,
+		       bool splits)
+{
+	const struct opening *opening = pairing_close(&latency->pairing, key);
+
+	if (!opening)
+		return 0;
+	struct call call = {};
+
+	latency_end(latency, opening, event, &call);
+
+	call.is_split &= splits;
+	return latency_add(latency, opening->subject, &call);
+}
+
+/* A task is in one system call at a time. @row is NULL at the exit of whichever that is. */
+static int on_syscall(const struct event *event, const struct binding *binding,
+		      struct latency_row *row)
+{
+	struct latency *latency = binding->context;
+	struct pair_key key = { LATENCY_SYSCALL, event_task_key(event), 0 };
+
+	if (!binding->subscription->detail)
+		return row ? latency_begin(latency, pairing_restart(&latency->pairing, key), event,
+					   row)
+			   : 0;
+	const struct opening *opening = pairing_find(&latency->pairing, key);
+
+	if (opening && row && opening->subject != row) {
+		latency->pairing.unmatched++;
+		return 0;
+	}
+	return finish_call(latency, event, key, true);
+}
+
+static int on_raw_syscall(const struct event *event, const struct binding *binding)
+{
+	struct latency *latency = binding->context;
+	int64_t number = bound_integer(event, binding, 0);
+
+	latency->saw_raw_syscalls = true;
+	if (number == -1) /* the number does not survive rt_sigreturn */
+		return on_syscall(event, binding, NULL);
+	struct latency_row *row =
+		numbered_row(latency, LATENCY_SYSCALL, event, number, make_raw_syscall_row);
+
+	return likely(row) ? on_syscall(event, binding, row) : error_code();
+}
+
+static struct latency_row *make_named_syscall_row(struct latency *latency,
+						  const struct event *event, uint64_t number)
+{
+	return syscall_row(latency, strchr(event->type->name + strlen("sys_"), '_') + 1);
+}
+
+static int on_named_syscall(const struct event *event, const struct binding *binding)
+{
+	struct latency *latency = binding->context;
+
+	if (latency->saw_raw_syscalls) /* they are the same calls */
+		return 0;
+	struct latency_row *row =
+		numbered_row(latency, LATENCY_SYSCALL, event, UINT64_C(1) << 40 | event->type->id,
+			     make_named_syscall_row);
+
+	return likely(row) ? on_syscall(event, binding, row) : error_code();
+}
+
+/* The key has the task and not the CPU, since a real-time kernel preempts and moves soft IRQs. */
+static int on_interrupt(void *context, const struct event *event, struct interrupt interrupt)
+{
+	struct latency *latency = context;
+	struct pair_key key = { LATENCY_IRQ, event_task_key(event), interrupt.key };
+
+	if (!interrupt.entering)
+		return finish_call(latency, event, key, false);
+	struct latency_row *row = latency_row_named(latency, LATENCY_IRQ, interrupt.name);
+
+	return row ? latency_begin(latency, pairing_restart(&latency->pairing, key), event, row)
+		   : error_code();
+}
+
+static int on_task_change(void *context, const struct task *task, enum task_state next,
+			  uint64_t now)
+{
+	struct latency *latency = context;
+	struct call call = { .start = task->since,
+			     .end = now,
+			     .duration = now - task->since,
+			     .pid = task->pid,
+			     .cpu = task->cpu };
+	char name[TASK_NAME_LIMIT + 16];
+
+	if (task->state != TASK_RUNNABLE || next != TASK_RUNNING || task->waker.kind == WAKER_NONE)
+		return 0;
+	snprintf(name, sizeof(name), "%s-%d", analysis_task_comm(latency->analysis, task),
+		 task->pid);
+	struct latency_row *row = latency_row_named(latency, LATENCY_WAKEUP, name);
+
+	/* A wait across a gap may have ended, and another begun, unseen. */
+	if (row && task->since < latency->last_gap)
+		return 0;
+	return row ? latency_add(latency, row, &call) : error_code();
+}
+
+static struct latency_row *make_device_row(struct latency *latency, const struct event *event,
+					   uint64_t device)
+{
+	const char *name = map_get(&latency->analysis->device_names, device);
+	char numbers[32];
+
+	snprintf(numbers, sizeof(numbers), "%" PRIu64 ",%" PRIu64, device >> DEVICE_MINOR_BITS,
+		 device & ((1U << DEVICE_MINOR_BITS) - 1));
+	return latency_row_named(latency, LATENCY_BLOCK, name ?: numbers);
+}
+
+/* A request without data, such as a flush, has no sector to speak of. */
+static struct pair_key request_key(const struct event *event, const struct binding *binding)
+{
+	return (struct pair_key){ LATENCY_BLOCK, bound_integer(event, binding, DEV),
+				  bound_integer(event, binding, NR_SECTOR)
+					  ? bound_integer(event, binding, SECTOR)
+					  : -1 };
+}
+
+static int on_request_issue(const struct event *event, const struct binding *binding)
+{
+	struct latency *latency = binding->context;
+	struct latency_row *row = numbered_row(latency, LATENCY_BLOCK, event,
+					       bound_integer(event, binding, DEV), make_device_row);
+
+	if (!row)
+		return error_code();
+	return latency_begin(latency, pairing_open(&latency->pairing, request_key(event, binding)),
+			     event, row);
+}
+
+static int on_request_requeue(const struct event *event, const struct binding *binding)
+{
+	struct latency *latency = binding->context;
+
+	pairing_close(&latency->pairing, request_key(event, binding));
+	return 0;
+}
+
+static int on_request_complete(const struct event *event, const struct binding *binding)
+{
+	return finish_call(binding->context, event, request_key(event, binding), false);
+}
+
+static const struct subscription function_events[] = {
+	{ "ftrace", "funcgraph_entry", on_function, { "func", "depth" }, false, true },
+	{ "ftrace",
+	  "funcgraph_exit",
+	  on_function,
+	  { "func", "depth", "calltime", "rettime" },
+	  true,
+	  true },
+	{},
+};
+
+static const struct subscription syscall_events[] = {
+	{ "raw_syscalls", "sys_enter", on_raw_syscall, { "id" }, false },
+	{ "raw_syscalls", "sys_exit", on_raw_syscall, { "id" }, true },
+	{ "syscalls", "sys_enter_*", on_named_syscall, {}, false },
+	{ "syscalls", "sys_exit_*", on_named_syscall, {}, true },
+	{},
+};
+
+static const struct subscription block_events[] = {
+	{ "block", "block_rq_issue", on_request_issue, { "dev", "sector", "nr_sector" } },
+	{ "block", "block_rq_requeue", on_request_requeue, { "dev", "sector", "nr_sector" } },
+	{ "block", "block_rq_complete", on_request_complete, { "dev", "sector", "nr_sector" } },
+	{},
+};
+
+int latency_subscribe_kernel(struct latency *latency)
+{
+	struct analysis *analysis = latency->analysis;
+	const bool *wanted = latency->options->kinds;
+
+	if (wanted[LATENCY_FUNCTION])
+		TRY(analysis_subscribe(analysis, function_events, latency));
+	if (wanted[LATENCY_SYSCALL])
+		TRY(analysis_subscribe(analysis, syscall_events, latency));
+	if (wanted[LATENCY_BLOCK])
+		TRY(analysis_subscribe(analysis, block_events, latency));
+	if (wanted[LATENCY_WAKEUP]) {
+		analysis->tasks.on_change = on_task_change;
+		analysis->tasks.context = latency;
+	}
+	latency->interrupts = (struct interrupt_listener){ analysis, on_interrupt, latency };
+	return wanted[LATENCY_IRQ] ? interrupts_subscribe(&latency->interrupts) : 0;
+}

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "ask/wall/wall.h"
+
+#include <stdio.h>
+
+#include "analyze/sched_events.h"
+#include "analyze/stacks.h"
+
+/* During the pass waits are told apart by addresses and pids. Names come afterwards. */
+struct raw_wait {
+	const struct task *task;
+	const struct interned *kernel_stack, *user_stack;
+	uint64_t state;
+	struct waker waker;
+};
+
+struct wait_total {
+	uint64_t time, count;
+};
+
+static bool is_of_interest(const struct tasks *tasks, const struct task *task)
+{
+	return tasks->following ? task->followed : !task_is_a_recorder(task);
+}
+
+static int on_task_change(void *context, const struct task *task, enum task_state next,
+			  uint64_t now)
+{
+	struct wall *wall = context;
+
+	if (task->state < TASK_BLOCKED || !is_of_interest(&wall->analysis->tasks, task))
+		return 0;
+	struct raw_wait wait = { task, task->kernel_stack,
+				 wall->user_stacks ? task->user_stack : NULL, task->state,
+				 task->waker };
+	struct wait_total *total =
+		intern_value(&wall->raw_waits, span_of_object(&wait), sizeof(*total));
+
+	if (!total)
+		return error_code();
+	total->time += now - task->since;
+	total->count++;
+	wall->saw_kernel_stacks |= stack_depth(wait.kernel_stack) > 0;
+	wall->saw_user_stacks |= stack_depth(wait.user_stack) > 0;
+	return 0;
+}
+
+/* Appends each name with a NUL, and counts them. The scheduler's and the tracer's own are left out.
+ */
+static int add_kernel_frames(struct analysis *analysis, const struct interned *stack,
+			     struct buffer *text)
+{
+	size_t start = text->size;
+	int count = 0;
+
+	for (size_t i = 0; i < stack_depth(stack); i++) {
+		const char *name =
+			kernel_function_name(analysis, stack_catalog(stack), stack->words[i]);
+
+		if (!name)
+			return error_code();
+		if (streq(name, "__schedule") || streq(name, "schedule")) {
+			text->size = start;
+			count = 0;
+		} else {
+			buffer_add_string(text, name);
+			count++;
+		}
+	}
+	return count;
+}
+
+/* The kernel follows frame pointers, which in code without them lead to mere numbers. */
+static void add_user_frames(struct user_symbols *symbols, int32_t pid, const struct interned *stack,
+			    struct buffer *text)
+{
+	for (size_t i = 0; i < stack_depth(stack); i++) {
+		if (i && !user_symbols_may_hold(symbols, pid, stack->words[i]))
+			break;
+		user_symbols_name(symbols, pid, stack->words[i], text);
+		buffer_add_char(text, '\0');
+	}
+}
+
+static int fill_wait(struct wall *wall, struct wall_wait *wait, const struct interned *text)
+{
+	const char *end = interned_text(text) + text->size;
+
+	wait->comm = interned_text(text) + 1;
+	wait->state = (enum task_state)interned_text(text)[0];
+	for (const char *frame = strchr(wait->comm, 0) + 1; frame < end;
+	     frame = strchr(frame, 0) + 1)
+		TRY(array_append(&wait->frames, frame));
+	return array_append(&wall->waits, wait);
+}
+
+static struct wall_wait *named_wait(struct wall *wall, const struct raw_wait *raw)
+{
+	AUTO_BUFFER text = {};
+
+	buffer_add_char(&text, (char)raw->state);
+	buffer_add_string(&text, analysis_task_comm(wall->analysis, raw->task));
+	int kernel_depth = add_kernel_frames(wall->analysis, raw->kernel_stack, &text);
+
+	add_user_frames(&wall->user_symbols, raw->task->tgid, raw->user_stack, &text);
+	if (kernel_depth < 0 || buffer_check(&text) < 0 || !text.data)
+		return NULL;
+	const struct interned *entry =
+		intern_sized(&wall->waits_by_text, buffer_span(&text), sizeof(struct wall_wait));
+	struct wall_wait *wait = entry ? entry->value : NULL;
+
+	if (!wait || wait->comm)
+		return wait;
+	wait->kernel_depth = kernel_depth;
+	return fill_wait(wall, wait, entry) < 0 ? NULL : wait;
+}
+
+static const char *waker_name(struct analysis *analysis, struct waker waker)
+{
+	char name[TASK_NAME_LIMIT + 16];
+
+	if (waker.kind != WAKER_TASK)
+		return waker.kind == WAKER_HARDIRQ ? "hard IRQ" : "soft IRQ";
+	snprintf(name, sizeof(name), "%s-%d", analysis_task_name(analysis, waker.pid), waker.pid);
+	return intern_text(&analysis->names, name);
+}
+
+static int add_waker(struct wall *wall, struct wall_wait *wait, struct waker who,
+		     const struct wait_total *total)
+{
+	const char *name = waker_name(wall->analysis, who);
+	const void *key[] = { wait, name };
+	struct wall_waker *waker =
+		name ? intern_value(&wall->wakers, span_of_object(&key), sizeof(*waker)) : NULL;
+
+	if (!waker)
+		return error_code();
+	if (!waker->name)
+		TRY(array_append(&wait->wakers, waker));
+	waker->name = name;
+	waker->time += total->time;
+	waker->count += total->count;
+	return 0;
+}
+
+static int by_waker_time(const void *left, const void *right)
+{
+	const struct wall_waker *a = *(struct wall_waker *const *)left,
+				*b = *(struct wall_waker *const *)right;
+
+	return compare_values(b->time, a->time) ?: strcmp(a->name, b->name);
+}
+
+static int by_wait_time(const void *left, const void *right)
+{
+	const struct wall_wait *a = *(struct wall_wait *const *)left,
+			       *b = *(struct wall_wait *const *)right;
+
+	return compare_values(b->time, a->time) ?: strcmp(a->comm, b->comm);
+}
+
+static int gather_waits(struct wall *wall)
+{
+	array_for_each(entry, &wall->raw_waits.all) {
+		const struct wait_total *total = (*entry)->value;
+		struct raw_wait raw;
+
+		memcpy(&raw, (*entry)->words, sizeof(raw));
+		struct wall_wait *wait = named_wait(wall, &raw);
+
+		if (!wait)
+			return error_code();
+		wait->time += total->time;
+		wait->count += total->count;
+		if (raw.waker.kind != WAKER_NONE)
+			TRY(add_waker(wall, wait, raw.waker, total));
+	}
+	array_for_each(wait, &wall->waits)
+		array_sort(&(*wait)->wakers, by_waker_time);
+	array_sort(&wall->waits, by_wait_time);
+	return 0;
+}
+
+/* On a whole machine most tasks sleep throughout, so there the busy ones come first. */
+static uint64_t weight(const struct task *task)
+{
+	return task_lifetime(task) - (task->followed ? 0 : task->time[TASK_SLEEPING]);
+}
+
+static int by_weight(const void *left, const void *right)
+{
+	const struct task *a = *(const struct task *const *)left,
+			  *b = *(const struct task *const *)right;
+
+	return compare_values(weight(b), weight(a)) ?: compare_values(a->pid, b->pid);
+}
+
+static int gather_rows(struct wall *wall)
+{
+	const struct tasks *tasks = &wall->analysis->tasks;
+
+	array_for_each(task, &tasks->all)
+		if ((*task)->state != TASK_UNSEEN && is_of_interest(tasks, *task))
+			TRY(array_append(&wall->rows, *task));
+	array_sort(&wall->rows, by_weight);
+	return 0;
+}
+
+static int note_missing_events(struct wall *wall)
+{
+	struct analysis *analysis = wall->analysis;
+
+	if (!sched_saw_wakeups(analysis))
+		TRY(analysis_note(
+			analysis,
+			"the trace has no wakeups, so the time from a wakeup to the CPU counts as waiting, not as runnable, and wakers are unknown; record -e sched_waking too"));
+	if (analysis->chose_tasks && !analysis_count(analysis, "sched_process_fork"))
+		TRY(analysis_note(
+			analysis,
+			"the trace has no forks, so any children are missing; record -e sched_process_fork too"));
+	if (wall->waits.count && !wall->saw_kernel_stacks)
+		TRY(analysis_note(
+			analysis,
+			"the trace has no stacks to show where tasks waited; record -e sched_switch -R stacktrace"));
+	if (wall->user_stacks && !wall->saw_user_stacks)
+		TRY(analysis_note(
+			analysis,
+			"the trace has no user stacks; record -O userstacktrace --proc-map"));
+	return 0;
+}
+
+static int add_notes(struct wall *wall)
+{
+	struct analysis *analysis = wall->analysis;
+	uint64_t missed = 0;
+
+	array_for_each(task, &wall->rows)
+		missed += (*task)->missed_switches;
+	TRY(analysis_note_losses(analysis,
+				 "the time in a gap goes to the state that a task had before it"));
+	if (missed && !analysis->any_lost)
+		TRY(analysis_note(
+			analysis,
+			"%" PRIu64
+			" switches are missing, as in a trace of some tasks or CPUs only, and their time is in the wrong column; choose a task that was traced with -P, or record every sched_switch",
+			missed));
+	if (wall->saw_user_stacks && !wall->user_symbols.processes.count)
+		TRY(analysis_note(
+			analysis,
+			"the trace has no memory maps, so user frames have no names; record --proc-map"));
+	return analysis->recorded_for_it ? 0 : note_missing_events(wall);
+}
+
+int wall_measure(struct wall *wall, struct analysis *analysis, bool user_stacks)
+{
+	wall->analysis = analysis;
+	wall->user_stacks = user_stacks;
+	analysis->tasks.on_change = on_task_change;
+	analysis->tasks.context = wall;
+	TRY(sched_events_subscribe(analysis));
+	TRY(sched_stacks_subscribe(analysis));
+	TRY(analysis_run(analysis));
+	TRY(gather_rows(wall));
+	if (!analysis->recorded_for_it && !analysis_count(analysis, "sched_switch"))
+		return fail(
+			ENODATA,
+			"the trace has no sched_switch events; record -e sched_switch -e sched_waking, or let wall record: ticktrace wall COMMAND");
+	if (!wall->rows.count)
+		return fail(
+			ESRCH,
+			"no scheduler event in the trace is about the tasks that were asked for");
+	array_for_each(source, &analysis->scan->timeline->sources)
+		TRY(user_stacks ? user_symbols_load(&wall->user_symbols, &source->file->header)
+				: 0);
+	TRY(gather_waits(wall));
+	return add_notes(wall);
+}
+
+static void clear_wait(void *value)
+{
+	struct wall_wait *wait = value;
+
+	array_free(&wait->frames);
+	array_free(&wait->wakers);
+}
+
+void wall_free(struct wall *wall)
+{
+	array_free(&wall->rows);
+	array_free(&wall->waits);
+	intern_free(&wall->raw_waits, NULL);
+	intern_free(&wall->waits_by_text, clear_wait);
+	intern_free(&wall->wakers, NULL);
+	user_symbols_free(&wall->user_symbols);
+}

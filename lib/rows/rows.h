@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A timeline as rows of typed values: one for every record, with nothing folded, and for every
+ * loss. */
+#pragma once
+
+#include "rows/drops.h"
+#include "rows/shape.h"
+#include "timeline/scan.h"
+
+#define RECENT_SYMBOL_COUNT 4093 /* a prime, since addresses are aligned */
+
+/* A trace names the same few thousand functions again and again. */
+struct recent_symbol {
+	const struct catalog *catalog;
+	uint64_t address;
+	const struct symbol *symbol;
+};
+
+struct row {
+	const struct event *event; /* of a loss, it gives only the time, the place and ->lost */
+	const struct shape *shape;
+	struct span data, message;
+	bool is_loss;
+	struct recent_symbol *recent;
+};
+
+struct rows {
+	struct scan *scan;
+	struct filter *filter;
+	struct map shapes;
+	struct shape *loss_shape, *drop_shape;
+	struct drops drops;
+	struct event drop;
+	struct printer *printer;
+	struct buffer message;
+	const struct event *held; /* it comes after the loss that is the current row */
+	bool finished;
+	struct row current;
+	struct recent_symbol recent[RECENT_SYMBOL_COUNT];
+};
+
+/* Unless a clock is asked for, or to @keep_ticks, a trace in ticks is put on mono if it can be. */
+struct rows *rows_open(const struct timeline_options *options, const struct filter_options *filters,
+		       bool keep_ticks);
+void rows_close(struct rows *rows);
+
+static inline void rows_release(struct rows **rows)
+{
+	rows_close(*rows);
+}
+
+#define AUTO_ROWS CLEANUP(rows_release) struct rows
+
+/* Returns 1 with ->current set, or 0 at the end. End with timeline_check(). */
+int rows_next(struct rows *rows);
+
+/* The shape of the rows of one file's @type, which may be NULL. It lasts as long as @rows. */
+const struct shape *rows_shape(struct rows *rows, size_t source, const struct event_type *type);
+
+/* Whether every selected instance has its times in nanoseconds. */
+bool rows_in_ns(const struct rows *rows);
+
+/* Appends what report prints after the event's name. */
+int rows_text(struct rows *rows, const struct event *event, struct buffer *out);
+
+/* What to give the field_ accessors for @column. */
+static inline struct span row_data(const struct row *row, const struct column *column)
+{
+	return column->is_message ? row->message : row->data;
+}
+
+static inline const char *row_comm(const struct row *row)
+{
+	return task_name(catalog_task_names(row->event->catalog), row->event->pid);
+}
+
+/* NULL if the file has no symbol there. */
+static inline const struct symbol *row_symbol(const struct row *row, uint64_t address)
+{
+	struct catalog *catalog = row->event->catalog;
+	struct recent_symbol *recent = &row->recent[address % RECENT_SYMBOL_COUNT];
+
+	if (recent->address != address || recent->catalog != catalog)
+		*recent = (struct recent_symbol){ catalog, address,
+						  symbols_find(catalog_symbols(catalog), address) };
+	return recent->symbol;
+}

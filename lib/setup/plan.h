@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * What to trace, as plain data. All zeroes is an empty plan, and a member that is left zero has
+ * its default. Strings are borrowed; plan_keep() makes a copy that lasts as long as the plan.
+ */
+#pragma once
+
+#include "base/parse.h"
+#include "tracefs/kernel.h"
+
+#define PRIVATE_INSTANCE_PREFIX "ticktrace-"
+
+struct texts {
+	ARRAY(const char *) all;
+};
+
+struct plan_event {
+	const char *pattern; /* "all", SYSTEM, EVENT or SYSTEM:EVENT, with globs */
+	const char *filter;
+	struct texts triggers;
+	bool exclude;  /* -v: switched off, whatever else names it */
+	bool optional; /* no error if the kernel lacks it */
+};
+
+struct plan_instance {
+	const char *name;  /* "" for the top level */
+	const char *clock; /* a kernel clock, or "tsc2nsec" */
+	const char *tracer;
+	ARRAY(struct plan_event) events;
+	struct texts options;		       /* "stacktrace", "nooverwrite" */
+	struct texts functions, not_functions; /* -l, -n */
+	const char *module;
+	const char *cpumask; /* hexadecimal, or "-1" for all */
+	ARRAY(pid_t) pids;
+	int64_t buffer_kb, subbuf_kb;
+	bool follow_children;
+	bool function_stacks;
+	bool remove; /* set -v -B */
+};
+
+/* Both are optional, and are called on the thread that starts or finishes the recording. */
+struct plan_observer {
+	/* Tracing is on, and the command (or 0) is about to run. Returns 1 to end the recording. */
+	int (*started)(pid_t command, void *context);
+	/* Tracing is about to be switched off. */
+	void (*stopping)(void *context);
+	void *context;
+};
+
+/* A thread that the caller starts before the recording could run on a quiet CPU. */
+struct plan_threads {
+	/* Optional. The calling thread is on the recorder's CPUs, and the kernel is untouched. */
+	int (*start)(void *context);
+	void *context;
+};
+
+/* Takes the events straight from the kernel, in place of the file. live/live.h has one. */
+struct plan_reader {
+	/* Before tracing starts. @head is the path of a trace file that has all but the events. */
+	int (*open)(const char *head, void *context);
+	/* After each round of clock samples, and a last time when tracing is off. */
+	int (*read)(struct span samples, bool is_last, void *context);
+	/* How many events it has had of one CPU. */
+	uint64_t (*count)(const char *instance, uint32_t cpu, void *context);
+	/* Lets go of the instances. */
+	void (*close)(void *context);
+	void *context;
+};
+
+struct plan {
+	ARRAY(struct plan_instance) instances;
+	const char *extra_clock;   /* to be sampled too, although no instance is on it */
+	const char *default_clock; /* for instances without their own */
+
+	/* The kernel has one of each of these. */
+	struct texts graph_functions;
+	const char *max_graph_depth;
+	int64_t cmdlines_size;
+	bool disable_ftrace;	/* -D */
+	bool graph_quick_calls; /* whatever tracing_thresh was */
+
+	char *const *command; /* ends with NULL; NULL to record until told to stop */
+	const char *user;
+	bool only_command;   /* -F */
+	bool all_threads;    /* of the processes that -P names */
+	bool detach_command; /* start --fork: do not wait for it */
+	bool ignore_missing_events;
+	bool trace_recorder; /* --no-filter */
+	bool trace_caller;   /* leave out the recorder's own threads, but not the one that starts it
+			      */
+	bool keep_setup; /* -K: add to what the instances trace and hold, instead of replacing it */
+	bool keep;	 /* leave the kernel as the plan set it up */
+
+	const char *output; /* "trace.dat" */
+	const char *temp_directory;
+	const char *compression; /* the best that the version allows */
+	int64_t file_version;	 /* 7 */
+	bool all_formats, date, tsc2nsec, proc_map;
+	const char *ts_offset;
+	struct texts hooks; /* -H, stored for the profiler */
+
+	int64_t sync_interval_ms; /* negative for never */
+	int64_t max_kb;		  /* keep only the newest data of each CPU */
+	int64_t sleep_us;	  /* drain at this interval; negative for whenever a page fills */
+	int64_t priority;	  /* SCHED_FIFO, for the threads that drain */
+	bool busy_poll;
+	const struct cpu_set *housekeeping; /* the only CPUs for the recorder's threads */
+
+	struct plan_threads threads;
+	struct plan_observer observer;
+	struct plan_reader reader;
+	struct names kept;
+};
+
+#define AUTO_PLAN CLEANUP(plan_free) struct plan
+
+void plan_free(struct plan *plan);
+
+/* A copy of @text that the plan owns, or NULL. */
+const char *plan_keep(struct plan *plan, const char *text);
+
+/* Finds or adds an instance. The pointer is valid until the next is added. */
+struct plan_instance *plan_instance(struct plan *plan, const char *name);
+
+/* Adds an instance with a name that nobody else has: "ticktrace-PURPOSE-PID". */
+struct plan_instance *plan_private_instance(struct plan *plan, const char *purpose);
+
+/*
+ * If there are other instances and the top level has neither events nor a tracer, takes it out of
+ * the plan, and gives its settings to those that lack their own.
+ */
+int plan_share_idle_top(struct plan *plan);
+
+/* Whether an instance has anything set but its name. */
+bool plan_instance_is_configured(const struct plan_instance *instance);
+
+/* Whether it has a trigger or a function command that swaps its buffer with the spare one. */
+bool plan_takes_snapshots(const struct plan_instance *instance);
+
+/* Whether it is one of those, and not a hist trigger, which has state that removing it would lose.
+ */
+bool command_takes_snapshots(const char *command);
+
+/* The pointer is valid until the next event is added to that instance. */
+struct plan_event *plan_add_event(struct plan_instance *instance, const char *pattern);
+
+/* Narrows the event's filter by @filter. */
+int plan_add_filter(struct plan *plan, struct plan_event *event, const char *filter);
+
+static inline bool plan_runs_tracer(const struct plan_instance *instance)
+{
+	return instance->tracer && !streq(instance->tracer, "nop");
+}
+
+static inline bool plan_samples_periodically(const struct plan *plan)
+{
+	return plan->sync_interval_ms >= 0;
+}
+
+static inline bool plan_has_tracer(const struct plan_instance *instance, const char *tracer)
+{
+	return instance->tracer && streq(instance->tracer, tracer);
+}
+
+static inline int texts_add(struct texts *texts, const char *text)
+{
+	return array_append(&texts->all, text);
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A plan that has been checked against the running kernel, and its application. */
+#pragma once
+
+#include "setup/plan.h"
+#include "tracefs/journal.h"
+
+enum setup_mode {
+	SETUP_RECORD, /* the instances trace what the plan says and nothing else, and are drained */
+	SETUP_START,  /* the same, without a reader */
+	SETUP_SET,    /* only what the plan names is changed */
+};
+
+struct setup_instance {
+	const struct plan_instance *plan;
+	const char *name;
+	const char *clock; /* the kernel's name for it, or NULL to leave it as it is */
+	bool tsc2nsec;
+	struct buffer cpumask, functions, not_functions; /* as their files take them */
+};
+
+struct setup {
+	const struct plan *plan;
+	enum setup_mode mode;
+	ARRAY(struct setup_instance) instances;
+	struct names events, functions; /* all that the kernel has, if the plan names any */
+	struct buffer graph_functions, graph_exclusions;
+	int cpu_count;
+};
+
+#define AUTO_SETUP CLEANUP(setup_free) struct setup
+
+/* Changes nothing. */
+int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mode);
+void setup_free(struct setup *setup);
+
+/* Leaves tracing off. @command is the pid that -F means. */
+int setup_apply(const struct setup *setup, struct journal *journal, pid_t command);
+
+int setup_switch_on(const struct setup *setup, struct journal *journal);
+
+/* Appends the shell commands that would apply it and switch tracing on. */
+int setup_rehearse(const struct setup *setup, struct buffer *script);
+
+/* CLOCK_BIT()s of the clocks that the instances are on, or that the plan would put them on. */
+unsigned setup_clocks(const struct setup *setup, bool applied);
+
+/* Finds the file for an option as -O has it, and the value that it is to get. */
+int setup_find_option(const char *option, struct kernel_path *file, const char **value);
+
+/* Appends the text of OPTION_SETUP. */
+void setup_describe(const struct setup *setup, const struct setup_instance *instance,
+		    struct buffer *text);
+
+/* Whether @tracer keeps the worst case that it has seen, which is only to be had as text. */
+bool tracer_reports_text(const char *tracer);
+
+/* Whether the kernel's pids, which its filters take, are the ones that this process sees. */
+bool sees_kernel_pids(void);
+
+/* Appends a mask for tracing_cpumask, from hexadecimal or "-1". */
+int cpumask_format(const char *typed, int cpu_count, struct buffer *mask);
+
+/* Part of setup_apply(). With @exclusive, a graph's filters that the plan does not name are
+ * cleared. */
+int setup_set_globals(const struct setup *setup, struct journal *journal, bool exclusive);

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Changes to the kernel, and their undoing. */
+#include "base/log.h"
+#include "base/saved_error.h"
+#include "tracefs/journal_file.h"
+#include "tracefs/journal_global.h"
+#include "tracefs/setting.h"
+
+/* A process that has just been killed may hold a file of an instance for a moment longer. */
+#define REMOVE_TRIES 20
+#define REMOVE_PAUSE_US 25000
+
+static void add_shell_word(struct buffer *script, const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789_-+.,:/";
+
+	buffer_add_char(script, ' ');
+	if (word[0] && !word[strspn(word, plain)]) {
+		buffer_add_text(script, word);
+		return;
+	}
+	buffer_add_char(script, '\'');
+	for (const char *at = word; *at; at++) {
+		if (*at == '\'')
+			buffer_add_text(script, "'\\''");
+		else if (*at != '\n')
+			buffer_add_char(script, *at);
+		else if (at[1])
+			buffer_add_char(script, ' ');
+	}
+	buffer_add_char(script, '\'');
+}
+
+/* Appends "PROGRAM TEXT REDIRECTION PATH", or "PROGRAM PATH" if @text is NULL. */
+static int add_script_line(struct buffer *script, const char *program, const char *text,
+			   const char *redirection, const struct kernel_path *path)
+{
+	buffer_add_text(script, program);
+	if (text) {
+		add_shell_word(script, text);
+		buffer_printf(script, " %s", redirection);
+	}
+	add_shell_word(script, path->text);
+	buffer_add_char(script, '\n');
+	return buffer_check(script);
+}
+
+int journal_write(struct journal *journal, const char *instance, const char *file, const char *text)
+{
+	struct kernel_path path = kernel_path(instance, "%s", file);
+
+	if (journal->script)
+		return add_script_line(journal->script, "echo", text, ">", &path);
+	log_debug("writing '%.200s' to %s", text, path.text);
+	return setting_write(instance, file, text);
+}
+
+int journal_append(struct journal *journal, const char *instance, const char *file,
+		   const char *text)
+{
+	struct kernel_path path = kernel_path(instance, "%s", file);
+
+	if (journal->script)
+		return add_script_line(journal->script, "echo", text, ">>", &path);
+	log_debug("appending '%.200s' to %s", text, path.text);
+	return kernel_append(instance, file, text);
+}
+
+int journal_remove_instance(struct journal *journal, const char *instance)
+{
+	struct kernel_path path = kernel_path("", "instances/%s", instance);
+
+	if (journal->script)
+		return add_script_line(journal->script, "rmdir", NULL, NULL, &path);
+	return kernel_remove_instance(instance);
+}
+
+void journal_set_temporary(struct journal *journal, bool temporary)
+{
+	journal->temporary = temporary;
+}
+
+/* The kernel refused what the last entry announced, so what is there may be someone else's. */
+static int retract(struct journal *journal)
+{
+	struct saved_error cause = error_save();
+
+	journal_settle(journal, journal->entries.count - 1);
+	return error_restore(&cause);
+}
+
+int journal_need_instance(struct journal *journal, const char *instance)
+{
+	struct kernel_path path = kernel_path("", "instances/%s", instance);
+
+	TRY(journal_claim_instance(journal, instance));
+	if (kernel_has(instance, "."))
+		return 0;
+	TRY(journal_add(journal, ENTRY_CREATED, instance, "", ""));
+	if (journal->script)
+		return add_script_line(journal->script, "mkdir", NULL, NULL, &path);
+	return kernel_create_instance(instance) < 0 ? retract(journal) : 0;
+}
+
+bool journal_created(const struct journal *journal, const char *instance)
+{
+	array_for_each(entry, &journal->entries) {
+		if (entry->kind == ENTRY_CREATED && streq(entry->instance, instance))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Removing an instance takes back all that was done to it, but for options: some are shared with
+ * other instances, and some cannot be put back while a tracer runs.
+ */
+static bool goes_with_instance(const struct journal *journal, const char *instance,
+			       const char *file)
+{
+	return !journal->temporary && !starts_with(file, "options/") &&
+	       !streq(file, "current_tracer") && journal_created(journal, instance);
+}
+
+int journal_save(struct journal *journal, const char *instance, const char *file)
+{
+	if (journal->script || goes_with_instance(journal, instance, file))
+		return 0;
+	AUTO_FREE char *old = setting_read(instance, file);
+
+	return old ? journal_add(journal, ENTRY_VALUE, instance, file, old) : error_code();
+}
+
+int journal_set(struct journal *journal, const char *instance, const char *file, const char *value)
+{
+	if (journal->script && journal_created(journal, instance))
+		return value[0] ? journal_write(journal, instance, file, value) : 0;
+	AUTO_FREE char *old = setting_read(instance, file);
+
+	if (!old)
+		return error_code();
+	if (streq(old, value))
+		return setting_may_mislead(file) && !journal->script
+			       ? setting_write(instance, file, value)
+			       : 0;
+	if (!goes_with_instance(journal, instance, file))
+		TRY(journal_add(journal, ENTRY_VALUE, instance, file, old));
+	return journal_write(journal, instance, file, value);
+}
+
+int journal_add_command(struct journal *journal, const char *instance, const char *file,
+			const char *command)
+{
+	TRY(journal_add(journal, ENTRY_COMMAND, instance, file, command));
+	return journal_append(journal, instance, file, command) < 0 ? retract(journal) : 0;
+}
+
+static int undo_value(const struct journal_entry *entry)
+{
+	AUTO_FREE char *now = setting_read(entry->instance, entry->file);
+
+	/* Some writes empty the buffer even when they change nothing. */
+	if (now && streq(now, entry->value) && !setting_may_mislead(entry->file))
+		return 0;
+	return setting_write(entry->instance, entry->file, entry->value);
+}
+
+static int undo_command(const struct journal_entry *entry)
+{
+	/* Without its newline, a function command that has gone already is no error. */
+	AUTO_FREE char *removal =
+		string_format("!%.*s", (int)strcspn(entry->value, "\n"), entry->value);
+	AUTO_FREE char *shown = kernel_get(entry->instance, entry->file);
+
+	if (!removal || !shown)
+		return error_code();
+	/* The kernel refuses to remove what is gone already; then only comments are left. */
+	if (kernel_append(entry->instance, entry->file, removal) == 0 || shown[0] == '#')
+		return 0;
+	return error_code();
+}
+
+int journal_suspend_commands(struct journal *journal, bool (*chosen)(const char *command),
+			     bool suspended)
+{
+	struct saved_error first = {};
+
+	array_for_each(entry, &journal->entries) {
+		if (entry->kind == ENTRY_COMMAND && !entry->settled && chosen(entry->value))
+			error_keep_first(&first,
+					 suspended ? undo_command(entry)
+						   : kernel_append(entry->instance, entry->file,
+								   entry->value));
+	}
+	return error_restore(&first);
+}
+
+static int undo_creation(const struct journal_entry *entry)
+{
+	for (int tries = 1; kernel_remove_instance(entry->instance) < 0; tries++) {
+		if (error_code() != -EBUSY)
+			return error_code();
+		if (tries == REMOVE_TRIES) {
+			struct saved_error cause = error_save();
+
+			/* If it has to stay, it can at least stop costing anything. */
+			kernel_write(entry->instance, "set_event", "");
+			kernel_write(entry->instance, "current_tracer", "nop");
+			return error_restore(&cause);
+		}
+		usleep(REMOVE_PAUSE_US);
+	}
+	return 0;
+}
+
+static int undo_entry(struct journal *journal, size_t index)
+{
+	const struct journal_entry *entry = &journal->entries.items[index];
+	int result = journal_shares(journal, entry)
+			     ? journal_undo_shared(journal, index, undo_value)
+		     : entry->kind == ENTRY_VALUE   ? undo_value(entry)
+		     : entry->kind == ENTRY_COMMAND ? undo_command(entry)
+						    : undo_creation(entry);
+
+	/* What has vanished, with its instance or its module, needs no undoing. */
+	return result == -ENOENT ? 0 : result;
+}
+
+static bool is_change(const struct journal_entry *entry)
+{
+	return entry->kind == ENTRY_VALUE || entry->kind == ENTRY_COMMAND ||
+	       entry->kind == ENTRY_CREATED;
+}
+
+/* The claim on the output is made first, and lasts as long as the journal. */
+static int release_claims(struct journal *journal)
+{
+	const char *output = journal_find_note(journal, "output", "");
+
+	for (size_t i = 0; i < journal->entries.count; i++) {
+		const struct journal_entry *entry = &journal->entries.items[i];
+		bool is_claim = entry->kind == ENTRY_INSTANCE || entry->kind == ENTRY_FILE;
+
+		if (is_claim && !entry->settled && !(output && streq(entry->file, output)))
+			TRY(journal_settle(journal, i));
+	}
+	return 0;
+}
+
+int journal_undo(struct journal *journal, enum undo_scope scope)
+{
+	struct saved_error first = {};
+
+	if (journal->script)
+		return 0;
+	for (size_t i = journal->entries.count; i--;) {
+		const struct journal_entry *entry = &journal->entries.items[i];
+
+		if (entry->settled || !is_change(entry))
+			continue;
+		if ((scope == UNDO_TEMPORARY && !entry->temporary) || undo_entry(journal, i) == 0)
+			journal_settle(journal, i);
+		else if (first.code)
+			log_warning("%s", error_message());
+		else
+			first = error_save();
+	}
+	if (!first.code)
+		return release_claims(journal);
+	return fail(-first.code, "%s; when that is mended, run 'ticktrace recover'", first.message);
+}
+
+int journal_note(struct journal *journal, const char *key, const char *subject, const char *text)
+{
+	return journal_add(journal, ENTRY_NOTE, subject, key, text);
+}
+
+const char *journal_find_note(const struct journal *journal, const char *key, const char *subject)
+{
+	for (size_t i = journal->entries.count; i--;) {
+		const struct journal_entry *entry = &journal->entries.items[i];
+
+		if (entry->kind == ENTRY_NOTE && !entry->settled && streq(entry->file, key) &&
+		    streq(entry->instance, subject))
+			return entry->value;
+	}
+	return NULL;
+}
+
+int journal_subjects(const struct journal *journal, const char *key, struct names *into)
+{
+	array_for_each(entry, &journal->entries) {
+		if (entry->kind == ENTRY_NOTE && !entry->settled && streq(entry->file, key) &&
+		    !names_have(into, entry->instance))
+			TRY(names_add(into, entry->instance));
+	}
+	return 0;
+}

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Plain system calls, not libtracefs's file calls: those mount tracefs as a side effect, open
+ * without O_CLOEXEC, and give up after a write of which the kernel took only the first word.
+ */
+#include "tracefs/kernel.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <tracefs.h>
+
+#include "base/io.h"
+#include "base/nearest.h"
+#include "base/parse.h"
+
+static char root[PATH_MAX / 2];
+
+static void find_root(void)
+{
+	const char *path = secure_getenv("TICKTRACE_TRACEFS");
+
+	if (!path && tracefs_tracing_dir_is_mounted(false, &path) != 1)
+		return;
+	snprintf(root, sizeof(root), "%s", path);
+	tracefs_set_tracing_dir(root);
+}
+
+int kernel_init(void)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&lock);
+	if (!root[0])
+		find_root();
+	pthread_mutex_unlock(&lock);
+	if (root[0] && !faccessat(AT_FDCWD, kernel_path("", "tracing_on").text, W_OK, AT_EACCESS))
+		return 0;
+	if (root[0] && (errno == EACCES || errno == EPERM))
+		return fail(EACCES, "no permission to use %s; run this as root", root);
+	if (root[0] && errno == EROFS)
+		return fail(EROFS, "%s is read-only; run 'mount -o remount,rw %s'", root, root);
+	return fail(
+		ENODEV,
+		"tracefs is not mounted; as root, run 'mount -t tracefs nodev /sys/kernel/tracing'");
+}
+
+struct kernel_path kernel_path(const char *instance, const char *format, ...)
+{
+	struct kernel_path path;
+	char file[PATH_MAX];
+	va_list arguments;
+	int length;
+
+	va_start(arguments, format);
+	vsnprintf(file, sizeof(file), format, arguments);
+	va_end(arguments);
+	if (file[0] == '/')
+		length = snprintf(path.text, sizeof(path.text), "%s", file);
+	else if (instance[0])
+		length = snprintf(path.text, sizeof(path.text), "%s/instances/%s/%s", root,
+				  instance, file);
+	else
+		length = snprintf(path.text, sizeof(path.text), "%s/%s", root, file);
+	/* A path that was cut short, or that has no root, might name some other file. */
+	if (length >= (int)sizeof(path.text) - 1 || (!root[0] && file[0] != '/'))
+		path.text[0] = 0;
+	return path;
+}
+
+bool kernel_has(const char *instance, const char *file)
+{
+	return access(kernel_path(instance, "%s", file).text, F_OK) == 0;
+}
+
+int kernel_open(const char *instance, const char *file, int flags)
+{
+	struct kernel_path path = kernel_path(instance, "%s", file);
+	int fd = open(path.text, flags | O_CLOEXEC);
+
+	return fd < 0 ? fail_errno("cannot open %s", path.text) : fd;
+}
+
+int kernel_read(const char *instance, const char *file, struct buffer *into)
+{
+	return read_file(kernel_path(instance, "%s", file).text, into);
+}
+
+char *kernel_get(const char *instance, const char *file)
+{
+	AUTO_BUFFER text = {};
+
+	if (kernel_read(instance, file, &text) < 0)
+		return NULL;
+	while (text.size && isspace(text.data[text.size - 1]))
+		text.size--;
+	return string_copy(buffer_text(&text));
+}
+
+/*
+ * An entry of error_log reads "[time] where: error: why\n  Command: what\n  ^\n". Adds the last
+ * one's "why" to the current message, if its "what" is part of the text that was refused.
+ */
+static int explain_refusal(const char *instance, const char *path, const char *text)
+{
+	static const char why_mark[] = ": error: ", what_mark[] = "\n  Command: ";
+	int code = -error_code();
+	AUTO_FREE char *log = kernel_get(instance, "error_log");
+	const char *cause = code == EBUSY && streq(basename(path), "current_tracer")
+				    ? "it is busy, as when a program has trace_pipe open"
+				    : strerror(code);
+	char *why = NULL;
+
+	for (char *at = log; at && (at = strstr(at, why_mark)); at++)
+		why = at + strlen(why_mark);
+	char *what = why ? strstr(why, what_mark) : NULL;
+
+	if (what) {
+		*what = 0;
+		what += strlen(what_mark);
+		*strchrnul(what, '\n') = 0;
+		if (strstr(text, what))
+			cause = why;
+	}
+	return fail(code, "the kernel refuses '%.200s' in %s: %s", text, path, cause);
+}
+
+static int put(const char *instance, const char *file, const char *text, int mode)
+{
+	struct kernel_path path = kernel_path(instance, "%s", file);
+	AUTO_CLOSE int fd = kernel_open(instance, file, O_WRONLY | mode);
+
+	TRY(fd);
+	if (write_all(fd, text, strlen(text), path.text) < 0)
+		return explain_refusal(instance, path.text, text);
+	return 0;
+}
+
+int kernel_write(const char *instance, const char *file, const char *text)
+{
+	return put(instance, file, text, O_TRUNC);
+}
+
+int kernel_append(const char *instance, const char *file, const char *text)
+{
+	return put(instance, file, text, O_APPEND);
+}
+
+int names_add(struct names *names, const char *name)
+{
+	char *copy = string_copy(name);
+
+	if (copy && array_append(&names->all, copy) == 0)
+		return 0;
+	free(copy);
+	return -ENOMEM;
+}
+
+int names_split(struct names *names, const char *text, const char *separators)
+{
+	AUTO_FREE char *copy = string_copy(text);
+	char *rest = copy;
+
+	if (!copy)
+		return -ENOMEM;
+	for (const char *piece; (piece = strsep(&rest, separators));) {
+		if (piece[0])
+			TRY(names_add(names, piece));
+	}
+	return 0;
+}
+
+bool names_have(const struct names *names, const char *name)
+{
+	array_for_each(known, &names->all) {
+		if (streq(*known, name))
+			return true;
+	}
+	return false;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void names_sort(struct names *names)
+{
+	size_t kept = 0;
+
+	array_sort(&names->all, compare_names);
+	array_for_each(name, &names->all) {
+		if (kept && streq(*name, names->all.items[kept - 1]))
+			free(*name);
+		else
+			names->all.items[kept++] = *name;
+	}
+	names->all.count = kept;
+}
+
+bool sorted_names_have(const struct names *names, const char *name)
+{
+	return names->all.count &&
+	       bsearch(&name, names->all.items, names->all.count, sizeof(char *), compare_names);
+}
+
+void names_free(struct names *names)
+{
+	array_for_each(name, &names->all)
+		free(*name);
+	array_free(&names->all);
+}
+
+int kernel_list(const char *instance, const char *directory, bool directories, struct names *into)
+{
+	struct kernel_path path = kernel_path(instance, "%s", directory);
+	DIR *listing = opendir(path.text);
+	int result = 0;
+
+	if (!listing)
+		return fail_errno("cannot list %s", path.text);
+	for (const struct dirent *entry; result == 0 && (entry = readdir(listing));) {
+		if ((entry->d_type == DT_DIR) == directories && !streq(entry->d_name, ".") &&
+		    !streq(entry->d_name, ".."))
+			result = names_add(into, entry->d_name);
+	}
+	closedir(listing);
+	names_sort(into);
+	return result;
+}
+
+int kernel_words(const char *instance, const char *file, const char *separators, struct names *into)
+{
+	AUTO_BUFFER text = {};
+
+	TRY(kernel_read(instance, file, &text));
+	return names_split(into, buffer_text(&text), separators);
+}
+
+int kernel_cpu_count(void)
+{
+	AUTO_NAMES cpus = {};
+	int64_t count = 0, cpu;
+
+	TRY(kernel_list("", "per_cpu", true, &cpus));
+	array_for_each(name, &cpus.all) {
+		if (starts_with(*name, "cpu") && !parse_integer(*name + 3, 0, CPU_LIMIT - 1, &cpu))
+			count = MAX(count, cpu + 1);
+	}
+	return (int)count;
+}
+
+int kernel_check_instance_name(const char *name)
+{
+	bool plain = name[0] && strlen(name) <= NAME_MAX && !streq(name, ".") && !streq(name, "..");
+
+	for (const char *at = name; *at; at++)
+		plain = plain && *at != '/' && !iscntrl((unsigned char)*at);
+	if (!plain)
+		return fail(EINVAL, "'%.300s' cannot name an instance: use a plain file name",
+			    name);
+	return 0;
+}
+
+int kernel_require_instance(const char *instance)
+{
+	struct nearest nearest = { .typed = instance };
+	AUTO_NAMES known = {};
+
+	if (!instance[0])
+		return 0;
+	TRY(kernel_check_instance_name(instance));
+	if (kernel_has(instance, "."))
+		return 0;
+	TRY(kernel_list("", "instances", true, &known));
+	array_for_each(name, &known.all)
+		nearest_offer(&nearest, *name);
+	return fail(ENOENT, "there is no instance '%s'%s; 'ticktrace list -B' lists them", instance,
+		    nearest_hint(&nearest));
+}
+
+int kernel_create_instance(const char *instance)
+{
+	TRY(kernel_check_instance_name(instance));
+	if (mkdir(kernel_path("", "instances/%s", instance).text, 0750))
+		return fail_errno("cannot create instance %s", instance);
+	return 0;
+}
+
+int kernel_remove_instance(const char *instance)
+{
+	TRY(kernel_check_instance_name(instance));
+	if (rmdir(kernel_path("", "instances/%s", instance).text) == 0)
+		return 0;
+	if (errno == EBUSY)
+		return fail(EBUSY, "cannot remove instance %s: a program has one of its files open",
+			    instance);
+	return fail_errno("cannot remove instance %s", instance);
+}
+
+struct kernel_label kernel_label(const char *instance)
+{
+	struct kernel_label label = { "the top level" };
+
+	if (instance[0])
+		snprintf(label.text, sizeof(label.text), "instance %s", instance);
+	return label;
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A tracefs file as a value: few of them can be restored by writing back what they show. */
+#pragma once
+
+#include "tracefs/kernel.h"
+
+/* What setting_write() must be given to bring the present state back; NULL on failure. */
+char *setting_read(const char *instance, const char *file);
+
+/* Whether a file that reads the same as before may still have changed. */
+bool setting_may_mislead(const char *file);
+
+int setting_write(const char *instance, const char *file, const char *value);
+
+/* A file that holds a number, such as tracing_on or buffer_size_kb. */
+int64_t setting_number(const char *instance, const char *file);
+
+/* Of the buffer that a snapshot swaps with the live one. */
+enum spare_state {
+	SPARE_FREED,
+	SPARE_EMPTY,
+	SPARE_IN_USE,
+};
+
+enum spare_state spare_state(const char *instance);

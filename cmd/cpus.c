@@ -4,13 +4,12 @@
 
 struct settings {
 	struct question question;
-	bool log;
-	struct cpus cpus;
+	struct cpus_answer cpus;
 };
 
 static const struct flag flags[] = {
 	{ 0, "log", NULL, "list every span: start, length, CPU and activity",
-	  SETS_TRUE(struct settings, log) },
+	  SETS_TRUE(struct settings, cpus.keep_spans) },
 	{},
 };
 
@@ -33,7 +32,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 	if (status)
 		return status;
-	TRY(cpus_measure(&settings.cpus, &question->analysis, settings.log));
+	TRY(cpus_measure(&settings.cpus, &question->pass));
 	(question->json ? cpus_print_json : cpus_print)(&settings.cpus, &question->out);
 	return question_answer(question);
 }

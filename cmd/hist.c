@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "ask/hist/hist.h"
 #include "answer.h"
-#include "tallies.h"
+#include "text_question.h"
 
 struct settings {
-	struct tallies tallies;
+	struct text_question question;
 	bool merge_tasks;
 };
 
@@ -13,20 +13,17 @@ static const struct flag flags[] = {
 	{},
 };
 
-static int count(struct tallies *tallies)
+static int count(struct text_question *question)
 {
-	CLEANUP(hist_free)
-	struct hist hist = { &tallies->analysis, ((struct settings *)tallies)->merge_tasks };
-
-	TRY(hist_measure(&hist));
-	return hist_print(&hist, &tallies->out, drain_answer);
+	TRY(hist_measure(&question->pass, ((struct settings *)question)->merge_tasks));
+	return hist_print(&question->pass, &question->out, drain_answer);
 }
 
 static int run(const struct verb *verb, int argc, char **argv)
 {
 	struct settings settings = {};
 
-	return tallies_run(&settings.tallies, verb, argc, argv, count);
+	return text_question_run(&settings.question, verb, argc, argv, count);
 }
 
 VERB(hist) = {

@@ -12,7 +12,7 @@ struct settings {
 	struct question question;
 	struct latency_options options;
 	const char *html;
-	struct latency latency;
+	struct latency_answer latency;
 };
 
 #define OPTION(member) offsetof(struct settings, options.member)
@@ -143,7 +143,7 @@ static const char *report_command(const struct question *question, struct buffer
 static int answer(struct settings *settings)
 {
 	struct question *question = &settings->question;
-	const struct latency *latency = &settings->latency;
+	const struct latency_answer *latency = &settings->latency;
 	size_t limit = question_row_limit(question, ROWS_ON_SCREEN);
 	AUTO_BUFFER command = {};
 	AUTO_BUFFER page = {};
@@ -158,7 +158,7 @@ static int answer(struct settings *settings)
 		latency_print_html(latency, question->has_top ? limit : ROWS_ON_PAGE, &page);
 		TRY(write_answer(&page, settings->html, &question->selection.timeline));
 	}
-	return status ?: !latency->rows.count && !question->analysis.recorded_for_it;
+	return status ?: !latency->rows.count && !question->pass.recorded_for_it;
 }
 
 static void settings_free(struct settings *settings)
@@ -185,7 +185,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 	if (status)
 		return status;
-	TRY(latency_measure(&settings.latency, &settings.question.analysis, &settings.options));
+	TRY(latency_measure(&settings.latency, &settings.question.pass, &settings.options));
 	return answer(&settings);
 }
 

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "ask/mem.h"
-#include "tallies.h"
+#include "text_question.h"
 
-static int count(struct tallies *tallies)
+static int count(struct text_question *question)
 {
-	return mem_print(&tallies->analysis, &tallies->out);
+	return mem_print(&question->pass, &question->out);
 }
 
 static int run(const struct verb *verb, int argc, char **argv)
 {
-	struct tallies tallies = {};
+	struct text_question question = {};
 
-	return tallies_run(&tallies, verb, argc, argv, count);
+	return text_question_run(&question, verb, argc, argv, count);
 }
 
 VERB(mem) = {

@@ -45,7 +45,7 @@ static int open_profile(struct scan *scan, void *context)
 	return settings->profile ? 0 : error_code();
 }
 
-static int add_event(const struct event *event, const struct record *next, void *context)
+static int add_event(const struct event *event, void *context)
 {
 	return profile_add(((struct settings *)context)->profile, event);
 }

@@ -148,14 +148,15 @@ static int record(struct question *question)
 
 static int choose_tasks(struct question *question)
 {
-	struct analysis *analysis = &question->analysis;
-
-	analysis->chose_tasks = question->plan.pids.count;
-	array_for_each(pid, &question->plan.pids)
-		TRY(tasks_follow(&analysis->tasks, *pid));
-	array_for_each(pid, &question->plan.followed)
-		TRY(tasks_follow(&analysis->tasks, *pid));
-	return annotations_subscribe(analysis);
+	question->pass.chose_tasks = question->plan.pids.count;
+	array_for_each(analysis, &question->pass.machines) {
+		array_for_each(pid, &question->plan.pids)
+			TRY(tasks_follow(&analysis->tasks, *pid));
+		array_for_each(pid, &question->plan.followed)
+			TRY(tasks_follow(&analysis->tasks, *pid));
+		TRY(annotations_subscribe(analysis));
+	}
+	return 0;
 }
 
 int question_open(struct question *question)
@@ -176,11 +177,12 @@ int question_open(struct question *question)
 
 	selection->prefers_mono = true;
 	TRY(selection_finish(selection, records, &recorded));
-	question->scan = question->analysis.scan = analysis_open_scan(&selection->timeline);
+	question->scan = pass_open_scan(&selection->timeline);
 	if (!question->scan)
 		return error_code();
 	scratch_trace_remove(&question->scratch);
-	question->analysis.recorded_for_it = records;
+	TRY(pass_init(&question->pass, question->scan));
+	question->pass.recorded_for_it = records;
 	return choose_tasks(question);
 }
 
@@ -194,14 +196,14 @@ size_t question_row_limit(const struct question *question, size_t on_screen)
 int question_answer(struct question *question)
 {
 	TRY(print_answer(&question->out));
-	analysis_log_notes(&question->analysis);
+	pass_log_notes(&question->pass);
 	return timeline_check(question->scan->timeline);
 }
 
 void question_free(struct question *question)
 {
 	buffer_free(&question->out);
-	analysis_free(&question->analysis);
+	pass_free(&question->pass);
 	scan_close(question->scan);
 	scratch_trace_remove(&question->scratch);
 	question_plan_free(&question->plan);

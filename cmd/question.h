@@ -19,7 +19,7 @@ struct question {
 	bool has_top;
 	int64_t top;
 	struct scan *scan;
-	struct analysis analysis;
+	struct pass pass;
 	struct buffer out;
 };
 
@@ -39,7 +39,7 @@ int question_parse(struct question *question, const struct verb *verb, int argc,
 int question_check_output(const struct question *question, const char *path);
 
 /*
- * Records, if that is planned, and readies ->analysis. Returns 0 to go on, or else the verb's exit
+ * Records, if that is planned, and readies ->pass. Returns 0 to go on, or else the verb's exit
  * status or failure.
  */
 int question_open(struct question *question);

@@ -3,6 +3,7 @@
 #include "ask/profile/hooks.h"
 #include "ask/profile/profile.h"
 #include "base/log.h"
+#include "base/printable.h"
 #include "layout.h"
 #include "selection.h"
 #include "text/file_info.h"
@@ -152,19 +153,24 @@ static int print_listings(const struct report *report, struct scan *scan, struct
 	if (report->tests_filters && scan->filter)
 		filter_describe(scan->filter, &text);
 	array_for_each(source, &scan->timeline->sources) {
-		TRY(list_catalog(report, scan->catalogs[source->index], &text));
+		TRY(list_catalog(report, source->catalog, &text));
 		list_source(report, scan, printer, source, &text);
 	}
 	return print_answer(&text);
 }
 
-static int print_profile(const struct report *report, struct scan *scan,
-			 const struct printer *printer)
+static int print_profile(const struct report *report, struct scan *scan)
 {
+	const struct machines *machines = &scan->timeline->machines;
 	AUTO_BUFFER text = {};
 
-	array_for_each(source, &scan->timeline->sources)
-		printer_heading(printer, source, &text);
+	array_for_each(machine, machines) {
+		if (machines->count > 1) {
+			add_printable(&text, machine->name);
+			buffer_add_text(&text, ": ");
+		}
+		buffer_printf(&text, "cpus=%u\n", machine->cpu_count);
+	}
 	TRY(profile_scan(scan, &report->profile, &text));
 	return print_answer(&text);
 }
@@ -210,14 +216,16 @@ static int print_report(struct report *report, int operand_count, char **operand
 
 	if (!printer)
 		return error_code();
-	for (size_t i = 0; report->kallsyms && i < scan->timeline->sources.count; i++)
-		TRY(symbols_replace(catalog_symbols(scan->catalogs[i]), report->kallsyms));
+	array_for_each(source, &scan->timeline->sources) {
+		if (report->kallsyms && is_first_part(source) && source->catalog->owns_symbols)
+			TRY(symbols_replace(catalog_symbols(source->catalog), report->kallsyms));
+	}
 	warn_of_unfiltered_text(&report->selection, scan);
 	TRY(print_listings(report, scan, printer));
 	if (report->checks_formats)
 		TRY(printer_check_formats(printer));
 	if (report->profiles)
-		TRY(print_profile(report, scan, printer));
+		TRY(print_profile(report, scan));
 	else if (shows_events(report))
 		TRY(printer_run(printer, STDOUT_FILENO));
 	return timeline_check(scan->timeline);

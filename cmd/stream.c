@@ -54,11 +54,11 @@ static int flush_lines(void *context)
 	return result;
 }
 
-static int print_event(const struct event *event, const struct record *next, void *context)
+static int print_event(const struct event *event, void *context)
 {
 	struct settings *settings = context;
 
-	TRY(printer_line(settings->printer, event, next, &settings->lines));
+	TRY(printer_line(settings->printer, event, &settings->lines));
 	return settings->lines.size < FLUSH_SIZE ? 0 : flush_lines(settings);
 }
 

@@ -7,9 +7,9 @@
 
 struct settings {
 	struct question question;
-	bool user_stacks, folded;
+	bool folded;
 	const char *folded_path;
-	struct wall wall;
+	struct wall_answer wall;
 };
 
 static int set_folded(void *given, const char *path, size_t detail)
@@ -23,7 +23,7 @@ static int set_folded(void *given, const char *path, size_t detail)
 
 static const struct flag flags[] = {
 	{ 0, "user-stacks", NULL, "add user frames to the stacks",
-	  SETS_TRUE(struct settings, user_stacks) },
+	  SETS_TRUE(struct settings, wall.user_stacks) },
 	{ 0, "folded", "[FILE]",
 	  "print stacks for a flame graph in place of the table, or write them to FILE",
 	  set_folded },
@@ -71,12 +71,12 @@ static int run(const struct verb *verb, int argc, char **argv)
 	TRY(question_check_output(question, settings.folded_path));
 	question->stdout_is_data |= prints_stacks;
 	if (records)
-		TRY(question_plan_wall(&question->plan, settings.user_stacks));
+		TRY(question_plan_wall(&question->plan, settings.wall.user_stacks));
 	int status = question_open(question);
 
 	if (status)
 		return status;
-	TRY(wall_measure(&settings.wall, &question->analysis, settings.user_stacks));
+	TRY(wall_measure(&settings.wall, &question->pass));
 	return answer(&settings);
 }
 

@@ -15,11 +15,8 @@ enum {
 static struct symbols *symbols_of_trace(const struct scan *scan, uint64_t trace_id)
 {
 	array_for_each(source, &scan->timeline->sources) {
-		const struct trace_header *header = &source->file->header;
-		const struct trace_option *id = options_find(&header->options, OPTION_TRACEID);
-
-		if (id && id->size >= 8 && load_u64(id->data, header->big_endian) == trace_id)
-			return catalog_symbols(scan->catalogs[source->index]);
+		if (trace_id && source->trace_id == trace_id)
+			return catalog_symbols(source->catalog);
 	}
 	return NULL;
 }

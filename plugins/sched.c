@@ -19,13 +19,9 @@ enum {
 	TARGET_CPU
 };
 
-static void learn_name(const struct field *const *task, const struct event *event)
+static void learn_names(struct renderer *renderer, struct turn *turn)
 {
-	struct task_names *names = catalog_task_names(event->catalog);
-	int32_t pid = (int32_t)field_unsigned(task[PID], event->data);
-
-	if (!task_name_known(names, pid))
-		task_names_learn(names, pid, field_text(task[COMM], event->data));
+	event_learn_names(turn->event);
 }
 
 static void add_task(struct buffer *out, const struct field *const *task, struct span record)
@@ -45,12 +41,6 @@ static bool bind_switch(struct renderer *renderer)
 	return states;
 }
 
-static void prepare_switch(struct renderer *renderer, struct turn *turn)
-{
-	learn_name(renderer->fields, turn->event);
-	learn_name(renderer->fields + NEXT_TASK, turn->event);
-}
-
 static void render_switch(const struct renderer *renderer, struct span record,
 			  const struct note *note, struct canvas *canvas)
 {
@@ -65,11 +55,6 @@ static void render_switch(const struct renderer *renderer, struct span record,
 	add_task(out, fields + NEXT_TASK, record);
 	buffer_add_signed(out, (int32_t)field_unsigned(fields[NEXT_TASK + PRIO], record));
 	buffer_add_char(out, ']');
-}
-
-static void prepare_wakeup(struct renderer *renderer, struct turn *turn)
-{
-	learn_name(renderer->fields, turn->event);
 }
 
 static void render_wakeup(const struct renderer *renderer, struct span record,
@@ -97,7 +82,7 @@ static void render_wakeup(const struct renderer *renderer, struct span record,
 #define WAKEUP(event)                                                                              \
 	{                                                                                          \
 		"sched", event, { "pid", "comm", "prio", "success", "target_cpu" }, 3,             \
-			.prepare = prepare_wakeup, .render = render_wakeup                         \
+			.prepare = learn_names, .render = render_wakeup                            \
 	}
 
 const struct plugin sched_plugin = {
@@ -109,7 +94,7 @@ const struct plugin sched_plugin = {
 						  "next_comm", "next_prio", "prev_state" },
 						7,
 						.bind = bind_switch,
-						.prepare = prepare_switch,
+						.prepare = learn_names,
 						.render = render_switch },
 					      WAKEUP("sched_wakeup"),
 					      WAKEUP("sched_wakeup_new"),

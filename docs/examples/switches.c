@@ -21,14 +21,15 @@ static struct tt_trace *open_switches(const char *path)
 	return trace;
 }
 
-static void print_switch(const struct tt_event *event, const struct tt_type *type)
+static void print_switch(const struct tt_event *event, const struct tt_field *next_comm,
+			 const struct tt_field *next_pid)
 {
 	size_t length;
-	const char *next = tt_event_string(event, tt_find_field(type, "next_comm"), &length);
+	const char *next = tt_event_string(event, next_comm, &length);
 
 	printf("%" PRIu64 " cpu %u: %s -> %.*s (%" PRId64 ")\n", tt_event_time(event),
 	       tt_event_cpu(event), tt_event_comm(event), (int)length, next,
-	       tt_event_integer(event, tt_find_field(type, "next_pid"), 0));
+	       tt_event_integer(event, next_pid, 0));
 }
 
 int main(int argc, char **argv)
@@ -46,9 +47,15 @@ int main(int argc, char **argv)
 
 	const struct tt_type *type = tt_find_type(trace, "sched:sched_switch");
 
+	if (!type)
+		errx(1, "%s", tt_error());
+	/* Fields are looked up once, and not for each event. */
+	const struct tt_field *next_comm = tt_find_field(type, "next_comm");
+	const struct tt_field *next_pid = tt_find_field(type, "next_pid");
+
 	while ((found = tt_next(trace, &event)) > 0) {
 		if (tt_event_type(event) == type)
-			print_switch(event, type);
+			print_switch(event, next_comm, next_pid);
 	}
 	if (found < 0)
 		warnx("%s", tt_error());

@@ -5,9 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/json.h"
-#include "base/log.h"
-#include "timeline/read_ahead.h"
+#include "analyze/pass.h"
 #include "timeline/scan_losses.h"
 
 struct type_slot {
@@ -18,13 +16,14 @@ struct type_slot {
 };
 
 struct type_slots {
+	const struct catalog *catalog;
 	struct type_slot *by_index;
 	size_t count;
 };
 
-static size_t source_count(const struct analysis *analysis)
+static size_t recording_count(const struct analysis *analysis)
 {
-	return analysis->slots ? analysis->scan->timeline->sources.count : 0;
+	return analysis->slots ? analysis->machine->recordings.count : 0;
 }
 
 static void free_slot(struct type_slot *slot)
@@ -40,19 +39,17 @@ static void free_slot(struct type_slot *slot)
 
 void analysis_free(struct analysis *analysis)
 {
-	for (size_t source = 0; source < source_count(analysis); source++) {
-		for (size_t i = 0; i < analysis->slots[source].count; i++)
-			free_slot(&analysis->slots[source].by_index[i]);
-		free(analysis->slots[source].by_index);
+	for (size_t at = 0; at < recording_count(analysis); at++) {
+		for (size_t i = 0; i < analysis->slots[at].count; i++)
+			free_slot(&analysis->slots[at].by_index[i]);
+		free(analysis->slots[at].by_index);
 	}
 	free(analysis->slots);
-	array_for_each(note, &analysis->notes)
-		free(*note);
-	array_free(&analysis->notes);
 	array_free(&analysis->subscribers);
 	intern_free(&analysis->names, NULL);
 	intern_free(&analysis->stacks, NULL);
 	map_free(&analysis->device_names, NULL);
+	map_free(&analysis->symbol_names, NULL);
 	map_free(&analysis->state_letters, free);
 	tasks_free(&analysis->tasks);
 	*analysis = (struct analysis){};
@@ -63,15 +60,18 @@ int analysis_subscribe(struct analysis *analysis, const struct subscription *tab
 	return array_append(&analysis->subscribers, ((struct subscriber){ table, context }));
 }
 
-static int make_slots(struct analysis *analysis)
+int analysis_init(struct analysis *analysis, struct pass *pass, const struct machine *machine)
 {
-	analysis->slots =
-		allocate(analysis->scan->timeline->sources.count, sizeof(*analysis->slots));
+	analysis->pass = pass;
+	analysis->machine = machine;
+	analysis->slots = allocate(machine->recordings.count, sizeof(*analysis->slots));
 	if (!analysis->slots)
 		return error_code();
-	for (size_t source = 0; source < source_count(analysis); source++) {
-		struct type_slots *slots = &analysis->slots[source];
-		size_t count = analysis->scan->catalogs[source]->types.count;
+	for (size_t at = 0; at < machine->recordings.count; at++) {
+		struct type_slots *slots = &analysis->slots[at];
+
+		slots->catalog = machine->recordings.items[at]->catalog;
+		size_t count = slots->catalog->types.count;
 
 		slots->by_index = allocate(count + 1, sizeof(*slots->by_index));
 		if (!slots->by_index)
@@ -110,6 +110,7 @@ static int bind_type(const struct analysis *analysis, struct type_slot *slot,
 			*tail = new_binding(wanted, subscriber->context, type);
 			if (!*tail)
 				return error_code();
+			(*tail)->type = machine_type(analysis->machine, type);
 			tail = &(*tail)->next;
 		}
 	}
@@ -120,13 +121,14 @@ static int bind_type(const struct analysis *analysis, struct type_slot *slot,
 static int is_repeat(struct type_slot *slot, const struct stream *stream)
 {
 	const struct track *speaker = map_get(&slot->heard_from, stream->cpu);
+	const struct track *track = stream->track->first_part;
 
 	if (unlikely(!speaker))
-		return map_put(&slot->heard_from, stream->cpu, stream->track);
-	if (likely(speaker == stream->track))
+		return map_put(&slot->heard_from, stream->cpu, (void *)track);
+	if (likely(speaker == track))
 		return 0;
 	slot->heard = speaker;
-	slot->passed_over = stream->track;
+	slot->passed_over = track;
 	return 1;
 }
 
@@ -155,17 +157,15 @@ int analysis_feed(struct analysis *analysis, const struct event *event)
 {
 	const struct record *record = event->record;
 
-	if (unlikely(!analysis->event_count++)) {
+	if (unlikely(!analysis->event_count++))
 		analysis->first = record->ts;
-		TRY(make_slots(analysis));
-	}
 	analysis->last = MAX(analysis->last, record->ts);
 	if (unlikely(record->lost))
 		TRY(count_loss(analysis, record));
 	if (unlikely(!event->type))
 		return 0;
-	struct type_slot *slot =
-		&analysis->slots[record->stream->track->source->index].by_index[event->type->index];
+	struct type_slot *slot = &analysis->slots[record->stream->track->source->recording]
+					  .by_index[event->type->index];
 
 	if (unlikely(!slot->count++))
 		TRY(bind_type(analysis, slot, event->type));
@@ -174,9 +174,9 @@ int analysis_feed(struct analysis *analysis, const struct event *event)
 
 static int note_repeats(struct analysis *analysis)
 {
-	for (size_t source = 0; source < source_count(analysis); source++) {
-		for (size_t i = 0; i < analysis->slots[source].count; i++) {
-			const struct type_slot *slot = &analysis->slots[source].by_index[i];
+	for (size_t at = 0; at < recording_count(analysis); at++) {
+		for (size_t i = 0; i < analysis->slots[at].count; i++) {
+			const struct type_slot *slot = &analysis->slots[at].by_index[i];
 
 			if (slot->passed_over)
 				return analysis_note(
@@ -184,7 +184,7 @@ static int note_repeats(struct analysis *analysis)
 					"instances %s and %s both hold %s; such events are taken from the first to have them on each CPU, and -B picks another",
 					instance_label(slot->heard->instance),
 					instance_label(slot->passed_over->instance),
-					analysis->scan->catalogs[source]->types.items[i].name);
+					analysis->slots[at].catalog->types.items[i].name);
 		}
 	}
 	return 0;
@@ -195,7 +195,7 @@ static int count_recorded_losses(struct analysis *analysis)
 {
 	struct scan_losses losses;
 
-	TRY(scan_count_losses(analysis->scan, &losses));
+	TRY(scan_count_losses(analysis->pass->scan, analysis->machine, &losses));
 	analysis->lost_count = MAX(analysis->lost_count, losses.total);
 	analysis->any_lost |= losses.total > 0;
 	analysis->is_uncounted = losses.is_uncounted;
@@ -204,33 +204,21 @@ static int count_recorded_losses(struct analysis *analysis)
 
 int analysis_finish(struct analysis *analysis)
 {
-	TRY(scan_check_memory(analysis->scan));
 	TRY(tasks_finish(&analysis->tasks, analysis->last));
 	TRY(count_recorded_losses(analysis));
 	return note_repeats(analysis);
-}
-
-int analysis_run(struct analysis *analysis)
-{
-	AUTO_READ_AHEAD ahead = { analysis->scan->timeline };
-
-	for (const struct event *event; (event = scan_next(analysis->scan));
-	     read_ahead_tick(&ahead))
-		TRY(analysis_feed(analysis, event));
-	return analysis_finish(analysis);
 }
 
 uint64_t analysis_count(const struct analysis *analysis, const char *name)
 {
 	uint64_t total = 0;
 
-	for (size_t source = 0; source < source_count(analysis); source++) {
-		for (size_t i = 0; i < analysis->slots[source].count; i++) {
-			uint64_t count = analysis->slots[source].by_index[i].count;
+	for (size_t at = 0; at < recording_count(analysis); at++) {
+		for (size_t i = 0; i < analysis->slots[at].count; i++) {
+			uint64_t count = analysis->slots[at].by_index[i].count;
 
 			if (count &&
-			    !fnmatch(name, analysis->scan->catalogs[source]->types.items[i].name,
-				     0))
+			    !fnmatch(name, analysis->slots[at].catalog->types.items[i].name, 0))
 				total += count;
 		}
 	}
@@ -245,12 +233,9 @@ int analysis_note(struct analysis *analysis, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	char *note = string_copy(text);
-
-	if (note && array_append(&analysis->notes, note) == 0)
-		return 0;
-	free(note);
-	return error_code();
+	return pass_names_machines(analysis->pass)
+		       ? pass_note(analysis->pass, "%s: %s", analysis->machine->name, text)
+		       : pass_note(analysis->pass, "%s", text);
 }
 
 int analysis_note_losses(struct analysis *analysis, const char *effect)
@@ -265,71 +250,15 @@ int analysis_note_losses(struct analysis *analysis, const char *effect)
 			     count, effect);
 }
 
-void analysis_log_notes(const struct analysis *analysis)
-{
-	array_for_each(note, &analysis->notes)
-		log_warning("%s", *note);
-}
-
 const char *analysis_task_name(const struct analysis *analysis, int32_t pid)
 {
 	const struct task *task = tasks_find(&analysis->tasks, pid);
+	const char *name = machine_task_name(analysis->machine, pid);
 
-	for (size_t source = 0; source < source_count(analysis); source++) {
-		const char *name =
-			task_name_known(catalog_task_names(analysis->scan->catalogs[source]), pid);
-
-		if (name)
-			return name;
-	}
-	return task && task->comm[0] ? task->comm : "<...>";
+	return name ?: task && task->comm[0] ? task->comm : "<...>";
 }
 
 const char *analysis_task_comm(const struct analysis *analysis, const struct task *task)
 {
 	return task->comm[0] ? task->comm : analysis_task_name(analysis, task->pid);
-}
-
-void analysis_add_json(const struct analysis *analysis, struct buffer *out)
-{
-	buffer_printf(out,
-		      "\"start_ns\": %" PRIu64 ", \"length_ns\": %" PRIu64 ", \"lost_events\": ",
-		      analysis->first, analysis->last - analysis->first);
-	if (analysis->is_uncounted || (analysis->any_lost && !analysis->lost_count))
-		buffer_add_text(out, "null");
-	else
-		buffer_printf(out, "%" PRIu64, analysis->lost_count);
-	buffer_add_text(out, ",\n\"notes\": [");
-	array_for_each(note, &analysis->notes) {
-		buffer_add_text(out, note == analysis->notes.items ? "" : ", ");
-		json_add_string(out, span_of_string(*note));
-	}
-	buffer_add_text(out, "],\n");
-}
-
-static const struct track *track_in_ticks(const struct scan *scan)
-{
-	array_for_each(track, &scan->timeline->tracks)
-		if (track->selected && !track->in_ns && instance_has_data(track->instance))
-			return track;
-	return NULL;
-}
-
-struct scan *analysis_open_scan(struct timeline_options *options)
-{
-	AUTO_SCAN *scan = scan_open(options, NULL);
-	const struct track *in_ticks = scan ? track_in_ticks(scan) : NULL;
-
-	if (!in_ticks)
-		return take(scan);
-	if (!options->clock && in_ticks->source->calibration->series.count) {
-		options->clock = clock_name(CLK_MONO);
-		return scan_open(options, NULL);
-	}
-	error_set(
-		EINVAL,
-		"%s: the clock of instance %s, %s, does not count nanoseconds, and the file cannot convert it; give its rate with --ts2secs HZ",
-		in_ticks->source->file->path, instance_label(in_ticks->instance),
-		in_ticks->instance->clock);
-	return NULL;
 }

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "analyze/pass.h"
 #include "base/parse.h"
 #include "base/printable.h"
 #include "base/span.h"
@@ -15,7 +16,7 @@ static int read_follow(struct analysis *analysis, char *text, uint64_t now)
 
 	if (parse_integer(strsep(&text, " "), 1, INT32_MAX, &pid) < 0)
 		return 0;
-	if (!analysis->chose_tasks)
+	if (!analysis->pass->chose_tasks)
 		TRY(tasks_follow(&analysis->tasks, (int32_t)pid));
 	const char *letters = strsep(&text, " ");
 

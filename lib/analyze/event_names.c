@@ -48,16 +48,13 @@ const struct event_type *event_name_require(const struct event_name *name, struc
 
 	if (name->instance[0] && require_instance(name, scan->timeline) < 0)
 		return NULL;
-	for (size_t source = 0; source < scan->timeline->sources.count; source++) {
-		struct catalog *catalog = scan->catalogs[source];
-		const struct event_type *type =
-			catalog_find(catalog, name->system[0] ? name->system : NULL, name->event);
+	const struct source *source;
+	const struct event_type *type =
+		scan_find_type(scan, name->system[0] ? name->system : NULL, name->event, &source);
 
-		if (type)
-			return type;
-		array_for_each(other, &catalog->types)
-			nearest_offer(&nearest, other->name);
-	}
+	if (type)
+		return type;
+	scan_offer_type_names(scan, &nearest);
 	error_set(ENOENT, "the trace has no event '%s%s%s'%s; record it with -e", name->system,
 		  name->system[0] ? ":" : "", name->event, nearest_hint(&nearest));
 	return NULL;

@@ -4,14 +4,6 @@
 #include "analyze/stacks.h"
 #include "file/task_states.h"
 
-enum {
-	PREV_PID,
-	PREV_COMM,
-	PREV_STATE,
-	NEXT_PID,
-	NEXT_COMM
-};
-
 /* Reading the format is slow, so it is done once for each file. */
 static int decode_state(struct analysis *analysis, const struct event *event, uint64_t value)
 {
@@ -32,15 +24,13 @@ static int decode_state(struct analysis *analysis, const struct event *event, ui
 	return (int)task_state_from_letters(letters);
 }
 
-static struct task *named_task(const struct event *event, const struct binding *binding,
-			       size_t pid_field)
+struct task *sched_named_task(struct analysis *analysis, const struct event *event,
+			      enum task_role role)
 {
-	struct analysis *analysis = binding->context;
-	struct task *task =
-		tasks_get(&analysis->tasks, (int32_t)bound_integer(event, binding, pid_field));
+	struct task *task = tasks_get(&analysis->tasks, event_task_pid(event, role));
 
 	if (task)
-		task_set_comm(task, bound_text(event, binding, pid_field + 1));
+		task_set_comm(task, event_task_comm(event, role));
 	return task;
 }
 
@@ -49,19 +39,18 @@ static int on_switch(const struct event *event, const struct binding *binding)
 	struct analysis *analysis = binding->context;
 	uint32_t cpu = event->record->stream->cpu;
 
-	if (bound_integer(event, binding, PREV_PID)) {
-		struct task *task = named_task(event, binding, PREV_PID);
-		int state =
-			decode_state(analysis, event, bound_integer(event, binding, PREV_STATE));
+	if (event_task_pid(event, ROLE_PREVIOUS)) {
+		struct task *task = sched_named_task(analysis, event, ROLE_PREVIOUS);
+		int state = decode_state(analysis, event, bound_integer(event, binding, 0));
 
 		if (!task || state < 0)
 			return error_code();
 		task->cpu = cpu;
 		TRY(tasks_switch_out(&analysis->tasks, task, state, event->record->ts));
 	}
-	if (!bound_integer(event, binding, NEXT_PID))
+	if (!event_task_pid(event, ROLE_NEXT))
 		return 0;
-	struct task *task = named_task(event, binding, NEXT_PID);
+	struct task *task = sched_named_task(analysis, event, ROLE_NEXT);
 
 	return task ? tasks_switch_in(&analysis->tasks, task, cpu, event->record->ts)
 		    : error_code();
@@ -81,9 +70,9 @@ static int on_wakeup(const struct event *event, const struct binding *binding)
 {
 	struct analysis *analysis = binding->context;
 
-	if (!bound_integer(event, binding, 0))
+	if (!event_task_pid(event, ROLE_WOKEN))
 		return 0;
-	struct task *task = named_task(event, binding, 0);
+	struct task *task = sched_named_task(analysis, event, ROLE_WOKEN);
 
 	return task ? tasks_wake(&analysis->tasks, task, waker_of(event), event->record->ts)
 		    : error_code();
@@ -113,13 +102,10 @@ static int on_exec(const struct event *event, const struct binding *binding)
 int sched_events_subscribe(struct analysis *analysis)
 {
 	static const struct subscription table[] = {
-		{ "sched",
-		  "sched_switch",
-		  on_switch,
-		  { "prev_pid", "prev_comm", "prev_state", "next_pid", "next_comm" } },
-		{ "sched", "sched_waking", on_wakeup, { "pid", "comm" } },
-		{ "sched", "sched_wakeup", on_wakeup, { "pid", "comm" } },
-		{ "sched", "sched_wakeup_new", on_wakeup, { "pid", "comm" } },
+		{ "sched", "sched_switch", on_switch, { "prev_state" } },
+		{ "sched", "sched_waking", on_wakeup },
+		{ "sched", "sched_wakeup", on_wakeup },
+		{ "sched", "sched_wakeup_new", on_wakeup },
 		{ "sched",
 		  "sched_process_fork",
 		  on_fork,

@@ -9,4 +9,8 @@ int sched_events_subscribe(struct analysis *analysis);
 /* Also gives each waiting task the stacks that follow its switch. */
 int sched_stacks_subscribe(struct analysis *analysis);
 
+/* The task that a scheduler event is about, which takes the name that it has there; or NULL. */
+struct task *sched_named_task(struct analysis *analysis, const struct event *event,
+			      enum task_role role);
+
 bool sched_saw_wakeups(const struct analysis *analysis);

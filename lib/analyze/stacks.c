@@ -32,6 +32,27 @@ const struct interned *stack_intern(struct analysis *analysis, const struct even
 	return stack;
 }
 
+const char *kernel_symbol_name(struct analysis *analysis, const struct symbol *symbol)
+{
+	if (likely(analysis->machine->recordings.count == 1))
+		return symbol->name;
+	const char *name = map_get(&analysis->symbol_names, (uintptr_t)symbol);
+	AUTO_BUFFER key = {};
+
+	if (name)
+		return name;
+	/* The address keeps apart two static functions of one name. */
+	buffer_add_string(&key, symbol->name);
+	buffer_add_uint(&key, symbol->address, sizeof(symbol->address));
+	const struct interned *entry =
+		buffer_check(&key) < 0 ? NULL : intern(&analysis->names, buffer_span(&key));
+
+	name = entry ? interned_text(entry) : NULL;
+	return name && map_put(&analysis->symbol_names, (uintptr_t)symbol, (void *)name) == 0
+		       ? name
+		       : NULL;
+}
+
 const char *kernel_function_name(struct analysis *analysis, struct catalog *catalog,
 				 uint64_t address)
 {
@@ -39,7 +60,7 @@ const char *kernel_function_name(struct analysis *analysis, struct catalog *cata
 	char number[24];
 
 	if (symbol)
-		return symbol->name;
+		return kernel_symbol_name(analysis, symbol);
 	snprintf(number, sizeof(number), "0x%" PRIx64, address);
 	return intern_text(&analysis->names, number);
 }

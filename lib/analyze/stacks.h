@@ -20,6 +20,9 @@ static inline struct catalog *stack_catalog(const struct interned *stack)
 	return stack->value;
 }
 
+/* Its name, at an address that is the same in each of the machine's recordings; or NULL. */
+const char *kernel_symbol_name(struct analysis *analysis, const struct symbol *symbol);
+
 /* The function that holds a kernel address, or else the address in hexadecimal; or NULL. */
 const char *kernel_function_name(struct analysis *analysis, struct catalog *catalog,
 				 uint64_t address);

@@ -53,12 +53,27 @@ bool tt_field_is_code(const struct tt_field *field)
 
 const struct tt_type *tt_event_type(const struct tt_event *event)
 {
-	return (const struct tt_type *)event->row.shape;
+	return (const struct tt_type *)event->row.shape->common;
 }
 
 const struct tt_instance *tt_event_instance(const struct tt_event *event)
 {
 	return (const struct tt_instance *)event->row.event->record->stream->track;
+}
+
+const char *tt_event_machine(const struct tt_event *event)
+{
+	return tt_instance_machine(tt_event_instance(event));
+}
+
+const char *tt_event_file(const struct tt_event *event)
+{
+	return tt_instance_file(tt_event_instance(event));
+}
+
+const struct tt_field *tt_event_field_at(const struct tt_event *event, size_t index)
+{
+	return tt_field_at((const struct tt_type *)event->row.shape, index);
 }
 
 uint64_t tt_event_time(const struct tt_event *event)
@@ -86,22 +101,36 @@ const char *tt_event_comm(const struct tt_event *event)
 	return event->row.is_loss ? "" : row_comm(&event->row);
 }
 
-size_t tt_event_count(const struct tt_event *event, const struct tt_field *field)
+/* Where @field lies in this event's own file, or NULL. */
+static inline const struct column *column_of(const struct tt_event *event,
+					     const struct tt_field *field)
 {
-	const struct field *layout = field ? &field->column.field : NULL;
+	return field ? shape_own_column(event->row.shape, &field->column) : NULL;
+}
+
+static inline size_t count_integers(const struct column *column, struct span data)
+{
+	const struct field *layout = column ? &column->field : NULL;
 
 	if (!layout || layout->kind == FIELD_STRING)
 		return 0;
 	if (layout->kind == FIELD_INTEGER)
-		return field_fits(layout, event->row.data);
-	return field_bytes(layout, event->row.data).size / layout->element_size;
+		return field_fits(layout, data);
+	return field_bytes(layout, data).size / layout->element_size;
+}
+
+size_t tt_event_count(const struct tt_event *event, const struct tt_field *field)
+{
+	return count_integers(column_of(event, field), event->row.data);
 }
 
 int64_t tt_event_integer(const struct tt_event *event, const struct tt_field *field, size_t index)
 {
-	if (index >= tt_event_count(event, field))
+	const struct column *column = column_of(event, field);
+
+	if (index >= count_integers(column, event->row.data))
 		return 0;
-	const struct field *layout = &field->column.field;
+	const struct field *layout = &column->field;
 
 	if (layout->kind == FIELD_INTEGER)
 		return field_integer(layout, event->row.data);
@@ -120,10 +149,11 @@ const char *tt_event_symbol(const struct tt_event *event, const struct tt_field 
 const char *tt_event_string(const struct tt_event *event, const struct tt_field *field,
 			    size_t *length)
 {
+	const struct column *column = column_of(event, field);
 	struct span text = {};
 
-	if (field && field->column.field.kind == FIELD_STRING)
-		text = field_text(&field->column.field, row_data(&event->row, &field->column));
+	if (column && column->field.kind == FIELD_STRING)
+		text = field_text(&column->field, row_data(&event->row, column));
 	*length = text.size;
 	return text.size ? (const char *)text.data : "";
 }

@@ -76,8 +76,8 @@ const char *tt_text(struct tt_trace *trace)
 
 const char *tt_symbol(struct tt_trace *trace, uint64_t address)
 {
-	const struct symbol *symbol =
-		symbols_find(catalog_symbols(trace->rows->scan->catalogs[0]), address);
+	const struct symbol *symbol = symbols_find(
+		catalog_symbols(trace->rows->scan->timeline->sources.items->catalog), address);
 
 	return symbol ? symbol->name : NULL;
 }
@@ -121,6 +121,16 @@ const char *tt_instance_name(const struct tt_instance *instance)
 	return instance->track.instance->name;
 }
 
+const char *tt_instance_machine(const struct tt_instance *instance)
+{
+	return instance->track.source->machine->name;
+}
+
+const char *tt_instance_file(const struct tt_instance *instance)
+{
+	return instance->track.source->file->path;
+}
+
 const char *tt_instance_clock(const struct tt_instance *instance)
 {
 	return instance->track.instance->clock;
@@ -145,15 +155,15 @@ static const struct shape *find_shape(struct rows *rows, const char *system, con
 		if (shape_is(own[i], system ? system : own[i]->system, name))
 			return own[i];
 	}
-	for (size_t source = 0; source < rows->scan->timeline->sources.count; source++) {
-		struct catalog *catalog = rows->scan->catalogs[source];
-		const struct event_type *type = catalog_find(catalog, system, name);
+	const struct source *source;
+	const struct event_type *type = scan_find_type(rows->scan, system, name, &source);
 
-		if (type)
-			return rows_shape(rows, source, type);
-		array_for_each(other, &catalog->types)
-			nearest_offer(&nearest, other->name);
+	if (type) {
+		const struct shape *shape = rows_shape(rows, source, type);
+
+		return shape ? shape->common : NULL;
 	}
+	scan_offer_type_names(rows->scan, &nearest);
 	error_set(ENOENT, "the trace has no event %s%s%s%s", system ? system : "",
 		  system ? ":" : "", name, nearest_hint(&nearest));
 	return NULL;

@@ -98,8 +98,10 @@ static void print_row(const struct allocator *row, struct buffer *out)
 		      row->most[REQUESTED], waste(row->most));
 }
 
-static void mem_release(struct mem *mem)
+static void release_machine(void *state)
 {
+	struct mem *mem = state;
+
 	pairing_free(&mem->live);
 	map_free(&mem->allocators, free);
 	array_free(&mem->rows);
@@ -113,7 +115,7 @@ static void mem_release(struct mem *mem)
 		}                                                                                  \
 	}
 
-int mem_print(struct analysis *analysis, struct buffer *out)
+static int begin_machine(void *state, struct analysis *analysis, void *out)
 {
 	static const struct subscription table[] = {
 		ALLOCATION("kmalloc"),
@@ -124,18 +126,27 @@ int mem_print(struct analysis *analysis, struct buffer *out)
 		{ "kmem", "kmem_cache_free", on_free, { "ptr" } },
 		{},
 	};
-	CLEANUP(mem_release) struct mem mem = { analysis, .live.unlimited = true };
+	struct mem *mem = state;
 
-	TRY(analysis_subscribe(analysis, table, &mem));
-	TRY(analysis_run(analysis));
-	array_sort(&mem.rows, by_waste);
+	mem->analysis = analysis;
+	mem->live.unlimited = true;
+	return analysis_subscribe(analysis, table, mem);
+}
+
+static int print_machine(void *state, void *out)
+{
+	struct mem *mem = state;
+	struct analysis *analysis = mem->analysis;
+
+	array_sort(&mem->rows, by_waste);
+	add_machine_heading(out, analysis);
 	buffer_add_text(
 		out,
 		"                Function            \tWaste\tAlloc\treq\t\tTotAlloc     TotReq\t\tMaxAlloc     MaxReq\tMaxWaste\n"
 		"                --------            \t-----\t-----\t---\t\t--------     ------\t\t--------     ------\t--------\n");
-	array_for_each(row, &mem.rows)
+	array_for_each(row, &mem->rows)
 		print_row(*row, out);
-	if (!mem.rows.count)
+	if (!mem->rows.count)
 		TRY(analysis_note(analysis, "the trace has no allocations; record -e kmem"));
 	else if (!analysis_count(analysis, "kfree") && !analysis_count(analysis, "kmem_cache_free"))
 		TRY(analysis_note(
@@ -144,4 +155,16 @@ int mem_print(struct analysis *analysis, struct buffer *out)
 	return analysis_note_losses(
 		analysis,
 		"totals are too low, and memory whose free was lost counts as still held");
+}
+
+int mem_print(struct pass *pass, struct buffer *out)
+{
+	static const struct analyzer analyzer = {
+		.state_size = sizeof(struct mem),
+		.begin = begin_machine,
+		.end = print_machine,
+		.release = release_machine,
+	};
+
+	return pass_run(pass, &analyzer, out);
 }

@@ -2,7 +2,7 @@
 /* trace-cmd's mem: what each function has allocated from the slab, and how much of it is waste. */
 #pragma once
 
-#include "analyze/analysis.h"
+#include "analyze/pass.h"
 
-/* Runs the pass, and appends the table. */
-int mem_print(struct analysis *analysis, struct buffer *out);
+/* Runs the pass, and appends a table for each machine. */
+int mem_print(struct pass *pass, struct buffer *out);

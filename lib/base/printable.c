@@ -2,8 +2,8 @@
 #include "base/printable.h"
 
 #include "base/io.h"
-#include "base/json.h"
 #include "base/span.h"
+#include "base/utf8.h"
 
 /* The length of the character at the start of @text, or 0 if a terminal might act on it. */
 static size_t printable_length(struct span text)

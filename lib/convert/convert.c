@@ -7,7 +7,7 @@
 #include "convert/retime.h"
 
 /* The pages come either from ->copy or, on a new clock, from ->repager. */
-struct conversion {
+struct convert_job {
 	struct trace_header header;
 	struct derived_file derived;
 	struct page_copy copy;
@@ -16,7 +16,7 @@ struct conversion {
 	struct output_file output;
 };
 
-static void conversion_free(struct conversion *job)
+static void convert_job_free(struct convert_job *job)
 {
 	output_file_close(&job->output);
 	header_free(&job->header);
@@ -26,7 +26,7 @@ static void conversion_free(struct conversion *job)
 	timeline_close(job->timeline);
 }
 
-static int prepare_copy(struct conversion *job, const char *path, progress_handler progress)
+static int prepare_copy(struct convert_job *job, const char *path, progress_handler progress)
 {
 	struct trace_file *file = job->copy.file = trace_file_open(path);
 
@@ -37,7 +37,7 @@ static int prepare_copy(struct conversion *job, const char *path, progress_handl
 	return header_copy(&job->header, &file->header);
 }
 
-static int prepare_rewrite(struct conversion *job, const char *path, const char *clock,
+static int prepare_rewrite(struct convert_job *job, const char *path, const char *clock,
 			   progress_handler progress)
 {
 	struct timeline_input input = { .path = path };
@@ -77,7 +77,7 @@ static int check_text_fits(const struct trace_header *header)
 
 int convert_file(const struct convert_options *options)
 {
-	CLEANUP(conversion_free) struct conversion job = {};
+	CLEANUP(convert_job_free) struct convert_job job = {};
 
 	TRY(options->clock
 		    ? prepare_rewrite(&job, options->input, options->clock, options->progress)
@@ -97,7 +97,7 @@ int convert_file(const struct convert_options *options)
 
 int convert_in_place(const char *path, const char *clock, progress_handler progress)
 {
-	CLEANUP(conversion_free) struct conversion job = {};
+	CLEANUP(convert_job_free) struct convert_job job = {};
 
 	TRY(prepare_rewrite(&job, path, clock, progress));
 	TRY(output_file_open(&job.output, path));

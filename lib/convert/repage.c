@@ -12,20 +12,20 @@ int repager_init(struct repager *repager, struct timeline *timeline)
 {
 	repager->timeline = timeline;
 	array_for_each(stream, &timeline->streams) {
-		struct supply supply = { stream, timeline_next_in(timeline, stream->index),
-					 NO_QUOTA };
+		struct repage_stream input = { stream, timeline_next_in(timeline, stream->index),
+					       NO_QUOTA };
 
-		TRY(array_append(&repager->supplies, supply));
+		TRY(array_append(&repager->streams, input));
 	}
-	array_for_each(supply, &repager->supplies)
+	array_for_each(input, &repager->streams)
 		TRY(map_put(&repager->by_place,
-			    place_key(supply->stream->track->index, supply->stream->cpu), supply));
+			    place_key(input->stream->track->index, input->stream->cpu), input));
 	return 0;
 }
 
 void repager_free(struct repager *repager)
 {
-	array_free(&repager->supplies);
+	array_free(&repager->streams);
 	map_free(&repager->by_place, NULL);
 }
 
@@ -40,54 +40,55 @@ static uint64_t stamp_of(const struct repager *repager, const struct record *rec
 			  scale.mult);
 }
 
-static bool may_take(const struct supply *supply)
+static bool may_take(const struct repage_stream *input)
 {
-	return supply->next && supply->quota.events && supply->next->ts <= supply->quota.until;
+	return input->next && input->quota.events && input->next->ts <= input->quota.until;
 }
 
-static bool move_record(struct repager *repager, struct supply *supply, struct page_writer *writer)
+static bool move_record(struct repager *repager, struct repage_stream *input,
+			struct page_writer *writer)
 {
-	const struct record *record = supply->next;
+	const struct record *record = input->next;
 	struct page_event event = { record->data, record->size, stamp_of(repager, record) };
 
 	if (!page_add(writer, &event))
 		return false;
-	supply->quota.events--;
+	input->quota.events--;
 	repager->events++;
-	supply->next = timeline_next_in(repager->timeline, supply->stream->index);
+	input->next = timeline_next_in(repager->timeline, input->stream->index);
 	return true;
 }
 
 /* Only a page's header can say that events were lost, so a record after a loss starts a page. */
-static int fill_page(struct repager *repager, struct supply *supply, uint8_t *page,
+static int fill_page(struct repager *repager, struct repage_stream *input, uint8_t *page,
 		     const struct page_layout *layout)
 {
 	struct page_writer writer;
 
-	page_start(&writer, page, layout, supply->next->lost);
-	if (!move_record(repager, supply, &writer))
+	page_start(&writer, page, layout, input->next->lost);
+	if (!move_record(repager, input, &writer))
 		return fail(EOVERFLOW, "an event of %u bytes does not fit in a page of %u",
-			    supply->next->size, layout->size);
-	while (may_take(supply) && !supply->next->lost && move_record(repager, supply, &writer))
+			    input->next->size, layout->size);
+	while (may_take(input) && !input->next->lost && move_record(repager, input, &writer))
 		continue;
 	page_finish(&writer);
-	supply->quota.pages--;
+	input->quota.pages--;
 	return 0;
 }
 
 ssize_t repager_read(void *context, size_t instance, uint32_t cpu, void *into, size_t size)
 {
 	struct repager *repager = context;
-	struct supply *supply = map_get(&repager->by_place, place_key(instance, cpu));
+	struct repage_stream *input = map_get(&repager->by_place, place_key(instance, cpu));
 	size_t filled = 0;
 
-	if (!supply)
+	if (!input)
 		return 0;
-	const struct track *track = supply->stream->track;
+	const struct track *track = input->stream->track;
 	struct page_layout layout = instance_layout(track->source->file, track->instance);
 
-	for (; filled + layout.size <= size && supply->quota.pages && may_take(supply);
+	for (; filled + layout.size <= size && input->quota.pages && may_take(input);
 	     filled += layout.size)
-		TRY(fill_page(repager, supply, (uint8_t *)into + filled, &layout));
+		TRY(fill_page(repager, input, (uint8_t *)into + filled, &layout));
 	return (ssize_t)filled;
 }

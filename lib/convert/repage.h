@@ -20,7 +20,8 @@ struct quota {
 
 #define NO_QUOTA ((struct quota){ UINT64_MAX, UINT64_MAX, UINT64_MAX })
 
-struct supply {
+/* How far one stream of the timeline has been packed. */
+struct repage_stream {
 	const struct stream *stream;
 	const struct record *next; /* NULL once the stream has ended */
 	struct quota quota;
@@ -30,7 +31,7 @@ struct repager {
 	struct timeline *timeline;
 	enum stamp_source stamps;
 	struct tsc_scale scale;
-	ARRAY(struct supply) supplies; /* by the index of their streams */
+	ARRAY(struct repage_stream) streams; /* in the timeline's order */
 	struct map by_place;
 	uint64_t events; /* how many have been packed */
 };

@@ -88,21 +88,21 @@ static const struct record *next_record(const struct repager *repager)
 {
 	const struct record *first = NULL;
 
-	array_for_each(supply, &repager->supplies) {
-		if (supply->next && (!first || supply->next->ts < first->ts))
-			first = supply->next;
+	array_for_each(input, &repager->streams) {
+		if (input->next && (!first || input->next->ts < first->ts))
+			first = input->next;
 	}
 	return first;
 }
 
-static struct quota quota_for(const struct splitter *splitter, const struct supply *supply,
+static struct quota quota_for(const struct splitter *splitter, const struct repage_stream *input,
 			      uint64_t first_time)
 {
 	const struct split_options *options = splitter->options;
 	struct quota quota = NO_QUOTA;
 
-	if (options->per_cpu && supply->next)
-		first_time = supply->next->ts;
+	if (options->per_cpu && input->next)
+		first_time = input->next->ts;
 	if (splitter->start)
 		first_time = splitter->start;
 	if (options->unit == SPLIT_NS)
@@ -118,11 +118,11 @@ static void plan_part(struct splitter *splitter, uint64_t first_time)
 {
 	const struct record *record;
 
-	array_for_each(supply, &splitter->repager.supplies)
-		supply->quota = quota_for(splitter, supply, first_time);
+	array_for_each(input, &splitter->repager.streams)
+		input->quota = quota_for(splitter, input, first_time);
 	for (uint64_t left = splitter->counter ? splitter->options->size : 0;
 	     left && (record = timeline_next(splitter->counter)); left--)
-		splitter->repager.supplies.items[record->stream->index].quota.events++;
+		splitter->repager.streams.items[record->stream->index].quota.events++;
 }
 
 static ssize_t read_part(void *context, size_t instance, uint32_t cpu, void *into, size_t size)

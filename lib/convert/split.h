@@ -2,7 +2,7 @@
 /* Cuts a trace into parts, each a whole trace with the clocks and options of the original. */
 #pragma once
 
-#include "convert/kept.h"
+#include "convert/part_layout.h"
 #include "convert/progress.h"
 
 enum split_unit {

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* RFC 4180, with text in UTF-8. */
 #include "base/digits.h"
+#include "base/utf8.h"
 #include "export/export.h"
-#include "export/json_values.h"
-#include "export/utf8.h"
+#include "export/json_fields.h"
 
 struct csv {
 	struct map labels;
 	struct buffer cell;
-	bool several_files;
+	bool several_files, several_machines;
 };
 
 static int csv_begin(void *state, const struct rows *rows, struct buffer *out)
@@ -16,8 +16,9 @@ static int csv_begin(void *state, const struct rows *rows, struct buffer *out)
 	struct csv *csv = state;
 
 	csv->several_files = rows->scan->timeline->sources.count > 1;
-	buffer_printf(out, "ts_ns,raw_ts,instance,cpu,pid,comm,system,event,fields,symbols%s\r\n",
-		      csv->several_files ? ",file" : "");
+	csv->several_machines = rows->scan->timeline->machines.count > 1;
+	buffer_printf(out, "ts_ns,raw_ts,instance,cpu,pid,comm,system,event,fields,symbols%s%s\r\n",
+		      csv->several_files ? ",file" : "", csv->several_machines ? ",machine" : "");
 	return 0;
 }
 
@@ -70,6 +71,16 @@ static void add_place(struct csv *csv, struct buffer *out, const struct row *row
 	add_text(csv, out, row->is_loss ? "" : row_comm(row));
 }
 
+static void add_object(struct csv *csv, const struct row *row, const struct json_labels *labels,
+		       typeof(json_add_fields) *add_members)
+{
+	struct json json = { .out = &csv->cell };
+
+	json_begin_object(&json, NULL);
+	add_members(&csv->cell, row, labels);
+	json_end_object(&json);
+}
+
 static int csv_add(void *state, const struct row *row, struct buffer *out)
 {
 	struct csv *csv = state;
@@ -80,13 +91,15 @@ static int csv_add(void *state, const struct row *row, struct buffer *out)
 	add_place(csv, out, row);
 	add_text(csv, out, row->shape->system);
 	add_text(csv, out, row->shape->name);
-	json_add_fields(&csv->cell, row, labels);
+	add_object(csv, row, labels, json_add_fields);
 	finish_cell(csv, out);
 	if (row->shape->has_code)
-		json_add_symbols(&csv->cell, row, labels);
+		add_object(csv, row, labels, json_add_symbols);
 	finish_cell(csv, out);
 	if (csv->several_files)
-		add_text(csv, out, row->event->catalog->file->path);
+		add_text(csv, out, row_source(row)->file->path);
+	if (csv->several_machines)
+		add_text(csv, out, row_source(row)->machine->name);
 	buffer_add_text(out, "\r\n");
 	return buffer_check(&csv->cell);
 }

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "base/digits.h"
-#include "base/json.h"
 #include "export/export.h"
-#include "export/json_values.h"
+#include "export/json_fields.h"
 
 struct jsonl {
 	struct map labels;
-	ARRAY(struct buffer) places; /* for each stream: its file, instance and CPU */
+	ARRAY(struct buffer) places; /* for each stream: its machine, file, instance and CPU */
 };
 
 static int jsonl_begin(void *state, const struct rows *rows, struct buffer *out)
@@ -19,28 +17,18 @@ static int jsonl_begin(void *state, const struct rows *rows, struct buffer *out)
 
 		if (!place)
 			return -ENOMEM;
-		if (timeline->sources.count > 1) {
-			buffer_add_text(place, ",\"file\":");
-			json_add_string(place, span_of_string(stream->track->source->file->path));
-		}
-		buffer_add_text(place, ",\"instance\":");
-		json_add_string(place, span_of_string(stream->track->instance->name));
-		buffer_printf(place, ",\"cpu\":%u,\"pid\":", stream->cpu);
+		const struct source *source = stream->track->source;
+		struct json json = { .out = place };
+
+		if (timeline->machines.count > 1)
+			json_text(&json, "machine", source->machine->name);
+		if (timeline->sources.count > 1)
+			json_text(&json, "file", source->file->path);
+		json_text(&json, "instance", stream->track->instance->name);
+		json_unsigned(&json, "cpu", stream->cpu);
 		TRY(buffer_check(place));
 	}
 	return 0;
-}
-
-static void add_task(struct buffer *out, const struct row *row)
-{
-	if (row->is_loss) {
-		buffer_add_text(out, "null,\"comm\":null,");
-		return;
-	}
-	buffer_add_signed(out, row->event->pid);
-	buffer_add_text(out, ",\"comm\":");
-	json_add_string(out, span_of_string(row_comm(row)));
-	buffer_add_char(out, ',');
 }
 
 static int jsonl_add(void *state, const struct row *row, struct buffer *out)
@@ -49,26 +37,28 @@ static int jsonl_add(void *state, const struct row *row, struct buffer *out)
 	const struct record *record = row->event->record;
 	const struct buffer *place = &jsonl->places.items[record->stream->index];
 	const struct json_labels *labels = json_labels_of(&jsonl->labels, row->shape);
+	struct json json = { .out = out };
 
 	if (!labels)
 		return error_code();
-	buffer_add_text(out, "{\"ts_ns\":");
-	if (record->stream->track->in_ns)
-		buffer_add_decimal(out, record->ts);
-	else
-		buffer_add_text(out, "null");
-	buffer_add_text(out, ",\"raw_ts\":");
-	buffer_add_decimal(out, record->raw_ts);
-	buffer_add(out, place->data, place->size);
-	add_task(out, row);
-	buffer_add(out, labels->names.data, labels->names.size);
-	buffer_add_text(out, ",\"fields\":");
+	json_begin_object(&json, NULL);
+	if (json_unless_null(&json, "ts_ns", record->stream->track->in_ns))
+		json_unsigned(&json, "ts_ns", record->ts);
+	json_unsigned(&json, "raw_ts", record->raw_ts);
+	json_encoded_members(&json, buffer_span(place));
+	if (json_unless_null(&json, "pid", !row->is_loss))
+		json_signed(&json, "pid", row->event->pid);
+	json_text(&json, "comm", row->is_loss ? NULL : row_comm(row));
+	json_encoded_members(&json, buffer_span(&labels->names));
+	json_begin_object(&json, "fields");
 	json_add_fields(out, row, labels);
+	json_end_object(&json);
 	if (row->shape->has_code) {
-		buffer_add_text(out, ",\"symbols\":");
+		json_begin_object(&json, "symbols");
 		json_add_symbols(out, row, labels);
+		json_end_object(&json);
 	}
-	buffer_add_text(out, "}\n");
+	json_end_document(&json);
 	return 0;
 }
 

@@ -12,7 +12,6 @@
 #include "export/protobuf.h"
 
 #define BUNDLE_SIZE (16U << 10)
-#define SEQUENCE_ID 1
 
 /* What is known of one shape. */
 struct kind {
@@ -21,8 +20,10 @@ struct kind {
 	const struct column *note; /* the text that is also shown as an instant, or NULL */
 };
 
+/* Each machine is a sequence of packets, with CPUs, threads and interned names of its own. */
 struct perfetto {
 	struct buffer *out;
+	size_t machine;
 	struct map kinds;     /* by shape */
 	struct map bundles;   /* by CPU: the events that are not in a packet yet */
 	struct map owners;    /* by CPU and native event: the track that supplies it */
@@ -30,21 +31,34 @@ struct perfetto {
 	struct map notes;     /* by index: the tracks whose instants have been given a name */
 	struct map threads;
 	uint64_t last_time;
+	bool names_machine;
+};
+
+struct perfetto_machines {
+	ARRAY(struct perfetto) all;
 };
 
 struct packet {
 	size_t start, body;
 };
 
-/* @time may be 0 for none. */
-static struct packet packet_begin(struct buffer *out, unsigned number, uint64_t time)
+/* Perfetto takes packets without a machine's id to be those of the host. */
+static void add_sequence(const struct perfetto *perfetto)
 {
-	size_t start = proto_begin(out, TRACE_PACKET);
+	proto_add_integer(perfetto->out, PACKET_SEQUENCE_ID, perfetto->machine + 1);
+	if (perfetto->machine)
+		proto_add_integer(perfetto->out, PACKET_MACHINE_ID, perfetto->machine);
+}
+
+/* @time may be 0 for none. */
+static struct packet packet_begin(const struct perfetto *perfetto, unsigned number, uint64_t time)
+{
+	size_t start = proto_begin(perfetto->out, TRACE_PACKET);
 
 	if (time)
-		proto_add_integer(out, PACKET_TIMESTAMP, time);
-	proto_add_integer(out, PACKET_SEQUENCE_ID, SEQUENCE_ID);
-	return (struct packet){ start, proto_begin(out, number) };
+		proto_add_integer(perfetto->out, PACKET_TIMESTAMP, time);
+	add_sequence(perfetto);
+	return (struct packet){ .start = start, .body = proto_begin(perfetto->out, number) };
 }
 
 static void packet_end(struct buffer *out, struct packet packet)
@@ -54,15 +68,16 @@ static void packet_end(struct buffer *out, struct packet packet)
 }
 
 /* Perfetto needs the kernel's release to read the task states in sched_switch. */
-static void add_system_info(struct buffer *out, const struct trace_header *header)
+static void add_system_info(const struct perfetto *perfetto, const struct trace_header *header)
 {
+	struct buffer *out = perfetto->out;
 	const struct trace_option *uname = options_find(&header->options, OPTION_UNAME);
 	char system[65], release[65], machine[65];
 
 	if (!uname ||
 	    sscanf((const char *)uname->data, "%64s %*s %64s %64s", system, release, machine) != 3)
 		return;
-	struct packet packet = packet_begin(out, PACKET_SYSTEM_INFO, 0);
+	struct packet packet = packet_begin(perfetto, PACKET_SYSTEM_INFO, 0);
 	size_t start = proto_begin(out, SYSTEM_INFO_UTSNAME);
 
 	proto_add_string(out, UTSNAME_SYSNAME, span_of_string(system));
@@ -72,26 +87,41 @@ static void add_system_info(struct buffer *out, const struct trace_header *heade
 	packet_end(out, packet);
 }
 
+static void begin_machine(const struct perfetto *perfetto, const struct machine *machine)
+{
+	size_t start = proto_begin(perfetto->out, TRACE_PACKET);
+
+	add_sequence(perfetto);
+	proto_add_integer(perfetto->out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+	proto_end(perfetto->out, start);
+	add_system_info(perfetto, &machine->recordings.items[0]->file->header);
+}
+
 static int perfetto_begin(void *state, const struct rows *rows, struct buffer *out)
 {
+	const struct machines *machines = &rows->scan->timeline->machines;
+	struct perfetto_machines *states = state;
+
 	if (!rows_in_ns(rows))
 		return fail(
 			EINVAL,
 			"Perfetto needs nanoseconds, and these times are ticks: use --timeline, or give their rate with --ts2secs");
-	size_t start = proto_begin(out, TRACE_PACKET);
-
-	proto_add_integer(out, PACKET_SEQUENCE_ID, SEQUENCE_ID);
-	proto_add_integer(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
-	proto_end(out, start);
-	add_system_info(out, &rows->scan->timeline->sources.items->file->header);
-	((struct perfetto *)state)->out = out;
+	array_for_each(machine, machines) {
+		TRY(array_append(&states->all,
+				 ((struct perfetto){ .out = out,
+						     .machine = machine->index,
+						     .names_machine = machines->count > 1 })));
+		begin_machine(array_last(&states->all), machine);
+	}
 	return 0;
 }
 
-static int flush_bundle(struct buffer *out, uint32_t cpu, struct buffer *events)
+static int flush_bundle(const struct perfetto *perfetto, uint32_t cpu, struct buffer *events)
 {
+	struct buffer *out = perfetto->out;
+
 	if (events->size) {
-		struct packet packet = packet_begin(out, PACKET_FTRACE_EVENTS, 0);
+		struct packet packet = packet_begin(perfetto, PACKET_FTRACE_EVENTS, 0);
 
 		proto_add_integer(out, BUNDLE_CPU, cpu);
 		buffer_add(out, events->data, events->size);
@@ -112,7 +142,7 @@ static uint64_t intern_function(void *context, const struct row *row, uint64_t a
 
 	if (!id || *id)
 		return id ? *id : address;
-	struct packet packet = packet_begin(perfetto->out, PACKET_INTERNED_DATA, 0);
+	struct packet packet = packet_begin(perfetto, PACKET_INTERNED_DATA, 0);
 	size_t start = proto_begin(perfetto->out, INTERNED_KERNEL_SYMBOLS);
 
 	*id = perfetto->functions.count;
@@ -125,11 +155,13 @@ static uint64_t intern_function(void *context, const struct row *row, uint64_t a
 
 static int describe_note_track(struct perfetto *perfetto, const struct track *track)
 {
-	AUTO_FREE char *name = string_format("Markers (%s)", instance_label(track->instance));
+	AUTO_FREE char *name = string_format(
+		"Markers (%s%s%s)", perfetto->names_machine ? track->source->machine->name : "",
+		perfetto->names_machine ? "/" : "", instance_label(track->instance));
 
 	if (!name)
 		return -ENOMEM;
-	struct packet packet = packet_begin(perfetto->out, PACKET_TRACK_DESCRIPTOR, 0);
+	struct packet packet = packet_begin(perfetto, PACKET_TRACK_DESCRIPTOR, 0);
 
 	proto_add_integer(perfetto->out, DESCRIPTOR_UUID, track->index + 1);
 	proto_add_string(perfetto->out, DESCRIPTOR_NAME, span_of_string(name));
@@ -140,11 +172,11 @@ static int describe_note_track(struct perfetto *perfetto, const struct track *tr
 /* Perfetto draws no plain marker by itself, so each instance gets a track of instants. */
 static int add_note(struct perfetto *perfetto, const struct record *record, struct span text)
 {
-	const struct track *track = record->stream->track;
+	const struct track *track = record->stream->track->first_part;
 
 	if (!map_get(&perfetto->notes, track->index))
 		TRY(describe_note_track(perfetto, track));
-	struct packet packet = packet_begin(perfetto->out, PACKET_TRACK_EVENT, MAX(record->ts, 1));
+	struct packet packet = packet_begin(perfetto, PACKET_TRACK_EVENT, MAX(record->ts, 1));
 
 	proto_add_integer(perfetto->out, TRACK_EVENT_TYPE, TRACK_EVENT_INSTANT);
 	proto_add_integer(perfetto->out, TRACK_EVENT_TRACK, track->index + 1);
@@ -168,7 +200,7 @@ static int add_loss(struct perfetto *perfetto, const struct record *record, stru
 {
 	char text[64];
 
-	TRY(flush_bundle(perfetto->out, record->stream->cpu, bundle));
+	TRY(flush_bundle(perfetto, record->stream->cpu, bundle));
 	proto_add_integer(bundle, BUNDLE_LOST_EVENTS, true);
 	if (record->lost > 0)
 		sprintf(text, "CPU %u lost %" PRId64 " events", record->stream->cpu, record->lost);
@@ -203,7 +235,10 @@ static bool is_drawn(struct perfetto *perfetto, const struct native_event *nativ
 	uint64_t key = (uint64_t)native->number << 32 | stream->cpu;
 	const struct track *owner = map_get(&perfetto->owners, key);
 
-	return owner ? owner == stream->track : map_put(&perfetto->owners, key, stream->track) == 0;
+	if (likely(owner == stream->track))
+		return true;
+	return !(owner && track_repeats(stream->track, owner)) &&
+	       map_put(&perfetto->owners, key, stream->track) == 0;
 }
 
 static void add_event(struct perfetto *perfetto, const struct row *row, const struct kind *kind,
@@ -223,8 +258,9 @@ static void add_event(struct perfetto *perfetto, const struct row *row, const st
 
 static int perfetto_add(void *state, const struct row *row, struct buffer *out)
 {
-	struct perfetto *perfetto = state;
 	const struct record *record = row->event->record;
+	struct perfetto *perfetto =
+		&((struct perfetto_machines *)state)->all.items[record->stream->machine];
 	uint32_t cpu = record->stream->cpu;
 	struct buffer *bundle = map_get_or_create(&perfetto->bundles, cpu, sizeof(*bundle));
 	const struct kind *kind = kind_of(perfetto, row->shape);
@@ -239,19 +275,26 @@ static int perfetto_add(void *state, const struct row *row, struct buffer *out)
 			   : perfetto_note_thread(&perfetto->threads, row));
 	if (kind->note)
 		TRY(add_marker(perfetto, row, kind->note));
-	return bundle->size >= BUNDLE_SIZE ? flush_bundle(out, cpu, bundle) : 0;
+	return bundle->size >= BUNDLE_SIZE ? flush_bundle(perfetto, cpu, bundle) : 0;
+}
+
+static int end_machine(const struct perfetto *perfetto)
+{
+	struct buffer *out = perfetto->out;
+
+	map_for_each(slot, &perfetto->bundles)
+		TRY(flush_bundle(perfetto, (uint32_t)slot->key, slot->value));
+	struct packet packet = packet_begin(perfetto, PACKET_PROCESS_TREE, perfetto->last_time);
+
+	perfetto_add_threads(out, &perfetto->threads);
+	packet_end(out, packet);
+	return 0;
 }
 
 static int perfetto_end(void *state, struct buffer *out)
 {
-	struct perfetto *perfetto = state;
-
-	map_for_each(slot, &perfetto->bundles)
-		TRY(flush_bundle(out, (uint32_t)slot->key, slot->value));
-	struct packet packet = packet_begin(out, PACKET_PROCESS_TREE, perfetto->last_time);
-
-	perfetto_add_threads(out, &perfetto->threads);
-	packet_end(out, packet);
+	array_for_each(perfetto, &((struct perfetto_machines *)state)->all)
+		TRY(end_machine(perfetto));
 	return 0;
 }
 
@@ -261,16 +304,23 @@ static void release_bundle(void *bundle)
 	free(bundle);
 }
 
-static void perfetto_release(void *state)
+static void release_machine(struct perfetto *perfetto)
 {
-	struct perfetto *perfetto = state;
-
 	map_free(&perfetto->kinds, free);
 	map_free(&perfetto->bundles, release_bundle);
 	map_free(&perfetto->owners, NULL);
 	map_free(&perfetto->functions, free);
 	map_free(&perfetto->notes, NULL);
 	map_free(&perfetto->threads, free);
+}
+
+static void perfetto_release(void *state)
+{
+	struct perfetto_machines *states = state;
+
+	array_for_each(perfetto, &states->all)
+		release_machine(perfetto);
+	array_free(&states->all);
 }
 
 const struct export_format perfetto_format = {
@@ -281,5 +331,5 @@ const struct export_format perfetto_format = {
 	.add = perfetto_add,
 	.end = perfetto_end,
 	.release = perfetto_release,
-	.state_size = sizeof(struct perfetto),
+	.state_size = sizeof(struct perfetto_machines),
 };

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "export/perfetto_events.h"
 
-#include "export/json_values.h"
+#include "base/utf8.h"
+#include "export/json_fields.h"
 #include "export/perfetto_numbers.h"
 #include "export/protobuf.h"
-#include "export/utf8.h"
 
 #define WAKEUP_FIELDS { "comm", "pid", "prio", "success", "target_cpu" }, "siiii"
 
@@ -47,7 +47,7 @@ void event_encoding_init(struct event_encoding *encoding, const struct shape *sh
 }
 
 void perfetto_add_native(struct buffer *out, const struct row *row,
-			 const struct event_encoding *encoding, function_interner intern,
+			 const struct event_encoding *encoding, function_interner number_of,
 			 void *context)
 {
 	const char *types = encoding->native->types;
@@ -61,8 +61,9 @@ void perfetto_add_native(struct buffer *out, const struct row *row,
 		if (types[i] == 's')
 			proto_add_string(out, i + 1, field_text(field, row->data));
 		else if (types[i] == 'f')
-			proto_add_integer(out, i + 1,
-					  intern(context, row, field_unsigned(field, row->data)));
+			proto_add_integer(
+				out, i + 1,
+				number_of(context, row, field_unsigned(field, row->data)));
 		else
 			proto_add_integer(out, i + 1, field_integer(field, row->data));
 	}

@@ -28,6 +28,6 @@ typedef uint64_t (*function_interner)(void *context, const struct row *row, uint
 
 /* Each appends the part of an FtraceEvent that follows its time and pid. */
 void perfetto_add_native(struct buffer *out, const struct row *row,
-			 const struct event_encoding *encoding, function_interner intern,
+			 const struct event_encoding *encoding, function_interner number_of,
 			 void *context);
 void perfetto_add_generic(struct buffer *out, const struct row *row);

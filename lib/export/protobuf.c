@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "export/protobuf.h"
 
-#include "export/utf8.h"
+#include "base/utf8.h"
 
 #define VARINT_SIZE_LIMIT 10
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/blocks.h"
 
-#include "base/io.h"
 #include "file/dat.h"
 
 #define CHUNK_COUNT_SIZE 4
@@ -48,7 +47,7 @@ static int read_exactly(const struct block_reader *reader, void *into, size_t si
 {
 	if (offset > reader->file->size)
 		return truncated(reader);
-	ssize_t got = read_at(reader->file->fd, into, size, offset, reader->file->path);
+	ssize_t got = trace_file_read(reader->file, into, size, offset);
 
 	return got < 0 ? (int)got : (size_t)got < size ? truncated(reader) : 0;
 }
@@ -178,6 +177,15 @@ bool block_next(struct block_reader *reader)
 			block_report_damage(reader, 0);
 	}
 	return reader->block.size;
+}
+
+void block_unread(struct block_reader *reader)
+{
+	reader->at = reader->block_offset;
+	reader->position = reader->block_position;
+	reader->chunks_left += reader->instance->compressed;
+	reader->finished = false;
+	buffer_free(&reader->block);
 }
 
 /* Passes over up to @count blocks without reading them, and returns how many. It stops at damage.

@@ -41,6 +41,9 @@ void block_reader_free(struct block_reader *reader);
 /* Fills ->block; false at the end. What cannot be read is reported as damage and passed over. */
 bool block_next(struct block_reader *reader);
 
+/* Frees ->block, and steps back so that block_next() reads it again. */
+void block_unread(struct block_reader *reader);
+
 /* Reports the current error as damage @at so many bytes into the block. */
 void block_report_damage(const struct block_reader *reader, size_t at);
 

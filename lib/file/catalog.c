@@ -41,7 +41,7 @@ static int index_types(struct catalog *catalog)
 	return 0;
 }
 
-struct catalog *catalog_open(struct trace_file *file)
+struct catalog *catalog_open(struct trace_file *file, struct symbols *symbols)
 {
 	struct catalog *catalog = allocate(1, sizeof(*catalog));
 
@@ -50,7 +50,8 @@ struct catalog *catalog_open(struct trace_file *file)
 	catalog->file = file;
 	catalog->big_endian = file->header.big_endian;
 	catalog->long_size = file->layout.long_size;
-	catalog->symbols = symbols_open(file);
+	catalog->owns_symbols = !symbols;
+	catalog->symbols = symbols ?: symbols_open(file);
 	if (catalog->symbols && index_types(catalog) == 0 && trace_file_check_memory(file) == 0)
 		return catalog;
 	catalog_close(catalog);
@@ -65,20 +66,45 @@ void catalog_close(struct catalog *catalog)
 		event_type_free(type);
 	array_free(&catalog->types);
 	free(catalog->by_id);
-	symbols_close(catalog->symbols);
+	if (catalog->owns_symbols)
+		symbols_close(catalog->symbols);
 	task_names_free(&catalog->task_names);
 	printk_strings_free(&catalog->printk);
 	free(catalog);
+}
+
+static void find_task_fields(struct event_type *type)
+{
+	static const struct {
+		const char *event, *pid, *comm;
+	} places[] = {
+		{ "sched_switch", "prev_pid", "prev_comm" },
+		{ "sched_switch", "next_pid", "next_comm" },
+		{ "sched_waking", "pid", "comm" },
+		{ "sched_wakeup", "pid", "comm" },
+		{ "sched_wakeup_new", "pid", "comm" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(places) && streq(type->system, "sched"); i++) {
+		if (streq(type->name, places[i].event))
+			type->tasks[type->task_count++] = (struct task_fields){
+				.pid = event_type_field(type, places[i].pid),
+				.comm = event_type_field(type, places[i].comm),
+			};
+	}
 }
 
 const struct event_type *catalog_type_at(struct catalog *catalog, size_t index)
 {
 	struct event_type *type = &catalog->types.items[index];
 
-	if (!type->parsed && event_type_parse(type, catalog->long_size, catalog->big_endian) < 0) {
+	if (type->parsed)
+		return type;
+	if (event_type_parse(type, catalog->long_size, catalog->big_endian) < 0) {
 		error_prefix("the format of %s:%s", type->system, type->name);
 		report_damage(catalog, type->system);
 	}
+	find_task_fields(type);
 	return type;
 }
 

@@ -21,11 +21,14 @@ struct catalog {
 	struct symbols *symbols;
 	struct task_names task_names;
 	struct printk_strings printk;
-	bool has_task_names, has_printk;
+	bool has_task_names, has_printk, owns_symbols;
 };
 
-/* A malformed format is reported as damage to @file, which must outlive the catalog. */
-struct catalog *catalog_open(struct trace_file *file);
+/*
+ * A malformed format is reported as damage to @file. @symbols, unless it is NULL, are those of
+ * another file with the same kallsyms. Both must outlive the catalog.
+ */
+struct catalog *catalog_open(struct trace_file *file, struct symbols *symbols);
 void catalog_close(struct catalog *catalog);
 
 /* The type at @index of ->types, with its fields parsed. */

@@ -26,6 +26,11 @@ struct field {
 	bool is_dynamic, is_relative; /* __data_loc or __rel_loc; the latter */
 };
 
+/* The two fields in which a scheduler event gives the pid and the name of a task. */
+struct task_fields {
+	const struct field *pid, *comm;
+};
+
 struct event_type {
 	uint16_t id;
 	size_t index; /* counts from 0 within its catalog, for side tables */
@@ -36,6 +41,9 @@ struct event_type {
 	ARRAY(struct field) fields;
 	size_t common_count;	  /* how many of the first fields every event has */
 	struct span print_format; /* what follows "print fmt:" */
+	/* A switch names the previous task and then the next; a wakeup names the woken one. */
+	struct task_fields tasks[2];
+	size_t task_count;
 };
 
 /* Reads only the name and the id, which is cheap enough to do for every type in a file. */

@@ -2,7 +2,6 @@
 #include "file/input.h"
 
 #include "base/endian.h"
-#include "base/io.h"
 
 #define WINDOW_SIZE 16384
 #define STRING_LIMIT 512
@@ -33,8 +32,7 @@ static int move_window(struct input *input, size_t size)
 	window->size = 0;
 	if (!buffer_reserve(window, MAX(size, WINDOW_SIZE)))
 		return -ENOMEM;
-	ssize_t got = read_at(input->file->fd, window->data, MAX(size, WINDOW_SIZE), input->at,
-			      input->file->path);
+	ssize_t got = trace_file_read(input->file, window->data, MAX(size, WINDOW_SIZE), input->at);
 
 	if (got < (ssize_t)size)
 		return got < 0 ? (int)got : fail(EBADMSG, "the file has shrunk");

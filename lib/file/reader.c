@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/reader.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/cursor.h"
 #include "base/log.h"
 #include "clock/clocks.h"
+#include "file/descriptor.h"
 #include "file/parse_header.h"
 #include "file/tail.h"
 
@@ -52,28 +51,6 @@ struct page_layout instance_layout(const struct trace_file *file,
 
 	layout.size = instance->page_size;
 	return layout;
-}
-
-static int open_regular_file(struct trace_file *file)
-{
-	struct stat status;
-
-	/* O_NONBLOCK, or a named pipe would hang here instead of being refused below. */
-	file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (file->fd < 0 && errno == ENOENT)
-		return fail(
-			ENOENT,
-			"cannot open %s: there is no such file; record one, or name another with -i",
-			file->path);
-	if (file->fd < 0 || fstat(file->fd, &status))
-		return fail_errno("cannot open %s", file->path);
-	if (!S_ISREG(status.st_mode))
-		return fail(EINVAL, "%s is %s; name a trace.dat file", file->path,
-			    S_ISDIR(status.st_mode)
-				    ? "a directory"
-				    : "a pipe or a device, in which we cannot seek");
-	file->size = status.st_size;
-	return 0;
 }
 
 static int parse_identity(struct input *input)
@@ -192,11 +169,19 @@ static int parse_header_info(struct trace_file *file)
 			   file->sections[SECTION_HEADER_INFO].offset);
 }
 
+static int finish_header(struct trace_file *file)
+{
+	TRY(settle_clocks(&file->header));
+	TRY(parse_header_info(file));
+	file->layout.size = file->header.instances.items[0].page_size;
+	return 0;
+}
+
 static int read_file_header(struct trace_file *file, bool needs_data)
 {
 	AUTO_INPUT input = { .file = file };
 
-	TRY(open_regular_file(file));
+	TRY(descriptor_open(file));
 	TRY(parse_identity(&input));
 	int status = parse_header(&input);
 
@@ -211,13 +196,10 @@ static int read_file_header(struct trace_file *file, bool needs_data)
 		trace_file_damage(file, input.at, "%s", error_message());
 	tails_apply_checksums(file);
 	check_recording_finished(file);
-	TRY(settle_clocks(&file->header));
-	TRY(parse_header_info(file));
-	file->layout.size = file->header.instances.items[0].page_size;
-	return 0;
+	return finish_header(file);
 }
 
-static struct trace_file *open_trace_file(const char *path, bool needs_data)
+static struct trace_file *new_trace_file(const char *path)
 {
 	AUTO_TRACE_FILE *file = allocate(1, sizeof(*file));
 
@@ -225,7 +207,14 @@ static struct trace_file *open_trace_file(const char *path, bool needs_data)
 		return NULL;
 	file->fd = -1;
 	file->path = string_copy(path);
-	return file->path && read_file_header(file, needs_data) == 0 ? take(file) : NULL;
+	return file->path ? take(file) : NULL;
+}
+
+static struct trace_file *open_trace_file(const char *path, bool needs_data)
+{
+	AUTO_TRACE_FILE *file = new_trace_file(path);
+
+	return file && read_file_header(file, needs_data) == 0 ? take(file) : NULL;
 }
 
 struct trace_file *trace_file_open(const char *path)
@@ -238,6 +227,33 @@ struct trace_file *trace_file_open_description(const char *path)
 	return open_trace_file(path, false);
 }
 
+static int copy_description(struct trace_file *file, const struct trace_header *header,
+			    const struct trace_source *sections)
+{
+	TRY(header_copy(&file->header, header));
+	array_for_each(instance, &file->header.instances)
+		instance->extended = true;
+	for (int id = 0; id < SECTION_COUNT; id++) {
+		struct section *section = &file->sections[id];
+		struct span body;
+
+		TRY(sections->section(sections->context, id, &body));
+		buffer_add(&section->body, body.data, body.size);
+		buffer_text(&section->body);
+		TRY(buffer_check(&section->body));
+		section->loaded = true;
+	}
+	return finish_header(file);
+}
+
+struct trace_file *trace_file_from_header(const char *name, const struct trace_header *header,
+					  const struct trace_source *sections)
+{
+	AUTO_TRACE_FILE *file = new_trace_file(name);
+
+	return file && copy_description(file, header, sections) == 0 ? take(file) : NULL;
+}
+
 void trace_file_close(struct trace_file *file)
 {
 	if (!file)
@@ -248,6 +264,7 @@ void trace_file_close(struct trace_file *file)
 	header_free(&file->header);
 	array_free(&file->option_sections);
 	free(file->codec_version);
+	free(file->real_path);
 	free(file->path);
 	free(file);
 }

@@ -22,14 +22,25 @@ struct section {
 	uint64_t offset, size; /* of the body as it is stored; offset 0 if the file has none */
 	bool compressed, has_checksum, loaded;
 	uint32_t checksum;
+	uint64_t fingerprint; /* for comparing files; 0 until it is needed */
 	struct buffer body;
+};
+
+/* Gives a trace its contents: each section once, then each CPU of each instance in turn. */
+struct trace_source {
+	/* A body as trace_file_section() gives it, valid until the next call. Empty means none. */
+	int (*section)(void *context, enum section_id id, struct span *body);
+	/* Up to @size bytes, which is whole pages, of a CPU's data. Returns 0 at its end. */
+	ssize_t (*read)(void *context, size_t instance, uint32_t cpu, void *into, size_t size);
+	void *context;
 };
 
 struct trace_file {
 	struct trace_header header;
 	char *path;
 	int fd;
-	uint64_t size;
+	char *real_path; /* set instead of ->fd if the file is opened anew for each read */
+	uint64_t size, device, inode;
 	char *codec_version;
 	struct page_layout layout; /* its size is the top level's */
 	struct span header_page, header_event;
@@ -43,6 +54,12 @@ struct trace_file {
 struct trace_file *trace_file_open(const char *path);
 /* The same for a file that may end after its sections, as that of `trace-cmd restore -c` does. */
 struct trace_file *trace_file_open_description(const char *path);
+/*
+ * A trace that is not in a file: it has a copy of @header and of each section, and no data. @name
+ * stands for its path in messages.
+ */
+struct trace_file *trace_file_from_header(const char *name, const struct trace_header *header,
+					  const struct trace_source *sections);
 void trace_file_close(struct trace_file *file);
 
 static inline void trace_file_release(struct trace_file **file)
@@ -51,6 +68,15 @@ static inline void trace_file_release(struct trace_file **file)
 }
 
 #define AUTO_TRACE_FILE CLEANUP(trace_file_release) struct trace_file
+
+/* Closes the file's descriptor, for a reader of very many files. Each read then opens it anew. */
+void trace_file_spare_descriptor(struct trace_file *file);
+
+/* As read_at(). Any thread may call it. */
+ssize_t trace_file_read(const struct trace_file *file, void *into, size_t size, uint64_t offset);
+
+/* Whether two files store the same section. It goes by checksums, and decompresses nothing. */
+bool trace_files_share_section(struct trace_file *a, struct trace_file *b, enum section_id id);
 
 /*
  * A section's uncompressed body, with its counts and sizes, read on first use. It has a NUL after

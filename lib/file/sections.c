@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Loads the sections that describe the kernel, when they are first wanted. */
 #include "base/cursor.h"
-#include "base/io.h"
 #include "base/log.h"
 #include "file/dat.h"
 #include "file/input.h"
@@ -28,8 +27,7 @@ static int load_plain(struct trace_file *file, struct section *section)
 	if (section->size > file->size - section->offset)
 		return fail(EBADMSG, "it runs past the end of the file");
 	TRY(reserve_body(section, section->size));
-	ssize_t got =
-		read_at(file->fd, section->body.data, section->size, section->offset, file->path);
+	ssize_t got = trace_file_read(file, section->body.data, section->size, section->offset);
 
 	if (got != (ssize_t)section->size)
 		return got < 0 ? (int)got : fail(EBADMSG, "the file has shrunk");
@@ -113,8 +111,12 @@ struct span trace_file_take_text(struct trace_file *file, enum section_id id, st
 {
 	struct section *section = &file->sections[id], shared = *section;
 
-	section->body = (struct buffer){};
-	section->loaded = false;
+	if (section->offset) {
+		section->body = (struct buffer){};
+		section->loaded = false;
+	} else { /* there is no file to read a second copy from */
+		shared = (struct section){};
+	}
 	struct span text = trace_file_text(file, id);
 
 	*owner = section->body;
@@ -129,6 +131,38 @@ void trace_file_unload(struct trace_file *file, enum section_id id)
 		return;
 	buffer_free(&file->sections[id].body);
 	file->sections[id].loaded = false;
+}
+
+/* Never 0. A section that cannot be read has one that no other has. */
+static uint64_t take_fingerprint(const struct trace_file *file, const struct section *section)
+{
+	uint32_t sum = section->checksum;
+	uint8_t piece[16 << 10];
+
+	for (uint64_t at = 0; !section->has_checksum && at < section->size; at += sizeof(piece)) {
+		size_t size = MIN(sizeof(piece), section->size - at);
+
+		if (trace_file_read(file, piece, size, section->offset + at) != (ssize_t)size)
+			return (uintptr_t)section;
+		sum = checksum(sum, (struct span){ .data = piece, .size = size });
+	}
+	/* Our checksums are of the uncompressed body, so they hold whatever the compression. */
+	return (uint64_t)sum << 32 | (section->has_checksum ? 0 : (uint32_t)section->size << 1) | 1;
+}
+
+static uint64_t fingerprint(struct trace_file *file, enum section_id id)
+{
+	struct section *section = &file->sections[id];
+
+	if (!section->fingerprint)
+		section->fingerprint = take_fingerprint(file, section);
+	return section->fingerprint;
+}
+
+bool trace_files_share_section(struct trace_file *a, struct trace_file *b, enum section_id id)
+{
+	return a->header.big_endian == b->header.big_endian &&
+	       fingerprint(a, id) == fingerprint(b, id);
 }
 
 static int visit_system(struct cursor *cursor, const char *system, format_visitor visit,

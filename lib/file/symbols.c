@@ -167,6 +167,7 @@ static int load(struct symbols *symbols)
 
 int symbols_replace(struct symbols *symbols, const char *path)
 {
+	symbols->text.size = symbols->all.size = 0;
 	TRY(read_file(path, &symbols->text));
 	symbols->loaded = true;
 	TRY(parse(symbols, buffer_span(&symbols->text)));

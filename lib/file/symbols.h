@@ -14,7 +14,7 @@ struct symbol {
 struct symbols *symbols_open(struct trace_file *file);
 void symbols_close(struct symbols *symbols);
 
-/* Before any look-up: takes them from a copy of /proc/kallsyms, or a System.map, instead. */
+/* Takes them from a copy of /proc/kallsyms, or a System.map. Earlier look-ups become invalid. */
 int symbols_replace(struct symbols *symbols, const char *path);
 
 /* The symbol that holds @address, or NULL. Of aliases it picks the one that trace-cmd shows. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The kernel's buffers are the queue: two pages of each CPU are held here, whatever the backlog.
+ * The kernel's buffers are the queue: one page of each CPU is held here, whatever the backlog.
  * After each round of clock samples the events up to that round are merged, so every time lies
  * between two samples, and no CPU can still come up with an earlier event.
  */
@@ -11,7 +11,7 @@
 #include "base/log.h"
 #include "capture/lane.h"
 #include "clock/sampler.h"
-#include "live/pipe_reader.h"
+#include "live/kernel_pages.h"
 #include "live/task_namer.h"
 #include "setup/setup.h"
 #include "timeline/times.h"
@@ -23,14 +23,13 @@
 /* Of each clock, besides the first, which relates the CPUs. */
 #define SAMPLES_KEPT 64
 
-struct tap {
-	struct stream stream;
-	struct record record; /* the next one; ->data is NULL if there is none yet */
-	struct pipe_reader reader;
-	struct stream_times times;
+/* What is kept about a stream besides its feed. */
+struct live_stream {
+	const struct stream *stream;
+	int fd;
 	struct clock_conversion to_mono;
 	bool has_mono;
-	uint64_t count;
+	uint64_t count, last_raw_ts; /* of the events that were handed on */
 };
 
 struct live {
@@ -38,27 +37,27 @@ struct live {
 	struct timeline_options options;
 	struct scan *scan;
 	struct source *source;
-	ARRAY(struct tap) taps;
-	struct tap **heap;
-	size_t heap_size;
+	ARRAY(struct live_stream) streams; /* in the timeline's order */
+	struct saved_error read_failure;
 	uint64_t latest;   /* a newer model may move a time a little, but not to before this */
 	uint64_t slack_ns; /* how far that may be */
 	struct task_namer namer;
 };
 
-static int open_tap(struct live *live, struct track *track, uint32_t cpu)
+static struct page_source *open_pages(const struct stream *stream, void *context)
 {
-	struct tap *tap = array_push(&live->taps);
+	struct live *live = context;
+	const struct trace_instance *instance = stream->track->instance;
+	struct live_stream *state = array_push(&live->streams);
 
-	if (!tap)
-		return -ENOMEM;
-	int fd = kernel_open(track->instance->name, cpu_file((int)cpu, "trace_pipe_raw").text,
-			     O_RDONLY | O_NONBLOCK);
-
-	*tap = (struct tap){ { live->taps.count - 1, track, cpu }, .reader.fd = fd };
-	TRY(fd);
-	return pipe_reader_init(&tap->reader, fd,
-				instance_layout(live->source->file, track->instance));
+	if (!state)
+		return NULL;
+	state->stream = stream;
+	state->fd = kernel_open(instance->name, cpu_file((int)stream->cpu, "trace_pipe_raw").text,
+				O_RDONLY | O_NONBLOCK);
+	return state->fd < 0
+		       ? NULL
+		       : kernel_pages_open(state->fd, instance->page_size, &live->read_failure);
 }
 
 static void warn_of_coarse_clocks(const struct timeline *timeline)
@@ -72,44 +71,51 @@ static void warn_of_coarse_clocks(const struct timeline *timeline)
 	}
 }
 
-static int open_taps(const char *head, void *context)
+static int TEMP_section(void *file, enum section_id id, struct span *body)
+{
+	return trace_file_section(file, id, body);
+}
+
+static int open_scan(const char *head, void *context)
 {
 	struct live *live = context;
+	AUTO_TRACE_FILE *TEMP = trace_file_open(head);
+	const struct trace_header *header = &TEMP->header;
+	const struct trace_source *sections = &(struct trace_source){ TEMP_section, NULL, TEMP };
+	struct live_input input = {
+		.header = header, .sections = sections, .open_pages = open_pages, .context = live
+	};
 
-	TRY(array_append(&live->options.inputs, (struct timeline_input){ head }));
+	TRY(array_append(&live->options.inputs,
+			 ((struct timeline_input){ .path = "the recording", .live = &input })));
 	live->scan = scan_open(&live->options, NULL);
-	live->options.inputs.items->path = NULL;
+	live->options.inputs.items->live = NULL;
 	if (!live->scan)
 		return error_code();
 	live->source = live->scan->timeline->sources.items;
-	array_for_each(track, &live->scan->timeline->tracks) {
-		for (uint32_t cpu = 0;
-		     track->recorded && cpu < live->source->file->header.cpu_count; cpu++)
-			TRY(open_tap(live, track, cpu));
-	}
 	warn_of_coarse_clocks(live->scan->timeline);
-	live->heap = allocate(live->taps.count, sizeof(struct tap *));
-	return live->heap ? live->handler.begin(live->scan, live->handler.context) : -ENOMEM;
+	return live->handler.begin(live->scan, live->handler.context);
 }
 
 static uint64_t count_events(const char *instance, uint32_t cpu, void *context)
 {
 	const struct live *live = context;
 
-	array_for_each(tap, &live->taps) {
-		if (tap->stream.cpu == cpu && streq(tap->stream.track->instance->name, instance))
-			return tap->count;
+	array_for_each(state, &live->streams) {
+		if (state->stream->cpu == cpu &&
+		    streq(state->stream->track->instance->name, instance))
+			return state->count;
 	}
 	return 0;
 }
 
-static void close_taps(void *context)
+static void close_pipes(void *context)
 {
 	struct live *live = context;
 
-	array_for_each(tap, &live->taps) {
-		close_variable(&tap->reader.fd);
-		tap->reader.fd = -1;
+	array_for_each(state, &live->streams) {
+		close_variable(&state->fd);
+		state->fd = -1;
 	}
 }
 
@@ -135,68 +141,19 @@ static int update_model(struct source *source, struct span samples)
 	return 0;
 }
 
-static int update_times(const struct live *live, struct tap *tap)
+static int resume(struct live *live)
 {
-	TRY(stream_times_init(&tap->times, live->scan->timeline, &live->options, &tap->stream));
-	tap->has_mono =
-		clock_conversion_init(&tap->to_mono, live->source->model, tap->stream.track->clock,
-				      tap->stream.cpu, CLK_MONO) == 0;
-	if (tap->record.data)
-		tap->record.ts = stream_times_apply(&tap->times, tap->record.raw_ts);
-	return 0;
-}
+	struct timeline *timeline = live->scan->timeline;
 
-/* Loads the next record, or sets its ->data to NULL. */
-static int advance(struct tap *tap)
-{
-	struct record record = { .stream = &tap->stream };
-	int status = pipe_reader_next(&tap->reader, &record);
+	TRY(timeline_resume(timeline, &live->options));
+	array_for_each(state, &live->streams) {
+		const struct stream *stream = state->stream;
 
-	tap->record.data = NULL;
-	if (status <= 0)
-		return status;
-	tap->count++;
-	if (record.starts_page) {
-		clock_conversion_new_page(&tap->times.conversion, record.raw_ts,
-					  tap->record.raw_ts);
-		clock_conversion_new_page(&tap->to_mono, record.raw_ts, tap->record.raw_ts);
+		state->has_mono =
+			clock_conversion_init(&state->to_mono, live->source->model,
+					      stream->track->clock, stream->cpu, CLK_MONO) == 0;
+		live->slack_ns = MAX(live->slack_ns, 2 * timeline_noise_ns(timeline, stream));
 	}
-	record.ts = stream_times_apply(&tap->times, record.raw_ts);
-	tap->record = record;
-	return 0;
-}
-
-static bool precedes(const struct tap *a, const struct tap *b)
-{
-	return a->record.ts != b->record.ts ? a->record.ts < b->record.ts : a < b;
-}
-
-static void sift_down(struct live *live, size_t at)
-{
-	struct tap **heap = live->heap, *moving = heap[at];
-
-	for (size_t child; (child = 2 * at + 1) < live->heap_size; at = child) {
-		child += child + 1 < live->heap_size && precedes(heap[child + 1], heap[child]);
-		if (!precedes(heap[child], moving))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moving;
-}
-
-static int fill_heap(struct live *live)
-{
-	live->heap_size = 0;
-	array_for_each(tap, &live->taps) {
-		TRY(update_times(live, tap));
-		live->slack_ns = MAX(live->slack_ns, 2 * tap->times.conversion.steady_bound_ns);
-		if (!tap->record.data)
-			TRY(advance(tap));
-		if (tap->record.data)
-			live->heap[live->heap_size++] = tap;
-	}
-	for (size_t at = live->heap_size / 2; at--;)
-		sift_down(live, at);
 	return 0;
 }
 
@@ -207,47 +164,51 @@ static uint64_t find_horizon(const struct live *live)
 		calibration_main_series(live->source->calibration, CLK_MONO);
 	uint64_t bound = 0;
 
-	array_for_each(tap, &live->taps) {
-		if (tap->has_mono)
-			bound = MAX(bound, MIN(tap->to_mono.bound_ns, WIDEST_BOUND_NS));
+	array_for_each(state, &live->streams) {
+		if (state->has_mono)
+			bound = MAX(bound, MIN(state->to_mono.bound_ns, WIDEST_BOUND_NS));
 	}
 	return mono ? array_last(&mono->samples)->value - COMMIT_DELAY_NS - bound : UINT64_MAX;
 }
 
-static int handle_first(struct live *live)
+static bool is_before(struct live *live, const struct record *record, uint64_t horizon)
 {
-	struct tap *tap = live->heap[0];
-	struct record record = tap->record;
-	struct event event = event_of(live->scan->catalogs[0], &record);
+	struct live_stream *state = &live->streams.items[record->stream->index];
 
-	if (tap->stream.track->converted)
+	if (record->starts_page)
+		clock_conversion_new_page(&state->to_mono, record->raw_ts, state->last_raw_ts);
+	return !state->has_mono || clock_convert(&state->to_mono, record->raw_ts) <= horizon;
+}
+
+static int hand_on(struct live *live, struct record record)
+{
+	struct live_stream *state = &live->streams.items[record.stream->index];
+	struct event event = event_of(live->source->catalog, &record);
+
+	state->count++;
+	state->last_raw_ts = record.raw_ts;
+	if (record.stream->track->converted)
 		record.ts = keep_from_going_back(&live->latest, record.ts, live->slack_ns);
-	TRY(advance(tap));
-	if (!tap->record.data)
-		live->heap[0] = live->heap[--live->heap_size];
-	sift_down(live, 0);
 	if (task_namer_update(&live->namer, catalog_task_names(event.catalog), event.pid) &&
 	    live->handler.renamed)
 		live->handler.renamed(&event, live->handler.context);
-	return live->handler.event(&event, tap->record.data ? &tap->record : NULL,
-				   live->handler.context);
+	return live->handler.event(&event, live->handler.context);
 }
 
 static int read_batch(struct span samples, bool is_last, void *context)
 {
 	struct live *live = context;
+	struct timeline *timeline = live->scan->timeline;
 
 	TRY(update_model(live->source, samples));
-	TRY(fill_heap(live));
-	for (uint64_t horizon = is_last ? UINT64_MAX : find_horizon(live); live->heap_size;) {
-		struct tap *first = live->heap[0];
+	TRY(resume(live));
+	uint64_t horizon = is_last ? UINT64_MAX : find_horizon(live);
 
-		if (first->has_mono &&
-		    clock_convert(&first->to_mono, first->record.raw_ts) > horizon)
-			break;
-		TRY(handle_first(live));
-	}
+	for (const struct record *next;
+	     (next = timeline_peek_any(timeline)) && is_before(live, next, horizon);)
+		TRY(hand_on(live, *timeline_next(timeline)));
 	task_namer_reset(&live->namer);
+	TRY(error_restore(&live->read_failure));
 	return live->handler.pause ? live->handler.pause(live->handler.context) : 0;
 }
 
@@ -277,7 +238,7 @@ struct live *live_attach(struct plan *plan, const char *timeline,
 	*live = (struct live){ *handler, { .clock = timeline } };
 	plan->extra_clock = timeline;
 	plan->reader =
-		(struct plan_reader){ open_taps, read_batch, count_events, close_taps, live };
+		(struct plan_reader){ open_scan, read_batch, count_events, close_pipes, live };
 	return live;
 }
 
@@ -285,13 +246,10 @@ void live_free(struct live *live)
 {
 	if (!live)
 		return;
-	close_taps(live);
-	array_for_each(tap, &live->taps)
-		pipe_reader_free(&tap->reader);
-	array_free(&live->taps);
+	close_pipes(live);
+	array_free(&live->streams);
 	array_free(&live->options.inputs);
 	task_namer_reset(&live->namer);
 	scan_close(live->scan);
-	free(live->heap);
 	free(live);
 }

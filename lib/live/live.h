@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The events of a recording as they happen, in the order of one timeline, with no file. */
+/*
+ * A live trace is the events of a recording as they happen, with no file. It is an ordinary
+ * timeline whose page sources are the kernel's buffers, and whose clock model grows with each round
+ * of samples. A handler is given the events in order, a little after they happen.
+ */
 #pragma once
 
 #include "setup/plan.h"
@@ -9,8 +13,8 @@
 struct live_handler {
 	/* Before tracing starts. The scan has the tracks and the catalog, but no events. */
 	int (*begin)(struct scan *scan, void *context);
-	/* @next is the one that follows on that CPU, or NULL if there is none yet. */
-	int (*event)(const struct event *event, const struct record *next, void *context);
+	/* It is the current event of the scan's timeline. */
+	int (*event)(const struct event *event, void *context);
 	/* Optional: that was all for now. */
 	int (*pause)(void *context);
 	/* Optional, before ->event: its task has a new name in the catalog. */

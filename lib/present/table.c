@@ -92,6 +92,11 @@ static bool next_cell(const struct table *table, struct cell *cell)
 	return cell->text < first + table->cells.size;
 }
 
+static char alignment_of(const struct table *table, const struct cell *cell)
+{
+	return (char)(table->hides_first && !cell->column ? '-' : table->alignment[cell->column]);
+}
+
 static size_t count_characters(const char *text)
 {
 	size_t count = 0;
@@ -116,7 +121,7 @@ void table_print(const struct table *table, struct buffer *out)
 	for (struct cell cell = {}; next_cell(table, &cell);)
 		widths[cell.column] = MAX(widths[cell.column], count_characters(cell.text));
 	for (struct cell cell = {}; next_cell(table, &cell);) {
-		char alignment = table->alignment[cell.column];
+		char alignment = alignment_of(table, &cell);
 		size_t padding = widths[cell.column] - count_characters(cell.text);
 
 		if (alignment != '-') {
@@ -138,8 +143,8 @@ void table_print_html(const struct table *table, struct buffer *out)
 
 		if (!cell.column)
 			buffer_add_text(out, "<tr>");
-		if (table->alignment[cell.column] != '-') {
-			buffer_printf(out, "<%s class=\"%c\">", tag, table->alignment[cell.column]);
+		if (alignment_of(table, &cell) != '-') {
+			buffer_printf(out, "<%s class=\"%c\">", tag, alignment_of(table, &cell));
 			add_html_text(out, cell.text);
 			buffer_printf(out, "</%s>", tag);
 		}

@@ -9,6 +9,7 @@
 /* Set ->alignment, then add the cells row by row, the headings first. */
 struct table {
 	const char *alignment; /* 'l' or 'r' for each column, or '-' to leave it out */
+	bool hides_first;      /* leaves the first column out too */
 	struct buffer cells;   /* each with a NUL after it */
 };
 

@@ -20,7 +20,8 @@ static void count_track(struct drops *drops, const struct track *track)
 	if (extension_get_losses(&file->header, track->instance, &losses) < 0)
 		trace_file_damage(file, 0, "%s", error_message());
 	array_for_each(total, &drops->by_stream) {
-		if (total->stream->track == track)
+		if (total->stream->track->first_part == track &&
+		    total->stream->first_part == total->stream->index)
 			total->lost = dropped_on(&losses, total->stream->cpu);
 	}
 	array_free(&losses.cpus);
@@ -30,8 +31,11 @@ int drops_init(struct drops *drops, const struct timeline *timeline)
 {
 	array_for_each(stream, &timeline->streams)
 		TRY(array_append(&drops->by_stream, (struct record){ .stream = stream }));
-	array_for_each(track, &timeline->tracks)
-		count_track(drops, track);
+	/* Each part of a recording has the totals of the whole. */
+	array_for_each(track, &timeline->tracks) {
+		if (track->first_part == track)
+			count_track(drops, track);
+	}
 	return 0;
 }
 

@@ -19,7 +19,7 @@ static inline void drops_note(struct drops *drops, const struct record *record)
 {
 	drops->last_time = record->ts;
 	if (drops->by_stream.count)
-		drops->by_stream.items[record->stream->index].raw_ts = record->raw_ts;
+		drops->by_stream.items[record->stream->first_part].raw_ts = record->raw_ts;
 }
 
 /* The total of the next stream that has one, or NULL. */

@@ -33,8 +33,8 @@ static int prefer_nanoseconds(struct rows *rows, const struct timeline_options *
 }
 
 /* The scan is given no filter, or it would drop a loss together with the event after it. */
-static int open_parts(struct rows *rows, const struct timeline_options *options,
-		      const struct filter_options *filters, bool keep_ticks)
+static int open_rows(struct rows *rows, const struct timeline_options *options,
+		     const struct filter_options *filters, bool keep_ticks)
 {
 	rows->scan = scan_open(options, NULL);
 	if (!rows->scan)
@@ -52,8 +52,7 @@ static int open_parts(struct rows *rows, const struct timeline_options *options,
 		TRY(drops_init(&rows->drops, rows->scan->timeline));
 	if (!filters->rules.count && !filters->no_hardirq && !filters->no_softirq)
 		return 0;
-	rows->filter =
-		filter_create(filters, rows->scan->catalogs, rows->scan->timeline->sources.count);
+	rows->filter = filter_create(filters, rows->scan->timeline);
 	return rows->filter ? 0 : error_code();
 }
 
@@ -62,7 +61,7 @@ struct rows *rows_open(const struct timeline_options *options, const struct filt
 {
 	AUTO_ROWS *rows = allocate(1, sizeof(*rows));
 
-	return rows && open_parts(rows, options, filters, keep_ticks) == 0 ? take(rows) : NULL;
+	return rows && open_rows(rows, options, filters, keep_ticks) == 0 ? take(rows) : NULL;
 }
 
 void rows_close(struct rows *rows)
@@ -72,6 +71,7 @@ void rows_close(struct rows *rows)
 	printer_close(rows->printer);
 	filter_free(rows->filter);
 	map_free(&rows->shapes, shape_free);
+	intern_free(&rows->common_shapes, shape_free);
 	shape_free(rows->loss_shape);
 	shape_free(rows->drop_shape);
 	drops_free(&rows->drops);
@@ -80,18 +80,63 @@ void rows_close(struct rows *rows)
 	free(rows);
 }
 
-const struct shape *rows_shape(struct rows *rows, size_t source, const struct event_type *type)
+static struct shape *shape_in(const struct catalog *catalog, const struct event_type *type)
 {
-	uint64_t key = (uint64_t)source << 32 | (type ? type->index : UNKNOWN_TYPE_KEY);
-	struct shape *shape = map_get(&rows->shapes, key);
+	return type ? shape_of_type(type) : shape_of_unknown(catalog->big_endian);
+}
 
-	if (likely(shape))
-		return shape;
-	shape = type ? shape_of_type(type)
-		     : shape_of_unknown(rows->scan->catalogs[source]->big_endian);
-	if (shape && map_put(&rows->shapes, key, shape) < 0)
+/* It has the columns that any recording has for an event of that name. */
+static int fill_common_shape(struct shape *common, const struct timeline *timeline)
+{
+	array_for_each(source, &timeline->sources) {
+		const struct event_type *type =
+			is_first_part(source)
+				? catalog_find(source->catalog, common->system, common->name)
+				: NULL;
+		struct shape *own = type ? shape_of_type(type) : NULL;
+		int result = own ? shape_add_columns(common, own) : type ? -ENOMEM : 0;
+
+		shape_free(own);
+		TRY(result);
+	}
+	return 0;
+}
+
+static int link_to_common_shape(struct rows *rows, struct shape *shape)
+{
+	AUTO_FREE char *name = string_format("%s:%s", shape->system, shape->name);
+	struct interned *entry = name ? intern(&rows->common_shapes, span_of_string(name)) : NULL;
+
+	if (entry && !entry->value) {
+		entry->value = shape_without_columns(shape);
+		TRY(entry->value ? fill_common_shape(entry->value, rows->scan->timeline) : -ENOMEM);
+		TRY(shape_add_columns(entry->value, shape));
+	}
+	return entry ? shape_link(shape, entry->value) : error_code();
+}
+
+static bool has_one_recording(const struct timeline *timeline)
+{
+	return timeline->machines.count == 1 && timeline->machines.items->recordings.count == 1;
+}
+
+static const struct shape *add_shape(struct rows *rows, uint64_t key, struct shape *shape)
+{
+	if (!shape ||
+	    (!has_one_recording(rows->scan->timeline) && link_to_common_shape(rows, shape) < 0) ||
+	    map_put(&rows->shapes, key, shape) < 0)
 		shape_free(take(shape));
 	return shape;
+}
+
+const struct shape *rows_shape(struct rows *rows, const struct source *source,
+			       const struct event_type *type)
+{
+	uint64_t key =
+		(uint64_t)first_part_index(source) << 32 | (type ? type->index : UNKNOWN_TYPE_KEY);
+	const struct shape *shape = map_get(&rows->shapes, key);
+
+	return likely(shape) ? shape : add_shape(rows, key, shape_in(source->catalog, type));
 }
 
 int rows_text(struct rows *rows, const struct event *event, struct buffer *out)
@@ -114,7 +159,7 @@ static int add_message(struct rows *rows, struct row *row)
 
 static int yield_event(struct rows *rows, const struct event *event)
 {
-	size_t source = event->record->stream->track->source->index;
+	const struct source *source = event->record->stream->track->source;
 
 	rows->current = (struct row){ event, rows_shape(rows, source, event->type), event->data,
 				      .recent = rows->recent };
@@ -140,7 +185,7 @@ static int finish(struct rows *rows)
 	struct scan_losses losses;
 
 	if (rows->scan->has_window && !rows->finished &&
-	    scan_count_losses(rows->scan, &losses) == 0 && losses.may_be_in_window)
+	    scan_count_losses(rows->scan, NULL, &losses) == 0 && losses.may_be_in_window)
 		log_warning(LOSS_NEAR_WINDOW);
 	rows->finished = true;
 	return scan_check_memory(rows->scan);
@@ -152,10 +197,8 @@ static int yield_drop(struct rows *rows)
 
 	if (!record)
 		return finish(rows);
-	rows->drop = (struct event){
-		.record = record,
-		.catalog = rows->scan->catalogs[record->stream->track->source->index]
-	};
+	rows->drop = (struct event){ .record = record,
+				     .catalog = record->stream->track->source->catalog };
 	return yield_loss(rows, &rows->drop, rows->drop_shape);
 }
 

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A timeline as rows of typed values: one for every record, with nothing folded, and for every
- * loss. */
+/*
+ * Rows are a timeline's events as typed values, for the exports and the public API. Every record
+ * is a row, with nothing folded, and so is every loss. A row's shape (shape.h) lists its columns,
+ * which are the fields of its event type.
+ */
 #pragma once
 
+#include "base/intern.h"
 #include "rows/drops.h"
 #include "rows/shape.h"
 #include "timeline/scan.h"
@@ -27,7 +31,8 @@ struct row {
 struct rows {
 	struct scan *scan;
 	struct filter *filter;
-	struct map shapes;
+	struct map shapes;		   /* by recording and type */
+	struct intern_table common_shapes; /* by name, if there are several recordings */
 	struct shape *loss_shape, *drop_shape;
 	struct drops drops;
 	struct event drop;
@@ -55,7 +60,8 @@ static inline void rows_release(struct rows **rows)
 int rows_next(struct rows *rows);
 
 /* The shape of the rows of one file's @type, which may be NULL. It lasts as long as @rows. */
-const struct shape *rows_shape(struct rows *rows, size_t source, const struct event_type *type);
+const struct shape *rows_shape(struct rows *rows, const struct source *source,
+			       const struct event_type *type);
 
 /* Whether every selected instance has its times in nanoseconds. */
 bool rows_in_ns(const struct rows *rows);
@@ -67,6 +73,11 @@ int rows_text(struct rows *rows, const struct event *event, struct buffer *out);
 static inline struct span row_data(const struct row *row, const struct column *column)
 {
 	return column->is_message ? row->message : row->data;
+}
+
+static inline const struct source *row_source(const struct row *row)
+{
+	return row->event->record->stream->track->source;
 }
 
 static inline const char *row_comm(const struct row *row)

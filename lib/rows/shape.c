@@ -6,6 +6,13 @@
 #define OWN_SYSTEM "ticktrace"
 #define COMMON_FIELDS_SIZE 8
 
+static int add_column(struct shape *shape, struct column column)
+{
+	column.shape = shape;
+	column.index = shape->columns.count;
+	return array_append(&shape->columns, column);
+}
+
 /* The end of the string literal, parenthesis or single character that starts at @at. */
 static const char *skip_token(const char *at)
 {
@@ -95,7 +102,7 @@ static int complete_ftrace_shape(struct shape *shape)
 		}
 	}
 	shape->has_message = streq(shape->name, "bprint") || streq(shape->name, "bputs");
-	return shape->has_message ? array_append(&shape->columns, message) : 0;
+	return shape->has_message ? add_column(shape, message) : 0;
 }
 
 static struct shape *shape_create(const char *system, const char *name, const struct field *fields,
@@ -107,8 +114,9 @@ static struct shape *shape_create(const char *system, const char *name, const st
 		return NULL;
 	shape->system = system;
 	shape->name = name;
+	shape->common = shape;
 	for (size_t i = 0; i < count; i++) {
-		if (array_append(&shape->columns, (struct column){ .field = fields[i] }) < 0) {
+		if (add_column(shape, (struct column){ .field = fields[i] }) < 0) {
 			shape_free(shape);
 			return NULL;
 		}
@@ -165,11 +173,40 @@ struct shape *shape_of_unknown(bool big_endian)
 	return shape_create(OWN_SYSTEM, "unknown_event", fields, ARRAY_SIZE(fields));
 }
 
-void shape_free(void *shape)
+void shape_free(void *pointer)
 {
-	if (shape)
-		array_free(&((struct shape *)shape)->columns);
+	struct shape *shape = pointer;
+
+	if (!shape)
+		return;
+	array_free(&shape->columns);
+	free((void *)shape->by_common);
 	free(shape);
+}
+
+struct shape *shape_without_columns(const struct shape *like)
+{
+	return shape_create(like->system, like->name, NULL, 0);
+}
+
+int shape_add_columns(struct shape *common, const struct shape *from)
+{
+	array_for_each(column, &from->columns) {
+		if (!shape_column(common, column->field.name))
+			TRY(add_column(common, *column));
+	}
+	return 0;
+}
+
+int shape_link(struct shape *shape, const struct shape *common)
+{
+	shape->common = common;
+	shape->by_common = allocate(common->columns.count + 1, sizeof(struct column *));
+	if (!shape->by_common)
+		return error_code();
+	array_for_each(column, &common->columns)
+		shape->by_common[column->index] = shape_column(shape, column->field.name);
+	return 0;
 }
 
 const struct column *shape_column(const struct shape *shape, const char *name)

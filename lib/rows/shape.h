@@ -8,12 +8,21 @@ struct column {
 	struct field field; /* its strings are borrowed */
 	bool is_code;	    /* it holds addresses of kernel functions */
 	bool is_message;    /* it lies in the row's ->message, not in the record */
+	const struct shape *shape;
+	size_t index; /* among its shape's */
 };
 
 struct shape {
 	const char *system, *name;
 	ARRAY(struct column) columns; /* without the fields that every event has */
 	bool has_code, has_message;
+	/*
+	 * Two kernels may lay one event out differently. Its common shape has the columns of them
+	 * all, and stands for the event in every file. With one recording it is the shape itself.
+	 */
+	const struct shape *common;
+	const struct column *
+		*by_common; /* this one's for each of those, or NULL where it has none */
 };
 
 /* @type must outlive the shape. */
@@ -26,6 +35,19 @@ struct shape *shape_of_loss(const char *name);
 struct shape *shape_of_unknown(bool big_endian);
 
 void shape_free(void *shape);
+
+/* A common shape starts as the first of these, and gets the columns that it lacks by the second. */
+struct shape *shape_without_columns(const struct shape *like);
+int shape_add_columns(struct shape *common, const struct shape *from);
+int shape_link(struct shape *shape, const struct shape *common);
+
+/* What @shape has for a column of its own or of its common shape; or NULL. */
+static inline const struct column *shape_own_column(const struct shape *shape,
+						    const struct column *column)
+{
+	return shape->by_common && column->shape == shape->common ? shape->by_common[column->index]
+								  : column;
+}
 
 /* NULL if there is none. */
 const struct column *shape_column(const struct shape *shape, const char *name);

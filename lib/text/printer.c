@@ -86,11 +86,11 @@ int printer_run(struct printer *printer, int fd)
 	return flush(&text, fd);
 }
 
-static int add_one(struct printer *printer, const struct event *event, const struct record *next)
+static int add_one(struct printer *printer, const struct event *event, bool may_fold)
 {
 	batch_clear(printer->batch);
 	printer->canvas->out.size = 0;
-	return sequence_add(&printer->sequence, event, next, printer->batch, printer->canvas);
+	return sequence_add(&printer->sequence, event, may_fold, printer->batch, printer->canvas);
 }
 
 static int hand_over(const struct printer *printer, struct buffer *out)
@@ -100,25 +100,24 @@ static int hand_over(const struct printer *printer, struct buffer *out)
 	return buffer_check(out);
 }
 
-int printer_line(struct printer *printer, const struct event *event, const struct record *next,
-		 struct buffer *out)
+int printer_line(struct printer *printer, const struct event *event, struct buffer *out)
 {
 	size_t first = 0;
 
-	TRY(add_one(printer, event, next));
+	TRY(add_one(printer, event, true));
 	batch_write(printer->batch, &first, SIZE_MAX, &printer->sequence.options, printer->canvas);
 	return hand_over(printer, out);
 }
 
 void printer_forget_task(struct printer *printer, const struct event *event)
 {
-	sequence_forget_task(&printer->sequence, event->record->stream->track->source->index,
-			     event->pid);
+	sequence_forget_task(&printer->sequence,
+			     first_part_index(event->record->stream->track->source), event->pid);
 }
 
 int printer_text(struct printer *printer, const struct event *event, struct buffer *out)
 {
-	TRY(add_one(printer, event, NULL));
+	TRY(add_one(printer, event, false));
 	if (printer->batch->line_count)
 		batch_write_text(printer->batch, &printer->batch->lines[0], printer->canvas);
 	return hand_over(printer, out);
@@ -126,7 +125,9 @@ int printer_text(struct printer *printer, const struct event *event, struct buff
 
 int printer_check_formats(struct printer *printer)
 {
-	for (size_t i = 0; i < printer->sequence.scan->timeline->sources.count; i++)
-		TRY(renderer_set_check(&printer->sequence.files[i].renderers));
+	array_for_each(source, &printer->sequence.scan->timeline->sources) {
+		if (is_first_part(source))
+			TRY(renderer_set_check(&printer->sequence.files[source->index].renderers));
+	}
 	return 0;
 }

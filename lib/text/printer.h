@@ -24,13 +24,10 @@ void printer_heading(const struct printer *printer, const struct source *source,
 int printer_run(struct printer *printer, int fd);
 
 /*
- * Appends one event's line. The event need not come from the scan: event_of() makes one of any
- * record whose stream has one of the scan's tracks and an index of its own. @next is the record
- * that follows in that instance, or NULL; if this line takes that one in, it gets no line when it
- * is given later.
+ * Appends the line of the timeline's current event, whose record then becomes invalid. The line may
+ * take in the next record of the same CPU, which gets no line of its own when it is given later.
  */
-int printer_line(struct printer *printer, const struct event *event, const struct record *next,
-		 struct buffer *out);
+int printer_line(struct printer *printer, const struct event *event, struct buffer *out);
 
 /* Between two such lines: the task of @event has a new name. */
 void printer_forget_task(struct printer *printer, const struct event *event);

@@ -25,17 +25,6 @@ struct stream_state {
 	struct stream_columns columns;
 };
 
-/* A turn that can tell what comes next. */
-struct own_turn {
-	struct turn turn;
-	const struct record *next;
-};
-
-const char *source_label(const struct source *source)
-{
-	return basename(source->file->path);
-}
-
 static int origin_width(const struct timeline *timeline)
 {
 	size_t width = 0;
@@ -64,9 +53,12 @@ int sequence_init(struct sequence *sequence, struct scan *scan, const struct pri
 		return error_code();
 	TRY(plugin_settings_parse(&sequence->settings, options->plugin_settings.all.items,
 				  options->plugin_settings.all.count));
-	for (size_t i = 0; i < count; i++)
-		TRY(renderer_set_init(&sequence->files[i].renderers, scan->catalogs[i],
-				      &sequence->options, &sequence->settings));
+	array_for_each(source, &scan->timeline->sources) {
+		if (is_first_part(source))
+			TRY(renderer_set_init(&sequence->files[source->index].renderers,
+					      source->catalog, &sequence->options,
+					      &sequence->settings));
+	}
 	return 0;
 }
 
@@ -135,7 +127,7 @@ static struct stream_state *stream_state_create(struct sequence *sequence,
 						const struct stream *stream)
 {
 	const struct print_options *options = &sequence->options;
-	struct catalog *catalog = sequence->scan->catalogs[stream->track->source->index];
+	struct catalog *catalog = stream->track->source->catalog;
 	const struct event_type *any_type =
 		catalog->types.count ? catalog_type_at(catalog, 0) : NULL;
 	const char *cpu_format = options->latency_layout	     ? "%3u"
@@ -146,7 +138,7 @@ static struct stream_state *stream_state_create(struct sequence *sequence,
 	if (!state)
 		return NULL;
 	state->catalog = catalog;
-	state->file = &sequence->files[stream->track->source->index];
+	state->file = &sequence->files[first_part_index(stream->track->source)];
 	state->columns = (struct stream_columns){
 		.origin = origin_column(sequence, stream->track),
 		.cpu = snippet_format(cpu_format, stream->cpu),
@@ -385,20 +377,27 @@ int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas 
 	return 1;
 }
 
-static const struct record *peek_at_given(struct turn *turn)
+static const struct record *peek_at_stream(struct turn *turn)
 {
-	return ((struct own_turn *)turn)->next;
+	return timeline_peek_stream(turn->scan->timeline, turn->event->record->stream);
 }
 
-int sequence_add(struct sequence *sequence, const struct event *event, const struct record *next,
+static const struct record *peek_at_nothing(struct turn *turn)
+{
+	return NULL;
+}
+
+int sequence_add(struct sequence *sequence, const struct event *event, bool may_fold,
 		 struct batch *batch, struct canvas *canvas)
 {
-	struct own_turn own = { { event, sequence->scan, canvas, .peek = peek_at_given }, next };
+	struct turn turn = { .event = event,
+			     .scan = sequence->scan,
+			     .canvas = canvas,
+			     .peek = may_fold ? peek_at_stream : peek_at_nothing };
 	struct stream_state *state = stream_state_of(sequence, event->record->stream);
 
 	if (!state)
 		return error_code();
-	return needs_line(sequence, state, event->record)
-		       ? add_line(sequence, state, &own.turn, batch)
-		       : 0;
+	return needs_line(sequence, state, event->record) ? add_line(sequence, state, &turn, batch)
+							  : 0;
 }

@@ -14,7 +14,7 @@ struct sequence {
 	struct scan *scan;
 	struct print_options options;
 	struct plugin_settings settings;
-	struct file_state *files;
+	struct file_state *files; /* by first_part_index() */
 	ARRAY(struct stream_state *) streams;
 	int origin_width; /* of the column that names files and instances; 0 if there is none */
 	bool has_extras;  /* on every line */
@@ -30,12 +30,9 @@ void sequence_free(struct sequence *sequence);
 /* Adds lines for the scan's next events. Returns 1 once the batch is full, or 0 at their end. */
 int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas *canvas);
 
-/* Adds the line for an event from elsewhere, unless it was folded. @next may be NULL. */
-int sequence_add(struct sequence *sequence, const struct event *event, const struct record *next,
+/* Adds the line for one event, unless it was folded. If it @may_fold, see printer_line(). */
+int sequence_add(struct sequence *sequence, const struct event *event, bool may_fold,
 		 struct batch *batch, struct canvas *canvas);
 
 /* Drops the column of a task that has been renamed. No batch may have a line of it. */
 void sequence_forget_task(struct sequence *sequence, size_t source, int32_t pid);
-
-/* What the origin column calls a file. */
-const char *source_label(const struct source *source);

@@ -30,7 +30,7 @@ static const struct sched_fields *fields_of(struct wakeups *wakeups, const struc
 
 static uint64_t task_key(const struct event *event, const struct field *pid)
 {
-	return (uint64_t)event->record->stream->track->source->index << 32 |
+	return (uint64_t)event->record->stream->machine << 32 |
 	       (uint32_t)field_unsigned(pid, event->data);
 }
 

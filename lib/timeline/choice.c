@@ -14,24 +14,12 @@ static bool has_tsc2nsec(const struct track *track)
 	return extension_get_tsc2nsec(header_of(track), track->instance).mult;
 }
 
-static const char *boot_id(const struct source *source)
-{
-	array_for_each(instance, &source->file->header.instances) {
-		const struct trace_option *option =
-			options_find(&instance->options, OPTION_BOOT_ID);
-
-		if (option)
-			return (const char *)option->data;
-	}
-	return NULL;
-}
-
 bool timeline_spans_boots(const struct timeline *timeline)
 {
 	const char *first = NULL;
 
 	array_for_each(source, &timeline->sources) {
-		const char *id = boot_id(source);
+		const char *id = source->boot_id;
 
 		if (first && id && !streq(first, id))
 			return true;
@@ -171,29 +159,11 @@ static int use_named_clock(struct timeline *timeline, const char *name)
 	return 0;
 }
 
-static bool have_same_option(const struct trace_option *a, const struct trace_option *b)
-{
-	return a && b && a->size == b->size && !memcmp(a->data, b->data, a->size);
-}
-
-/* Clocks of one name are one clock only within a boot. The parts of a trace keep its id. */
-static bool is_one_boot(const struct timeline *timeline)
-{
-	const struct source *first = timeline->sources.items;
-
-	array_for_each(source, &timeline->sources) {
-		if (source != first && !(boot_id(source) && boot_id(first)) &&
-		    !have_same_option(options_find(&source->file->header.options, OPTION_TRACEID),
-				      options_find(&first->file->header.options, OPTION_TRACEID)))
-			return false;
-	}
-	return true;
-}
-
 /* The times are shown as they are, so any skew between CPUs is left in them. */
 static void keep_clock(struct timeline *timeline, enum clock_id clock)
 {
-	bool one_boot = is_one_boot(timeline);
+	/* Clocks of one name are one clock only within a machine. */
+	bool one_boot = timeline->machines.count == 1;
 
 	timeline->clock = clock;
 	array_for_each(track, &timeline->tracks) {

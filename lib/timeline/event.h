@@ -25,3 +25,32 @@ static inline struct event event_of(struct catalog *catalog, const struct record
 		.pid = record_pid(data, catalog->big_endian),
 	};
 }
+
+/* The tasks that a scheduler event is about. A wakeup has only the first. */
+enum task_role {
+	ROLE_PREVIOUS,
+	ROLE_WOKEN = ROLE_PREVIOUS,
+	ROLE_NEXT,
+};
+
+static inline int32_t event_task_pid(const struct event *event, enum task_role role)
+{
+	return (int32_t)field_integer(event->type->tasks[role].pid, event->data);
+}
+
+static inline struct span event_task_comm(const struct event *event, enum task_role role)
+{
+	return field_text(event->type->tasks[role].comm, event->data);
+}
+
+/* If @event is the scheduler's, it names those of its tasks that the catalog has no name for. */
+static inline void event_learn_names(const struct event *event)
+{
+	for (size_t role = 0; event->type && role < event->type->task_count; role++) {
+		struct task_names *names = catalog_task_names(event->catalog);
+		int32_t pid = event_task_pid(event, role);
+
+		if (unlikely(!task_name_known(names, pid)) && event->type->tasks[role].comm)
+			task_names_learn(names, pid, event_task_comm(event, role));
+	}
+}

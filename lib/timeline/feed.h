@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The records of one stream, one after another: blocks, then pages, then events. */
+/* A feed decodes the pages of one stream, and gives their records one after another. */
 #pragma once
 
-#include "file/block_queue.h"
 #include "timeline/times.h"
 
 struct feed {
@@ -13,15 +12,24 @@ struct feed {
 	bool started, ended;
 	bool in_order; /* no clock went back, so the first time after ->to ends the range */
 	struct page_layout layout;
-	size_t next_page; /* its offset in the block */
-	struct block_queue blocks;
+	struct page_source *pages;
+	const uint8_t *page_start;
+	int64_t lost_ahead;		  /* marked on pages that held nothing but padding */
+	struct suspended_feed *suspended; /* or NULL */
 };
 
-/* Loads the first record of the range into ->record, or sets ->ended. */
+/* Set ->pages first. Loads the first record of the range into ->record, or sets ->ended. */
 int feed_open(struct feed *feed, const struct timeline *timeline,
-	      const struct timeline_options *options, const struct stream *stream,
-	      const struct cpu_data *data, struct codec_state *codec);
+	      const struct timeline_options *options, const struct stream *stream);
+/* Closes ->pages too. Safe on a zeroed structure. */
 void feed_close(struct feed *feed);
+
+/* Keeps only a copy of ->record in memory, until the next record is asked for. */
+int feed_suspend(struct feed *feed);
+
+/* Takes up a new clock model. A feed that had ended tries its page source again. */
+int feed_resume(struct feed *feed, const struct timeline *timeline,
+		const struct timeline_options *options);
 
 /* For feed_load(), when page_next() gave @status: finds the first event of a later page. */
 bool feed_turn_page(struct feed *feed, struct page_event *event, int status);

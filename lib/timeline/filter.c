@@ -24,7 +24,9 @@ struct type_tests {
 	const struct field *pid, *next_pid; /* set if tasks are picked */
 };
 
+/* The rules of one file, or of all the parts of a recording if they have the same. */
 struct file_filter {
+	size_t input;
 	struct catalog *catalog;
 	struct type_tests *by_type;
 	const struct event_type *stack_type;
@@ -34,7 +36,7 @@ struct file_filter {
 
 struct filter {
 	struct rule *rules;
-	struct file_filter *files;
+	struct file_filter *files, **by_source;
 	size_t rule_count, file_count;
 	uint8_t hidden_flags;
 	ARRAY(bool) last_shown; /* by stream */
@@ -78,10 +80,10 @@ static int add_tests(struct filter *filter, const struct rule *rule, struct span
 	int result = 0;
 
 	TRY(event_pattern_compile(&pattern, name, false));
-	for (size_t input = 0; input < filter->file_count; input++) {
-		struct file_filter *file = &filter->files[input];
+	for (size_t i = 0; i < filter->file_count; i++) {
+		struct file_filter *file = &filter->files[i];
 
-		if (!rule_is_for(rule, input))
+		if (!rule_is_for(rule, file->input))
 			continue;
 		file->picks |= !rule->given.negated;
 		array_for_each(type, &file->catalog->types) {
@@ -248,25 +250,48 @@ static int pick_tasks(struct filter *filter, const struct filter_options *option
 	return 0;
 }
 
+static bool has_own_rule(const struct filter_options *options, const struct source *source)
+{
+	array_for_each(rule, &options->rules) {
+		if (rule->input == source->index)
+			return true;
+	}
+	return false;
+}
+
+static int add_file(struct filter *filter, const struct filter_options *options,
+		    const struct source *source)
+{
+	struct file_filter *file = &filter->files[filter->file_count];
+
+	if (!is_first_part(source) && !has_own_rule(options, source) &&
+	    !has_own_rule(options, source->first_part)) {
+		filter->by_source[source->index] = filter->by_source[first_part_index(source)];
+		return 0;
+	}
+	file->input = source->index;
+	file->catalog = source->catalog;
+	file->stack_type = catalog_find(file->catalog, "ftrace", "kernel_stack");
+	file->by_type = allocate(file->catalog->types.count + 1, sizeof(*file->by_type));
+	if (!file->by_type)
+		return error_code();
+	filter->by_source[source->index] = file;
+	filter->file_count++;
+	return 0;
+}
+
 static int build(struct filter *filter, const struct filter_options *options,
-		 struct catalog *const *catalogs, size_t catalog_count)
+		 const struct timeline *timeline)
 {
 	filter->hidden_flags =
 		(options->no_hardirq ? FLAG_HARDIRQ : 0) | (options->no_softirq ? FLAG_SOFTIRQ : 0);
-	filter->files = allocate(catalog_count, sizeof(*filter->files));
+	filter->files = allocate(timeline->sources.count, sizeof(*filter->files));
+	filter->by_source = allocate(timeline->sources.count, sizeof(struct file_filter *));
 	filter->rules = allocate(options->rules.count + 1, sizeof(*filter->rules));
-	if (!filter->files || !filter->rules)
+	if (!filter->files || !filter->by_source || !filter->rules)
 		return error_code();
-	for (size_t i = 0; i < catalog_count; i++) {
-		struct file_filter *file = &filter->files[i];
-
-		file->catalog = catalogs[i];
-		file->stack_type = catalog_find(file->catalog, "ftrace", "kernel_stack");
-		file->by_type = allocate(file->catalog->types.count + 1, sizeof(*file->by_type));
-		if (!file->by_type)
-			return error_code();
-		filter->file_count++;
-	}
+	array_for_each(source, &timeline->sources)
+		TRY(add_file(filter, options, source));
 	array_for_each(given, &options->rules) {
 		struct rule *rule = &filter->rules[filter->rule_count++];
 
@@ -277,12 +302,11 @@ static int build(struct filter *filter, const struct filter_options *options,
 	return options->pids.count || options->task_names.count ? pick_tasks(filter, options) : 0;
 }
 
-struct filter *filter_create(const struct filter_options *options, struct catalog *const *catalogs,
-			     size_t catalog_count)
+struct filter *filter_create(const struct filter_options *options, const struct timeline *timeline)
 {
 	struct filter *filter = allocate(1, sizeof(*filter));
 
-	if (!filter || build(filter, options, catalogs, catalog_count) == 0)
+	if (!filter || build(filter, options, timeline) == 0)
 		return filter;
 	filter_free(filter);
 	return NULL;
@@ -309,6 +333,7 @@ void filter_free(struct filter *filter)
 		condition_free(&filter->rules[i].condition);
 	array_free(&filter->last_shown);
 	free(filter->files);
+	free(filter->by_source);
 	free(filter->rules);
 	free(filter);
 }
@@ -353,12 +378,12 @@ bool filter_accepts(struct filter *filter, const struct event *event)
 	const struct stream *stream = event->record->stream;
 	bool unremembered = false, *last_shown = &unremembered;
 
-	while (filter->last_shown.count <= stream->index && array_push(&filter->last_shown))
+	while (filter->last_shown.count <= stream->first_part && array_push(&filter->last_shown))
 		;
-	if (stream->index < filter->last_shown.count)
-		last_shown = &filter->last_shown.items[stream->index];
+	if (stream->first_part < filter->last_shown.count)
+		last_shown = &filter->last_shown.items[stream->first_part];
 	*last_shown = !(record_flags(event->data) & filter->hidden_flags) &&
-		      passes(&filter->files[stream->track->source->index], event, *last_shown);
+		      passes(filter->by_source[stream->track->source->index], event, *last_shown);
 	return *last_shown;
 }
 

@@ -28,9 +28,8 @@ static inline bool filter_is_needed(const struct filter_options *options)
 	       options->no_hardirq || options->no_softirq;
 }
 
-/* @catalogs has one for each input. */
-struct filter *filter_create(const struct filter_options *options, struct catalog *const *catalogs,
-			     size_t catalog_count);
+/* The timeline's catalogs must be open. */
+struct filter *filter_create(const struct filter_options *options, const struct timeline *timeline);
 void filter_free(struct filter *filter);
 
 /* Give it every event in order: a stack trace is shown with the event that it follows. */

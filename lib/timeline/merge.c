@@ -25,6 +25,7 @@ static inline void sift_down(struct merge *merge, size_t at, struct heap_entry e
 
 void merge_start(struct merge *merge, size_t feed_count)
 {
+	merge->page_bytes = merge->heap_size = 0;
 	for (struct feed *feed = merge->feeds; feed < merge->feeds + feed_count; feed++) {
 		merge->page_bytes += feed->layout.size;
 		if (!feed->ended)
@@ -75,6 +76,38 @@ const struct record *timeline_peek(struct timeline *timeline, const struct track
 	return first ? &first->feed->record : NULL;
 }
 
+const struct record *timeline_peek_stream(struct timeline *timeline, const struct stream *stream)
+{
+	const struct feed *feed = &timeline->merge->feeds[stream->index];
+
+	replace_taken_top(timeline->merge);
+	return feed->ended ? NULL : &feed->record;
+}
+
+const struct record *timeline_peek_any(struct timeline *timeline)
+{
+	struct merge *merge = timeline->merge;
+
+	replace_taken_top(merge);
+	return merge->heap_size ? &merge->heap[0].feed->record : NULL;
+}
+
+int timeline_resume(struct timeline *timeline, const struct timeline_options *options)
+{
+	struct merge *merge = timeline->merge;
+
+	replace_taken_top(merge);
+	for (size_t i = 0; i < timeline->streams.count; i++)
+		TRY(feed_resume(&merge->feeds[i], timeline, options));
+	merge_start(merge, timeline->streams.count);
+	return 0;
+}
+
+uint64_t timeline_noise_ns(const struct timeline *timeline, const struct stream *stream)
+{
+	return timeline->merge->feeds[stream->index].times.conversion.steady_bound_ns;
+}
+
 const struct record *timeline_next_in(struct timeline *timeline, size_t stream)
 {
 	struct feed *feed = &timeline->merge->feeds[stream];
@@ -92,13 +125,14 @@ bool timeline_read_ahead(struct timeline *timeline, struct codec_state *codec)
 	if (merge->page_bytes > READ_AHEAD_PAGE_BYTES)
 		return false;
 	/* The emptiest queues first. */
-	for (size_t room = BLOCK_QUEUE_SIZE - 1; room; room--) {
+	for (size_t room = READ_AHEAD_BLOCKS; room; room--) {
 		for (size_t i = 0; i < timeline->streams.count; i++) {
-			struct feed *feed = &merge->feeds[i];
+			const struct feed *feed = &merge->feeds[i];
+			struct page_source *pages = feed->pages;
 
 			/* Past the end of a window, meeting damage would be left to chance. */
-			if (feed->to == UINT64_MAX && block_queue_room(&feed->blocks) >= room &&
-			    block_queue_read_ahead(&feed->blocks, codec))
+			if (feed->to == UINT64_MAX && pages->ops->read_ahead &&
+			    pages->ops->read_ahead(pages, room, codec))
 				return true;
 		}
 	}

@@ -18,5 +18,5 @@ struct merge {
 	struct codec_state codec;
 };
 
-/* Orders the heap, once the feeds are open. */
+/* Puts the feeds that have a record in the heap. */
 void merge_start(struct merge *merge, size_t feed_count);

@@ -3,13 +3,12 @@
  */
 #pragma once
 
+#include "base/nearest.h"
 #include "timeline/filter.h"
 
 struct scan {
 	struct timeline *timeline;
-	struct catalog **catalogs; /* by source index */
-	struct filter *filter;	   /* NULL if there is none */
-	struct name_fields *name_fields;
+	struct filter *filter; /* NULL if there is none */
 	struct event current;
 	struct other_cpus *other_cpus; /* the CPUs that are not selected, if there are any */
 	struct cpu_set cpus;
@@ -42,3 +41,10 @@ int scan_check_memory(const struct scan *scan);
  * on any CPU, selected or not. NULL if there is none. It ends the life of @record.
  */
 const struct record *scan_peek(struct scan *scan, const struct record *record);
+
+/* The type in the first file that has one of that name, or NULL. A NULL @system stands for any. */
+const struct event_type *scan_find_type(const struct scan *scan, const char *system,
+					const char *name, const struct source **found_in);
+
+/* For a message about a name that is unknown. */
+void scan_offer_type_names(const struct scan *scan, struct nearest *nearest);

@@ -16,5 +16,6 @@ struct scan_losses {
 #define LOSS_NEAR_WINDOW                                                                           \
 	"the trace lost events at unknown times, some of which may lie in this window"
 
-/* Call it after the last event. */
-int scan_count_losses(const struct scan *scan, struct scan_losses *losses);
+/* Call it after the last event. A NULL @machine stands for all. */
+int scan_count_losses(const struct scan *scan, const struct machine *machine,
+		      struct scan_losses *losses);

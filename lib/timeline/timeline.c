@@ -4,20 +4,29 @@
 
 #include "base/nearest.h"
 #include "file/extension.h"
+#include "file/file_pages.h"
 #include "timeline/choice.h"
 #include "timeline/merge.h"
+#include "timeline/parts.h"
 
-static int open_source(struct timeline *timeline, const char *path)
+/* So many files stay open. With the others, no limit on open files can be in the way. */
+#define OPEN_FILE_LIMIT 8
+
+static int open_source(struct timeline *timeline, const struct timeline_input *input)
 {
+	const struct live_input *live = input->live;
 	struct source *source = array_push(&timeline->sources);
 
 	if (!source)
 		return -ENOMEM;
 	source->index = timeline->sources.count - 1;
-	source->file = trace_file_open(path);
+	source->file = live ? trace_file_from_header(input->path, live->header, live->sections)
+			    : trace_file_open(input->path);
 	source->calibration = source->file ? allocate(1, sizeof(*source->calibration)) : NULL;
 	if (!source->calibration)
 		return error_code();
+	if (source->index >= OPEN_FILE_LIMIT)
+		trace_file_spare_descriptor(source->file);
 	if (extension_get_calibration(&source->file->header, source->calibration) < 0) {
 		trace_file_damage(source->file, 0, "%s", error_message());
 		calibration_free(source->calibration);
@@ -70,10 +79,18 @@ static int check_instance_name(const struct timeline *timeline, const char *name
 		    nearest_hint(&nearest));
 }
 
+static const struct timeline_input *input_of(const struct timeline_options *options,
+					     const struct track *track)
+{
+	return &options->inputs.items[track->source->index];
+}
+
 static bool is_wanted(const struct timeline_options *options, const struct track *track,
 		      const struct cpu_data *data)
 {
-	return track->selected && !track->instance->is_text && data->size &&
+	bool has_pages = input_of(options, track)->live ? track->recorded : data->size;
+
+	return track->selected && !track->instance->is_text && has_pages &&
 	       (!options->cpus || cpu_set_has(options->cpus, data->cpu));
 }
 
@@ -81,33 +98,49 @@ static int list_streams(struct timeline *timeline, const struct timeline_options
 {
 	array_for_each(track, &timeline->tracks) {
 		array_for_each(data, &track->instance->cpus) {
+			struct stream stream = { .index = timeline->streams.count,
+						 .track = track,
+						 .cpu = data->cpu,
+						 .machine = track->source->machine->index };
+
 			if (is_wanted(options, track, data))
-				TRY(array_append(&timeline->streams,
-						 ((struct stream){ timeline->streams.count, track,
-								   data->cpu })));
+				TRY(array_append(&timeline->streams, stream));
 		}
 	}
-	return 0;
+	return link_stream_parts(timeline);
+}
+
+static struct page_source *open_pages(struct timeline *timeline, const struct live_input *live,
+				      const struct stream *stream, const struct cpu_data *data)
+{
+	const struct track *track = stream->track;
+
+	if (live)
+		return live->open_pages(stream, live->context);
+	return file_pages_open(track->source->file, track->instance, data, &timeline->merge->codec);
 }
 
 static int open_feeds(struct timeline *timeline, const struct timeline_options *options,
 		      struct track *track, size_t *index)
 {
-	struct merge *merge = timeline->merge;
 	uint64_t excess = 0;
 
 	array_for_each(data, &track->instance->cpus) {
 		if (!is_wanted(options, track, data))
 			continue;
-		struct feed *feed = &merge->feeds[*index];
-		const struct clock_conversion *conversion = &feed->times.conversion;
+		const struct stream *stream = &timeline->streams.items[*index];
+		struct feed *feed = &timeline->merge->feeds[(*index)++];
 
-		TRY(feed_open(feed, timeline, options, &timeline->streams.items[(*index)++], data,
-			      &merge->codec));
+		feed->pages = open_pages(timeline, input_of(options, track)->live, stream, data);
+		TRY(feed->pages ? feed_open(feed, timeline, options, stream) : error_code());
+		if (feed->ended)
+			continue;
 		/* extract may find events from before the first sample. */
-		if (!feed->ended)
-			excess = MAX(excess,
-				     clock_conversion_excess(conversion, feed->record.raw_ts));
+		excess = MAX(excess,
+			     clock_conversion_excess(&feed->times.conversion, feed->record.raw_ts));
+		/* Most of many files lie far ahead in time. */
+		if (track->source->index)
+			TRY(feed_suspend(feed));
 	}
 	track->bound_ns = bound_add(track->bound_ns, excess);
 	return 0;
@@ -135,12 +168,14 @@ static int open_all(struct timeline *timeline, const struct timeline_options *op
 	if (!options->inputs.count)
 		return fail(EINVAL, "no file to read");
 	array_for_each(input, &options->inputs)
-		TRY(open_source(timeline, input->path));
+		TRY(open_source(timeline, input));
+	TRY(machines_find(&timeline->machines, timeline->sources.items, timeline->sources.count));
 	array_for_each(source, &timeline->sources) {
 		load_time_shift(source);
 		array_for_each(instance, &source->file->header.instances)
 			TRY(add_track(timeline, options, source, instance));
 	}
+	TRY(link_track_parts(timeline));
 	array_for_each(name, &options->instances)
 		TRY(check_instance_name(timeline, *name));
 	TRY(timeline_choose_clock(timeline, options));
@@ -175,6 +210,7 @@ void timeline_close(struct timeline *timeline)
 		return;
 	if (timeline->merge)
 		close_merge(timeline->merge, timeline->streams.count);
+	machines_free(&timeline->machines);
 	array_for_each(source, &timeline->sources) {
 		time_shift_free(source->time_shift);
 		clock_model_free(source->model);

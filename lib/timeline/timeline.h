@@ -1,16 +1,37 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Every event of some files, instances and CPUs, in the order of one clock. For one thread at a
- * time. */
+/*
+ * A timeline is every event of some files, in the order of one clock.
+ *
+ * Each file is a source, and belongs to a machine (machine.h). Each instance of a source is a
+ * track, and each CPU of a track is a stream. A stream's feed (feed.h) decodes the pages of a page
+ * source into records, and converts their times. The merge (merge.h) hands out the earliest record
+ * of all the feeds. Most readers use a scan (scan.h), which adds types, task names and filters.
+ *
+ * A timeline is for one thread at a time.
+ */
 #pragma once
 
 #include "base/parse.h"
 #include "clock/conversion.h"
-#include "file/reader.h"
+#include "ring/page_source.h"
+#include "timeline/machine.h"
+
+struct stream;
+
+/* A trace that is still being recorded, in place of a file. */
+struct live_input {
+	const struct trace_header *header;
+	const struct trace_source *sections;
+	/* Called for each CPU of each instance that is recorded. The timeline closes the source. */
+	struct page_source *(*open_pages)(const struct stream *stream, void *context);
+	void *context;
+};
 
 struct timeline_input {
 	const char *path;
-	int64_t ts_offset;   /* --ts-offset */
-	uint64_t ts2secs_hz; /* --ts2secs, or 0 */
+	int64_t ts_offset;	       /* --ts-offset */
+	uint64_t ts2secs_hz;	       /* --ts2secs, or 0 */
+	const struct live_input *live; /* or NULL. It is used only by timeline_open() */
 };
 
 /* All zeroes, but for the inputs, is everything on the default timeline. */
@@ -24,20 +45,12 @@ struct timeline_options {
 	bool quiet;		       /* no warnings about bounds, steps and labels */
 };
 
-/* One file. */
-struct source {
-	size_t index;
-	struct trace_file *file;
-	struct calibration *calibration;
-	struct clock_model *model;
-	struct time_shift *time_shift; /* a guest's, onto its host's clock */
-};
-
 /* One instance of one file. */
 struct track {
 	size_t index;
 	struct source *source;
 	const struct trace_instance *instance;
+	const struct track *first_part; /* this instance, in the first part that has it */
 	enum clock_id clock;
 	bool selected;
 	bool in_ns;	   /* its times are nanoseconds, not ticks */
@@ -46,11 +59,19 @@ struct track {
 	bool converted;	   /* its times are on the timeline's clock, by its file's samples */
 };
 
+/* Whether they are two instances of one recording, which may hold the very same events. */
+static inline bool track_repeats(const struct track *a, const struct track *b)
+{
+	return a->first_part != b->first_part && a->source->first_part == b->source->first_part;
+}
+
 /* One CPU of one selected instance. The indexes of each kind count from 0, for side tables. */
 struct stream {
 	size_t index;
+	size_t first_part; /* the index of this stream in the first part that has it */
 	struct track *track;
 	uint32_t cpu;
+	uint32_t machine; /* its index */
 };
 
 struct record {
@@ -64,6 +85,7 @@ struct record {
 };
 
 struct timeline {
+	struct machines machines;
 	ARRAY(struct source) sources;
 	ARRAY(struct track) tracks;
 	ARRAY(struct stream) streams;
@@ -82,6 +104,21 @@ const struct record *timeline_next(struct timeline *timeline);
 
 /* The record of @track that will come next, or NULL. The current record becomes invalid. */
 const struct record *timeline_peek(struct timeline *timeline, const struct track *track);
+
+/* The same for one stream. */
+const struct record *timeline_peek_stream(struct timeline *timeline, const struct stream *stream);
+
+/* What timeline_next() will give, or NULL. The current record becomes invalid. */
+const struct record *timeline_peek_any(struct timeline *timeline);
+
+/*
+ * For a live input, after its clock model has changed: converts the waiting records again, and asks
+ * the page sources that had run out for more. @options are those that it was opened with.
+ */
+int timeline_resume(struct timeline *timeline, const struct timeline_options *options);
+
+/* How far the noise in its clock's samples may move a time of @stream. */
+uint64_t timeline_noise_ns(const struct timeline *timeline, const struct stream *stream);
 
 /* timeline_next() for one stream alone, whose record the other streams leave valid. Do not mix it
  * with timeline_next() on one timeline. */

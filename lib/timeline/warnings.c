@@ -118,7 +118,7 @@ static void warn_of_source(const struct timeline *timeline, const struct source 
 			"%s labels every instance %s, but its statistics show different clocks, so their order cannot be trusted; record with ticktrace to mix clocks",
 			source->file->path, source->file->header.instances.items[0].clock);
 	array_for_each(track, &timeline->tracks) {
-		if (track->source == source && track->selected && track->recorded)
+		if (track->source->first_part == source && track->selected && track->recorded)
 			in_use |= CLOCK_BIT(track->clock);
 	}
 	for (int clock = 0; clock < CLK_COUNT; clock++) {
@@ -131,7 +131,9 @@ static void warn_of_disruptions(const struct timeline *timeline, const struct tr
 {
 	const struct trace_option *option =
 		options_find(&track->instance->options, OPTION_DISRUPTIONS);
-	const char *line = option && track->selected ? (const char *)option->data : "";
+	const char *line = option && track->selected && track->first_part == track
+				   ? (const char *)option->data
+				   : "";
 	bool names_file = timeline->sources.count > 1;
 
 	for (int count = 0; *line && count < DISRUPTION_LIMIT; count++) {
@@ -147,8 +149,10 @@ void timeline_warn(const struct timeline *timeline)
 {
 	array_for_each(track, &timeline->tracks)
 		warn_of_disruptions(timeline, track);
-	array_for_each(source, &timeline->sources)
-		warn_of_source(timeline, source);
+	array_for_each(source, &timeline->sources) {
+		if (is_first_part(source))
+			warn_of_source(timeline, source);
+	}
 	warn_of_bounds(timeline);
 	if (timeline_spans_boots(timeline) && timeline->clock != CLK_UNKNOWN)
 		log_warning(

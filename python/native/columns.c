@@ -7,6 +7,7 @@
 
 #define RECENT_COUNT 4093 /* a prime, since addresses are aligned */
 #define FIRST_CAPACITY 4096
+#define ORIGIN_COLUMNS 2
 
 enum {
 	COLUMN_TIME,
@@ -21,8 +22,8 @@ enum {
 struct column {
 	PyObject *name, *cells, *values;
 	const char *dtype;
-	const struct tt_field *model; /* in the type that the table was made for */
-	const struct tt_field *field; /* in the type of the current event, or NULL */
+	const struct tt_field *field;
+	bool is_absent; /* from the file of the current event */
 	bool is_symbol;
 	const char *recent_names[RECENT_COUNT];
 	uint32_t recent[RECENT_COUNT]; /* by hash, where a text or name last was in ->values */
@@ -31,7 +32,9 @@ struct column {
 struct table {
 	struct column *columns;
 	size_t column_count, row_count, capacity;
-	const struct tt_type *type;
+	size_t fields_end;		    /* the index after the last field's column */
+	struct column *file, *machine;	    /* NULL unless there are several */
+	const struct tt_field *first_field; /* of the last event, in its own file */
 	bool in_ticks;
 };
 
@@ -64,22 +67,42 @@ static void add_field_columns(struct table *table, const struct tt_field *field)
 	const char *dtype = tt_field_is_signed(field) ? "int64" : "uint64";
 	bool is_integer = tt_field_kind(field) == TT_INTEGER;
 
-	add_column(table, name, "", is_integer ? dtype : NULL)->model = field;
+	add_column(table, name, "", is_integer ? dtype : NULL)->field = field;
 	if (is_integer && tt_field_is_code(field)) {
 		struct column *column = add_column(table, name, "_symbol", NULL);
 
-		column->model = field;
+		column->field = field;
 		column->is_symbol = true;
 	}
 }
 
-static int table_init(struct table *table, const struct tt_type *type)
+static bool has_several(const struct tt_trace *trace,
+			const char *(*name_of)(const struct tt_instance *instance))
+{
+	const struct tt_instance *first = tt_instance_at(trace, 0), *other;
+
+	for (size_t i = 1; (other = tt_instance_at(trace, i)); i++) {
+		if (strcmp(name_of(first), name_of(other)) != 0)
+			return true;
+	}
+	return false;
+}
+
+/* A field of the same name keeps the name that it has in a trace of one file. */
+static struct column *add_origin_column(struct table *table, const struct tt_type *type,
+					const char *name)
+{
+	return add_column(table, tt_find_field(type, name) ? "trace_" : "", name, NULL);
+}
+
+static int table_init(struct table *table, const struct tt_trace *trace, const struct tt_type *type)
 {
 	size_t count = 0;
 
 	while (tt_field_at(type, count))
 		count++;
-	table->columns = PyMem_Calloc(COLUMN_FIRST_FIELD + 2 * count, sizeof(struct column));
+	table->columns = PyMem_Calloc(COLUMN_FIRST_FIELD + 2 * count + ORIGIN_COLUMNS,
+				      sizeof(struct column));
 	if (!table->columns) {
 		PyErr_NoMemory();
 		return -1;
@@ -92,6 +115,11 @@ static int table_init(struct table *table, const struct tt_type *type)
 	add_column(table, "comm", "", NULL);
 	for (size_t i = 0; i < count; i++)
 		add_field_columns(table, tt_field_at(type, i));
+	table->fields_end = table->column_count;
+	if (has_several(trace, tt_instance_file))
+		table->file = add_origin_column(table, type, "file");
+	if (has_several(trace, tt_instance_machine))
+		table->machine = add_origin_column(table, type, "machine");
 	return PyErr_Occurred() ? -1 : 0;
 }
 
@@ -158,7 +186,7 @@ static int64_t field_cell(struct column *column, const struct tt_event *event)
 		return add_name(column, tt_event_symbol(event, column->field, 0));
 	if (column->values == Py_None)
 		return tt_event_integer(event, column->field, 0);
-	if (!column->field)
+	if (column->is_absent)
 		return 0;
 	if (tt_field_kind(column->field) != TT_STRING)
 		return add_value(column, field_value(event, column->field));
@@ -172,13 +200,29 @@ static void set_cell(const struct table *table, size_t column, int64_t value)
 	((int64_t *)PyByteArray_AS_STRING(table->columns[column].cells))[table->row_count] = value;
 }
 
-/* Files from different kernels may lay one event out differently. */
-static void bind_fields(struct table *table, const struct tt_type *type)
+static bool has_field(const struct tt_event *event, const char *name)
 {
-	for (size_t i = COLUMN_FIRST_FIELD; i < table->column_count; i++)
-		table->columns[i].field =
-			tt_find_field(type, tt_field_name(table->columns[i].model));
-	table->type = type;
+	const struct tt_field *field;
+
+	for (size_t i = 0; (field = tt_event_field_at(event, i)); i++) {
+		if (!strcmp(tt_field_name(field), name))
+			return true;
+	}
+	return false;
+}
+
+/* Files from different kernels may give one event different fields. */
+static void find_absent_fields(struct table *table, const struct tt_event *event)
+{
+	for (size_t i = COLUMN_FIRST_FIELD; i < table->fields_end; i++)
+		table->columns[i].is_absent =
+			!has_field(event, tt_field_name(table->columns[i].field));
+	table->first_field = tt_event_field_at(event, 0);
+}
+
+static void set_name(struct table *table, struct column *column, const char *name)
+{
+	set_cell(table, column - table->columns, add_name(column, name));
 }
 
 static int add_row(struct table *table, const struct tt_event *event)
@@ -189,18 +233,21 @@ static int add_row(struct table *table, const struct tt_event *event)
 	if (table->row_count == table->capacity &&
 	    resize(table, table->capacity ? 2 * table->capacity : FIRST_CAPACITY) < 0)
 		return -1;
-	if (tt_event_type(event) != table->type)
-		bind_fields(table, tt_event_type(event));
+	if (table->file && (!table->row_count || tt_event_field_at(event, 0) != table->first_field))
+		find_absent_fields(table, event);
 	table->in_ticks |= !tt_instance_in_ns(instance);
 	set_cell(table, COLUMN_TIME, (int64_t)tt_event_time(event));
 	set_cell(table, COLUMN_RAW_TIME, (int64_t)tt_event_raw_time(event));
-	set_cell(table, COLUMN_INSTANCE,
-		 add_name(&columns[COLUMN_INSTANCE], tt_instance_name(instance)));
+	set_name(table, &columns[COLUMN_INSTANCE], tt_instance_name(instance));
 	set_cell(table, COLUMN_CPU, tt_event_cpu(event));
 	set_cell(table, COLUMN_PID, tt_event_pid(event));
-	set_cell(table, COLUMN_COMM, add_name(&columns[COLUMN_COMM], tt_event_comm(event)));
-	for (size_t i = COLUMN_FIRST_FIELD; i < table->column_count; i++)
+	set_name(table, &columns[COLUMN_COMM], tt_event_comm(event));
+	for (size_t i = COLUMN_FIRST_FIELD; i < table->fields_end; i++)
 		set_cell(table, i, field_cell(&columns[i], event));
+	if (table->file)
+		set_name(table, table->file, tt_instance_file(instance));
+	if (table->machine)
+		set_name(table, table->machine, tt_instance_machine(instance));
 	table->row_count++;
 	return PyErr_Occurred() ? -1 : 0;
 }
@@ -228,7 +275,7 @@ PyObject *read_columns(struct reader *reader)
 	const struct tt_event *event;
 	int found;
 
-	if (table_init(&table, reader->only) < 0)
+	if (table_init(&table, reader->trace, reader->only) < 0)
 		return NULL;
 	while ((found = reader_next_event(reader, &event)) > 0) {
 		if (add_row(&table, event) < 0)

@@ -10,7 +10,7 @@ struct reader {
 	PyObject base;
 	struct tt_trace *trace;	    /* NULL once it is closed */
 	const struct tt_type *only; /* or NULL for every event */
-	PyObject *labels;	    /* from the address of a type to its names, made once */
+	PyObject *labels; /* from the address of a type or an instance to its names, made once */
 };
 
 extern PyTypeObject reader_type;

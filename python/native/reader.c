@@ -139,14 +139,6 @@ static struct tt_trace *trace_of(PyObject *object)
 	return trace;
 }
 
-/* Each file has its own type for an event, so a different one may still be wanted. */
-static bool is_wanted(const struct reader *reader, const struct tt_type *type)
-{
-	return !reader->only || type == reader->only ||
-	       (!strcmp(tt_type_name(type), tt_type_name(reader->only)) &&
-		!strcmp(tt_type_system(type), tt_type_system(reader->only)));
-}
-
 /* Warnings and signals run Python code, which may close the trace, so they come before reading. */
 int reader_next_event(struct reader *reader, const struct tt_event **event)
 {
@@ -158,7 +150,7 @@ int reader_next_event(struct reader *reader, const struct tt_event **event)
 
 			if (found <= 0)
 				return found < 0 ? -1 : issue_warnings();
-			if (is_wanted(reader, tt_event_type(*event)))
+			if (!reader->only || tt_event_type(*event) == reader->only)
 				return 1;
 		}
 	}
@@ -206,10 +198,11 @@ static PyObject *instance_values(const struct tt_instance *instance)
 {
 	uint64_t bound = tt_instance_bound_ns(instance);
 
-	return Py_BuildValue("NNN", text_of(tt_instance_name(instance)),
-			     text_of(tt_instance_clock(instance)),
-			     bound == TT_BOUND_UNKNOWN ? Py_NewRef(Py_None)
-						       : PyLong_FromUnsignedLongLong(bound));
+	return Py_BuildValue(
+		"NNNNN", text_of(tt_instance_name(instance)), text_of(tt_instance_clock(instance)),
+		bound == TT_BOUND_UNKNOWN ? Py_NewRef(Py_None) : PyLong_FromUnsignedLongLong(bound),
+		text_of(tt_instance_machine(instance)),
+		PyUnicode_DecodeFSDefault(tt_instance_file(instance)));
 }
 
 static PyObject *reader_instances(PyObject *object, PyObject *unused)

@@ -8,6 +8,12 @@ enum {
 	LABEL_FIRST_FIELD,
 };
 
+enum {
+	PLACE_INSTANCE,
+	PLACE_MACHINE,
+	PLACE_FILE,
+};
+
 PyObject *text_of_size(const char *text, size_t length)
 {
 	return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)length, "backslashreplace")
@@ -51,13 +57,14 @@ PyObject *field_value(const struct tt_event *event, const struct tt_field *field
 	return Py_XNewRef(list);
 }
 
-static PyObject *make_labels(const struct tt_type *type)
+static PyObject *make_type_labels(const struct tt_event *event)
 {
+	const struct tt_type *type = tt_event_type(event);
 	AUTO_OBJECT *labels =
 		Py_BuildValue("[NN]", text_of(tt_type_system(type)), text_of(tt_type_name(type)));
 	const struct tt_field *field;
 
-	for (size_t i = 0; labels && (field = tt_field_at(type, i)); i++) {
+	for (size_t i = 0; labels && (field = tt_event_field_at(event, i)); i++) {
 		AUTO_OBJECT *name = text_of(tt_field_name(field));
 
 		if (!name || PyList_Append(labels, name) < 0)
@@ -66,15 +73,23 @@ static PyObject *make_labels(const struct tt_type *type)
 	return Py_XNewRef(labels);
 }
 
-/* A borrowed list of the type's system, its name and its fields' names. */
-static PyObject *labels_of(struct reader *reader, const struct tt_type *type)
+static PyObject *make_instance_labels(const struct tt_event *event)
 {
-	AUTO_OBJECT *key = PyLong_FromVoidPtr((void *)type);
+	return Py_BuildValue("[NNN]", text_of(tt_instance_name(tt_event_instance(event))),
+			     text_of(tt_event_machine(event)),
+			     PyUnicode_DecodeFSDefault(tt_event_file(event)));
+}
+
+/* A borrowed list of the names that go with @subject. */
+static PyObject *labels_of(struct reader *reader, const void *subject, const struct tt_event *event,
+			   PyObject *(*make)(const struct tt_event *event))
+{
+	AUTO_OBJECT *key = PyLong_FromVoidPtr((void *)subject);
 	PyObject *known = key ? PyDict_GetItem(reader->labels, key) : NULL;
 
 	if (known || !key)
 		return known;
-	AUTO_OBJECT *labels = make_labels(type);
+	AUTO_OBJECT *labels = make(event);
 
 	return labels ? PyDict_SetDefault(reader->labels, key, labels) : NULL;
 }
@@ -84,7 +99,7 @@ static PyObject *fields_of(const struct tt_event *event, PyObject *labels)
 	AUTO_OBJECT *fields = PyDict_New();
 	const struct tt_field *field;
 
-	for (size_t i = 0; fields && (field = tt_field_at(tt_event_type(event), i)); i++) {
+	for (size_t i = 0; fields && (field = tt_event_field_at(event, i)); i++) {
 		AUTO_OBJECT *value = field_value(event, field);
 
 		if (!value || PyDict_SetItem(fields, PyList_GET_ITEM(labels, LABEL_FIRST_FIELD + i),
@@ -97,18 +112,22 @@ static PyObject *fields_of(const struct tt_event *event, PyObject *labels)
 PyObject *event_values(struct reader *reader, const struct tt_event *event)
 {
 	const struct tt_instance *instance = tt_event_instance(event);
-	PyObject *labels = labels_of(reader, tt_event_type(event));
+	/* Files may give one type different fields, so the first field stands for them all. */
+	const void *layout = (const void *)tt_event_field_at(event, 0) ?: tt_event_type(event);
+	PyObject *labels = labels_of(reader, layout, event, make_type_labels);
+	PyObject *place = labels ? labels_of(reader, instance, event, make_instance_labels) : NULL;
 
-	if (!labels)
+	if (!place)
 		return NULL;
 	PyObject *time = tt_instance_in_ns(instance)
 				 ? PyLong_FromUnsignedLongLong(tt_event_time(event))
 				 : Py_NewRef(Py_None);
 
-	return Py_BuildValue("OONKNIiNN", PyList_GET_ITEM(labels, LABEL_SYSTEM),
+	return Py_BuildValue("OONKOIiNNOO", PyList_GET_ITEM(labels, LABEL_SYSTEM),
 			     PyList_GET_ITEM(labels, LABEL_NAME), time,
 			     (unsigned long long)tt_event_raw_time(event),
-			     text_of(tt_instance_name(instance)), tt_event_cpu(event),
+			     PyList_GET_ITEM(place, PLACE_INSTANCE), tt_event_cpu(event),
 			     tt_event_pid(event), text_of(tt_event_comm(event)),
-			     fields_of(event, labels));
+			     fields_of(event, labels), PyList_GET_ITEM(place, PLACE_MACHINE),
+			     PyList_GET_ITEM(place, PLACE_FILE));
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What a trace hands out. These are plain values, which outlive the trace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -13,6 +13,9 @@ class Instance:
     clock: str
     bound_ns: int | None
     """How far its times may be from the truth, if that is known."""
+    machine: str = field(default="", compare=False)
+    """The name of its machine, which no other machine of the trace has."""
+    file: str = field(default="", compare=False)
 
 
 @dataclass(slots=True)
@@ -29,6 +32,9 @@ class Event:
     pid: int
     comm: str
     fields: dict[str, Any]
+    machine: str = field(default="", compare=False)
+    """The pid and the CPU mean something only within this machine."""
+    file: str = field(default="", compare=False)
 
     def __getitem__(self, field: str) -> Any:
         return self.fields[field]

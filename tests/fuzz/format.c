@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* An event format, a NUL and a record: through the screen, the plans, the plugins and
+/* An event format, a NUL and a record: through the sanitizer, the plans, the plugins and
  * libtraceevent. */
 #include "base/span.h"
 #include "fuzz.h"
@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct trace_file file = { .path = (char *)"input",
 				   .layout.long_size = size % 3 ? 8 : 4,
 				   .header.big_endian = size % 5 == 0 };
-	struct catalog *catalog = catalog_open(&file);
+	struct catalog *catalog = catalog_open(&file, NULL);
 	struct event_type type;
 
 	if (!keeps_plugins_loaded)

@@ -4,11 +4,11 @@
 
 #include "base/human.h"
 #include "base/io.h"
-#include "base/json.h"
 #include "base/map.h"
 #include "base/nearest.h"
 #include "base/output_file.h"
 #include "base/parse.h"
+#include "present/json.h"
 #include "unit.h"
 
 TEST(a_map_agrees_with_an_array_through_random_changes)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <fcntl.h>
 
-#include "live/pipe_reader.h"
+#include "live/kernel_pages.h"
+#include "timeline/feed.h"
 #include "unit.h"
 
 #define SIZE 128
@@ -25,13 +26,14 @@ static void send_page(int fd, int64_t lost, bool has_event)
 
 TEST(losses_before_one_event_add_up_however_the_pages_arrive)
 {
-	struct pipe_reader reader;
-	struct record record;
+	struct saved_error failure = {};
+	struct feed feed = { .layout = layout };
 	uint64_t seed = 9;
 	int ends[2];
 
 	MUST_SUCCEED(pipe2(ends, O_NONBLOCK));
-	MUST_SUCCEED(pipe_reader_init(&reader, ends[0], layout));
+	feed.pages = kernel_pages_open(ends[0], SIZE, &failure);
+	MUST(feed.pages);
 	for (int round = 0; round < 1000; round++) {
 		int64_t total = 0;
 		bool is_unknown = false;
@@ -43,11 +45,12 @@ TEST(losses_before_one_event_add_up_however_the_pages_arrive)
 			is_unknown |= lost == LOST_COUNT_UNKNOWN;
 			send_page(ends[1], lost, !left);
 			if (left && random_below(&seed, 2))
-				CHECK_EQUAL(pipe_reader_next(&reader, &record), 0);
+				CHECK_EQUAL(feed_load(&feed), false);
 		}
-		MUST(pipe_reader_next(&reader, &record) == 1);
-		CHECK_EQUAL(record.lost, is_unknown ? LOST_COUNT_UNKNOWN : total);
-		CHECK_EQUAL(record.starts_page, true);
+		MUST(feed_load(&feed));
+		CHECK_EQUAL(feed.record.lost, is_unknown ? LOST_COUNT_UNKNOWN : total);
+		CHECK_EQUAL(feed.record.starts_page, true);
 	}
-	pipe_reader_free(&reader);
+	CHECK_EQUAL(failure.code, 0);
+	feed_close(&feed);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "ask/clocks/clock_output.h"
-#include "base/json.h"
+#include "present/json.h"
 
 #define STEPS_SHOWN 10
 
@@ -67,6 +67,7 @@ static void add_trial(struct table *table, const struct clock_trial *trial)
 static void add_row(struct table *table, const struct clock_summary *summary,
 		    const struct clock_trial *trial)
 {
+	table_text(table, summary->track->source->machine->name);
 	table_text(table, summary->track->source->file->path);
 	table_text(table, instance_label(summary->track->instance));
 	table_text(table, summary->clock);
@@ -79,18 +80,22 @@ static void add_row(struct table *table, const struct clock_summary *summary,
 	add_measures(table, summary);
 }
 
-static void start_note(struct buffer *out, const struct clock_summary *summary)
+static void start_note(struct buffer *out, const struct clock_summary *summary, bool names_machine)
 {
+	if (names_machine) {
+		add_printable(out, summary->track->source->machine->name);
+		buffer_add_text(out, ": ");
+	}
 	add_printable(out, instance_label(summary->track->instance));
 	buffer_add_text(out, ": ");
 }
 
-static void add_notes(struct buffer *out, const struct clock_summary *summary)
+static void add_notes(struct buffer *out, const struct clock_summary *summary, bool names_machine)
 {
 	const struct clock_map *map = clock_model_map(summary->track->source->model, CLK_TSC);
 
 	if (summary->scale.mult) {
-		start_note(out, summary);
+		start_note(out, summary, names_machine);
 		buffer_printf(out, "tsc2nsec mult %u shift %u%s\n", summary->scale.mult,
 			      summary->scale.shift,
 			      !map		       ? ""
@@ -98,7 +103,7 @@ static void add_notes(struct buffer *out, const struct clock_summary *summary)
 						       : ", fitted to the samples");
 	}
 	if (summary->origin) {
-		start_note(out, summary);
+		start_note(out, summary, names_machine);
 		buffer_add_text(out, "converted from ");
 		add_printable(out, summary->origin);
 		buffer_add_char(out, '\n');
@@ -106,7 +111,7 @@ static void add_notes(struct buffer *out, const struct clock_summary *summary)
 	for (size_t i = 0; i < MIN(summary->steps.count, STEPS_SHOWN); i++) {
 		const struct clock_step *step = &summary->steps.items[i];
 
-		start_note(out, summary);
+		start_note(out, summary, names_machine);
 		buffer_printf(out, "step of %s%s after %s\n", step->size_ns > 0 ? "+" : "",
 			      human_duration(step->size_ns).text,
 			      clock_reading_text(summary->track->clock, step->after).text);
@@ -116,12 +121,13 @@ static void add_notes(struct buffer *out, const struct clock_summary *summary)
 void clocks_fill_table(const struct clock_summaries *summaries, const struct clock_survey *survey,
 		       struct table *table)
 {
-	table->alignment = survey				    ? "--l--rrrrrrrr"
-			   : summaries->timeline->sources.count > 1 ? "llllr---rrrrr"
-								    : "-lllr---rrrrr";
+	table->alignment = survey				    ? "l--l--rrrrrrrr"
+			   : summaries->timeline->sources.count > 1 ? "lllllr---rrrrr"
+								    : "l-lllr---rrrrr";
+	table->hides_first = summaries->timeline->machines.count == 1;
 	table_headings(
 		table,
-		"file|instance|clock|calibration|frequency|resolution|cost|backward|offset|drift|CPU skew|steps|bound");
+		"machine|file|instance|clock|calibration|frequency|resolution|cost|backward|offset|drift|CPU skew|steps|bound");
 	array_for_each(summary, &summaries->instances)
 		add_row(table, summary, trial_of(survey, summary));
 }
@@ -154,83 +160,83 @@ void clocks_print(const struct clock_summaries *summaries, const struct clock_su
 	table_print(&table, out);
 	buffer_add_char(out, '\n');
 	array_for_each(summary, &summaries->instances)
-		add_notes(out, summary);
+		add_notes(out, summary, summaries->timeline->machines.count > 1);
 	buffer_add_text(
 		out,
 		"Offset and drift are against mono_raw. The bound is how far a time on the timeline may be off.\n");
 }
 
-static void add_text_or_null(struct buffer *out, const char *before, const char *text)
+static void add_json_trial(struct json *json, const struct clock_trial *trial)
 {
-	buffer_add_text(out, before);
-	if (text)
-		json_add_string(out, span_of_string(text));
-	else
-		buffer_add_text(out, "null");
+	if (json_unless_null(json, "resolution_ns", trial->resolution_ns > 0))
+		json_real(json, "resolution_ns", "%.10g", trial->resolution_ns);
+	json_unsigned(json, "cost_ns", trial->cost_ns);
+	json_unsigned(json, "events", trial->event_count);
+	json_unsigned(json, "backward_steps", trial->backward_steps);
 }
 
-/* Adds the key, then null unless the caller has a value to add. */
-static bool add_key(struct buffer *out, const char *key, bool has_value)
+static void add_json_measures(struct json *json, const struct clock_summary *summary)
 {
-	buffer_printf(out, ", \"%s\": %s", key, has_value ? "" : "null");
-	return has_value;
+	if (json_unless_null(json, "frequency_hz", summary->frequency_hz > 0))
+		json_real(json, "frequency_hz", "%.0f", summary->frequency_hz);
+	if (json_unless_null(json, "tsc2nsec", summary->scale.mult)) {
+		json_begin_object(json, "tsc2nsec");
+		json_unsigned(json, "mult", summary->scale.mult);
+		json_unsigned(json, "shift", summary->scale.shift);
+		json_end_object(json);
+	}
+	if (json_unless_null(json, "offset_ns", summary->has_offset))
+		json_signed(json, "offset_ns", summary->offset_ns);
+	if (json_unless_null(json, "drift_ppm", summary->has_drift))
+		json_real(json, "drift_ppm", "%.3f", summary->drift_ppm);
+	if (json_unless_null(json, "skew_ns", summary->has_skew))
+		json_unsigned(json, "skew_ns", summary->skew_ns);
 }
 
-static void add_json_trial(struct buffer *out, const struct clock_trial *trial)
-{
-	if (add_key(out, "resolution_ns", trial->resolution_ns > 0))
-		buffer_printf(out, "%.10g", trial->resolution_ns);
-	buffer_printf(out,
-		      ", \"cost_ns\": %" PRIu64 ", \"events\": %" PRIu64
-		      ", \"backward_steps\": %" PRIu64,
-		      trial->cost_ns, trial->event_count, trial->backward_steps);
-}
-
-static void add_json_instance(struct buffer *out, const struct clock_summary *summary,
+static void add_json_instance(struct json *json, const struct clock_summary *summary,
 			      const struct clock_trial *trial)
 {
-	add_text_or_null(out, "{\"name\": ", summary->track->instance->name);
-	add_text_or_null(out, ", \"clock\": ", summary->clock);
-	if (add_key(out, "bound_ns", summary->track->bound_ns != BOUND_UNKNOWN))
-		buffer_printf(out, "%" PRIu64, summary->track->bound_ns);
-	add_text_or_null(out, ", \"file\": ", summary->track->source->file->path);
-	add_text_or_null(out, ", \"converted_from\": ", summary->origin);
-	add_text_or_null(out, ", \"calibration\": ", summary->method);
-	buffer_printf(out, ", \"samples\": %" PRIu64, summary->samples);
-	if (add_key(out, "frequency_hz", summary->frequency_hz > 0))
-		buffer_printf(out, "%.0f", summary->frequency_hz);
-	if (add_key(out, "tsc2nsec", summary->scale.mult))
-		buffer_printf(out, "{\"mult\": %u, \"shift\": %u}", summary->scale.mult,
-			      summary->scale.shift);
-	if (add_key(out, "offset_ns", summary->has_offset))
-		buffer_printf(out, "%" PRId64, summary->offset_ns);
-	if (add_key(out, "drift_ppm", summary->has_drift))
-		buffer_printf(out, "%.3f", summary->drift_ppm);
-	if (add_key(out, "skew_ns", summary->has_skew))
-		buffer_printf(out, "%" PRIu64, summary->skew_ns);
+	const struct track *track = summary->track;
+
+	json_begin_row(json);
+	json_text(json, "name", track->instance->name);
+	json_text(json, "clock", summary->clock);
+	if (json_unless_null(json, "bound_ns", track->bound_ns != BOUND_UNKNOWN))
+		json_unsigned(json, "bound_ns", track->bound_ns);
+	json_text(json, "machine", track->source->machine->name);
+	json_text(json, "file", track->source->file->path);
+	json_text(json, "converted_from", summary->origin);
+	json_text(json, "calibration", summary->method);
+	json_unsigned(json, "samples", summary->samples);
+	add_json_measures(json, summary);
 	if (trial)
-		add_json_trial(out, trial);
-	buffer_add_text(out, ", \"steps\": [");
-	array_for_each(step, &summary->steps)
-		buffer_printf(out, "%s{\"after\": %" PRIu64 ", \"size_ns\": %" PRId64 "}",
-			      step == summary->steps.items ? "" : ", ", step->after, step->size_ns);
-	buffer_add_text(out, "]}");
+		add_json_trial(json, trial);
+	json_begin_array(json, "steps");
+	array_for_each(step, &summary->steps) {
+		json_begin_object(json, NULL);
+		json_unsigned(json, "after", step->after);
+		json_signed(json, "size_ns", step->size_ns);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
 }
 
 void clocks_print_json(const struct clock_summaries *summaries, const struct clock_survey *survey,
 		       struct buffer *out)
 {
-	add_text_or_null(out, "{\"timeline\": ", summaries->timeline_name);
+	struct json json = { .out = out, .spaced = true };
+
+	json_begin_object(&json, NULL);
+	json_text(&json, "timeline", summaries->timeline_name);
 	if (survey) {
-		add_text_or_null(out, ", \"recommended\": ",
-				 survey->recommended ? survey->recommended->summary->clock : NULL);
-		buffer_add_text(out, ", \"advice\": ");
-		json_add_string(out, buffer_span(&survey->advice));
+		json_text(&json, "recommended",
+			  survey->recommended ? survey->recommended->summary->clock : NULL);
+		json_span(&json, "advice", buffer_span(&survey->advice));
 	}
-	buffer_add_text(out, ", \"instances\": [");
-	array_for_each(summary, &summaries->instances) {
-		buffer_add_text(out, summary == summaries->instances.items ? "\n  " : ",\n  ");
-		add_json_instance(out, summary, trial_of(survey, summary));
-	}
-	buffer_add_text(out, "\n]}\n");
+	json_begin_array(&json, "instances");
+	array_for_each(summary, &summaries->instances)
+		add_json_instance(&json, summary, trial_of(survey, summary));
+	json_end_array(&json);
+	json_end_document(&json);
 }

@@ -27,20 +27,24 @@ static struct activity present_activity(const struct cpus *cpus, const struct cp
 static int end_span(struct cpus *cpus, struct cpu_row *row, uint64_t now)
 {
 	uint64_t start = MAX(row->since, cpus->analysis->first);
-	struct cpu_span span = { start, MAX(now, start) - start, row->cpu, row->activity };
+	struct cpu_span span = { .start = start,
+				 .length = MAX(now, start) - start,
+				 .cpu = row->cpu,
+				 .machine = cpus->analysis->machine->index,
+				 .activity = row->activity };
 	bool followed = tasks_follows(&cpus->analysis->tasks, span.activity.task);
 
 	row->time[span.activity.kind == ACTIVITY_TASK && !followed ? ACTIVITY_OTHER
 								   : span.activity.kind] +=
 		span.length;
-	bool kept = cpus->keep_spans && followed && span.length;
+	bool kept = cpus->answer->keep_spans && followed && span.length;
 
 	if (span.activity.kind == ACTIVITY_IDLE && start == cpus->analysis->first) {
 		row->first_idle_ns = span.length;
-		row->first_idle_span = kept ? cpus->spans.count : SIZE_MAX;
+		row->first_idle_span = kept ? cpus->answer->spans.count : SIZE_MAX;
 	}
 	row->since = start + span.length;
-	return kept ? array_append(&cpus->spans, span) : 0;
+	return kept ? array_append(&cpus->answer->spans, span) : 0;
 }
 
 /* Starts a new span if what the CPU is doing has changed. */
@@ -110,7 +114,7 @@ static int swap_softirqs(struct cpus *cpus, struct cpu_row *row, int32_t prev, i
 }
 
 /* An event from another task than the one that should have the CPU: a switch is missing. */
-static int catch_up(struct cpus *cpus, struct cpu_row *row, int32_t pid)
+static int account_for_gap(struct cpus *cpus, struct cpu_row *row, int32_t pid)
 {
 	const struct task *expected = row->task;
 
@@ -132,14 +136,13 @@ static int on_switch(const struct event *event, const struct binding *binding)
 {
 	struct cpus *cpus = binding->context;
 	struct cpu_row *row = row_of(cpus, event->record);
-	int32_t prev = (int32_t)bound_integer(event, binding, 0),
-		next = (int32_t)bound_integer(event, binding, 1);
-	struct task *leaving = prev ? tasks_get(&cpus->analysis->tasks, prev) : NULL;
+	int32_t prev = event_task_pid(event, ROLE_PREVIOUS),
+		next = event_task_pid(event, ROLE_NEXT);
 
-	if (leaving) /* catch_up() needs its name */
-		task_set_comm(leaving, bound_text(event, binding, 2));
-
-	TRY(catch_up(cpus, row, prev));
+	/* account_for_gap() needs its name. */
+	if (prev && !sched_named_task(cpus->analysis, event, ROLE_PREVIOUS))
+		return error_code();
+	TRY(account_for_gap(cpus, row, prev));
 	row->halted = false;
 	TRY(swap_softirqs(cpus, row, prev, next));
 	TRY(set_task(cpus, row, next));
@@ -152,7 +155,7 @@ static void began_halted(struct cpus *cpus, struct cpu_row *row)
 	row->time[ACTIVITY_IDLE] -= row->first_idle_ns;
 	row->time[ACTIVITY_HALTED] += row->first_idle_ns;
 	if (row->first_idle_ns && row->first_idle_span != SIZE_MAX)
-		cpus->spans.items[row->first_idle_span].activity.kind = ACTIVITY_HALTED;
+		cpus->answer->spans.items[row->first_idle_span].activity.kind = ACTIVITY_HALTED;
 	if (row->since <= cpus->analysis->first && row->activity.kind == ACTIVITY_IDLE)
 		row->activity.kind = ACTIVITY_HALTED;
 }
@@ -162,7 +165,7 @@ static int on_idle(const struct event *event, const struct binding *binding)
 	struct cpus *cpus = binding->context;
 	struct cpu_row *row = row_of(cpus, event->record);
 
-	TRY(catch_up(cpus, row, event->pid));
+	TRY(account_for_gap(cpus, row, event->pid));
 	row->halted = (uint32_t)bound_integer(event, binding, 0) != IDLE_EXIT;
 	if (!row->halted && !row->saw_halt)
 		began_halted(cpus, row);
@@ -190,7 +193,7 @@ static int on_interrupt(void *context, const struct event *event, struct interru
 	struct cpus *cpus = context;
 	struct cpu_row *row = row_of(cpus, event->record);
 
-	TRY(catch_up(cpus, row, event->pid));
+	TRY(account_for_gap(cpus, row, event->pid));
 	/* An interrupt ends a halt, though cpu_idle says so only after the handler. */
 	row->halted = false;
 	if (!interrupt.entering)
@@ -210,13 +213,14 @@ static int by_start(const void *left, const void *right)
 {
 	const struct cpu_span *a = left, *b = right;
 
-	return compare_values(a->start, b->start) ?: compare_values(a->cpu, b->cpu);
+	return compare_values(a->start, b->start) ?: compare_values(a->machine, b->machine) ?: compare_values(a->cpu, b->cpu);
 }
 
 static int make_rows(struct cpus *cpus)
 {
-	array_for_each(stream, &cpus->analysis->scan->timeline->streams) {
-		if (map_get(&cpus->rows_by_cpu, stream->cpu))
+	array_for_each(stream, &cpus->analysis->pass->scan->timeline->streams) {
+		if (stream->track->source->machine != cpus->analysis->machine ||
+		    map_get(&cpus->rows_by_cpu, stream->cpu))
 			continue;
 		struct cpu_row *row =
 			map_get_or_create(&cpus->rows_by_cpu, stream->cpu, sizeof(*row));
@@ -246,7 +250,7 @@ static int add_notes(struct cpus *cpus)
 		TRY(analysis_note(
 			analysis,
 			"the recorder left itself out, so some of its own time counts as idle; record --no-filter to see it"));
-	if (analysis->recorded_for_it)
+	if (analysis->pass->recorded_for_it)
 		return 0;
 	if (!interrupts_seen(analysis))
 		return analysis_note(
@@ -260,39 +264,72 @@ static int add_notes(struct cpus *cpus)
 	return 0;
 }
 
-int cpus_measure(struct cpus *cpus, struct analysis *analysis, bool keep_spans)
+static int begin_machine(void *state, struct analysis *analysis, void *answer)
 {
 	static const struct subscription table[] = {
 		{ "*", "*", on_any_event, .every_instance = true },
-		{ "sched", "sched_switch", on_switch, { "prev_pid", "next_pid", "prev_comm" } },
+		{ "sched", "sched_switch", on_switch },
 		{ "power", "cpu_idle", on_idle, { "state" } },
 		{},
 	};
+	struct cpus *cpus = state;
 
 	cpus->analysis = analysis;
-	cpus->keep_spans = keep_spans;
+	cpus->answer = answer;
 	cpus->interrupts = (struct interrupt_listener){ analysis, on_interrupt, cpus };
 	analysis->on_loss = on_loss;
 	analysis->loss_context = cpus;
 	TRY(make_rows(cpus));
 	TRY(analysis_subscribe(analysis, table, cpus));
 	TRY(sched_events_subscribe(analysis));
-	TRY(interrupts_subscribe(&cpus->interrupts));
-	TRY(analysis_run(analysis));
-	if (!analysis->recorded_for_it && !analysis_count(analysis, "sched_switch"))
+	return interrupts_subscribe(&cpus->interrupts);
+}
+
+static int end_machine(void *state, void *answer)
+{
+	struct cpus *cpus = state;
+	const struct analysis *analysis = cpus->analysis;
+
+	if (!analysis->pass->recorded_for_it && !analysis_count(analysis, "sched_switch"))
 		return fail(
 			ENODATA,
 			"the trace has no sched_switch events; record -e sched_switch -e irq -e irq_vectors -e cpu_idle, or let cpus record: ticktrace cpus COMMAND");
 	array_for_each(row, &cpus->rows)
 		TRY(end_span(cpus, *row, analysis->last));
-	array_sort(&cpus->spans, by_start);
 	return add_notes(cpus);
 }
 
-void cpus_free(struct cpus *cpus)
+static void release_machine(void *state)
 {
+	struct cpus *cpus = state;
+
 	array_free(&cpus->rows);
-	array_free(&cpus->spans);
 	map_free(&cpus->rows_by_cpu, free);
 	map_free(&cpus->preempted_softirqs, free);
+}
+
+int cpus_measure(struct cpus_answer *answer, struct pass *pass)
+{
+	static const struct analyzer analyzer = {
+		.state_size = sizeof(struct cpus),
+		.begin = begin_machine,
+		.end = end_machine,
+		.release = release_machine,
+	};
+	size_t kept = 0;
+
+	answer->pass = pass;
+	TRY(pass_run(pass, &analyzer, answer));
+	array_for_each(span, &answer->spans) {
+		if (!pass->machines.items[span->machine].is_left_out)
+			answer->spans.items[kept++] = *span;
+	}
+	answer->spans.count = kept;
+	array_sort(&answer->spans, by_start);
+	return 0;
+}
+
+void cpus_free(struct cpus_answer *answer)
+{
+	array_free(&answer->spans);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/interrupts.h"
+#include "analyze/pass.h"
 
 enum activity_kind {
 	ACTIVITY_TASK,
@@ -23,7 +24,7 @@ struct activity {
 
 struct cpu_span {
 	uint64_t start, length;
-	uint32_t cpu;
+	uint32_t cpu, machine;
 	struct activity activity;
 };
 
@@ -44,11 +45,11 @@ struct cpu_row {
 	size_t first_idle_span;
 };
 
+/* The CPUs of one machine, from its own first event to its own last. */
 struct cpus {
 	struct analysis *analysis;
-	bool keep_spans;
+	struct cpus_answer *answer;
 	ARRAY(struct cpu_row *) rows; /* by CPU number */
-	ARRAY(struct cpu_span) spans; /* by start */
 	struct map rows_by_cpu;
 	struct map preempted_softirqs; /* by pid: a real-time kernel switches tasks within them */
 	struct interrupt_listener interrupts;
@@ -56,12 +57,17 @@ struct cpus {
 	bool recorder_is_hidden;
 };
 
-/* Runs the pass. @analysis must outlive @cpus, which starts as zeroes. */
-int cpus_measure(struct cpus *cpus, struct analysis *analysis, bool keep_spans);
-void cpus_free(struct cpus *cpus);
+/* Set ->keep_spans in one that is all zeroes. Each machine's ->state is a struct cpus. */
+struct cpus_answer {
+	bool keep_spans;
+	const struct pass *pass;
+	ARRAY(struct cpu_span) spans; /* by start */
+};
 
-#define AUTO_CPUS CLEANUP(cpus_free) struct cpus
+/* Runs the pass, which must outlive @answer. */
+int cpus_measure(struct cpus_answer *answer, struct pass *pass);
+void cpus_free(struct cpus_answer *answer);
 
 /* The summary, or the spans if they were kept. */
-void cpus_print(const struct cpus *cpus, struct buffer *out);
-void cpus_print_json(const struct cpus *cpus, struct buffer *out);
+void cpus_print(const struct cpus_answer *answer, struct buffer *out);
+void cpus_print_json(const struct cpus_answer *answer, struct buffer *out);

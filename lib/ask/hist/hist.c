@@ -114,7 +114,7 @@ static int on_event(const struct event *event, const struct binding *binding)
 
 	if (unlikely(!task))
 		return error_code();
-	task->last_name = (uintptr_t)event->type->name;
+	task->last_name = (uintptr_t)binding->type->name;
 	return count_event(hist, task, task->top);
 }
 
@@ -139,22 +139,27 @@ static int on_stack(const struct event *event, const struct binding *binding)
 		const struct symbol *symbol =
 			symbols_find(catalog_symbols(event->catalog), stack->words[i - 1]);
 
-		node = symbol ? call_tree_child(&hist->chains, node, (uintptr_t)symbol->name)
-			      : node;
+		if (!symbol)
+			continue;
+		const char *name = kernel_symbol_name(hist->analysis, symbol);
+
+		node = name ? call_tree_child(&hist->chains, node, (uintptr_t)name) : NULL;
 	}
 	TRY(count_event(hist, task, node));
 	task->last_name = 0;
 	return 0;
 }
 
-void hist_free(struct hist *hist)
+static void release_machine(void *state)
 {
+	struct hist *hist = state;
+
 	call_tree_free(&hist->chains);
 	map_free(&hist->tasks, free);
 	map_free(&hist->names, NULL);
 }
 
-int hist_measure(struct hist *hist)
+static int begin_machine(void *state, struct analysis *analysis, void *merge_tasks)
 {
 	static const struct subscription table[] = {
 		{ "ftrace",
@@ -172,9 +177,17 @@ int hist_measure(struct hist *hist)
 		{ "*", "*", on_event, .every_instance = true, .last_resort = true },
 		{},
 	};
+	struct hist *hist = state;
 
-	TRY(analysis_subscribe(hist->analysis, table, hist));
-	TRY(analysis_run(hist->analysis));
+	hist->analysis = analysis;
+	hist->merge_tasks = *(bool *)merge_tasks;
+	return analysis_subscribe(analysis, table, hist);
+}
+
+static int end_machine(void *state, void *context)
+{
+	struct hist *hist = state;
+
 	map_for_each(slot, &hist->tasks) {
 		struct hist_task *task = slot->value;
 
@@ -182,4 +195,16 @@ int hist_measure(struct hist *hist)
 	}
 	return analysis_note_losses(
 		hist->analysis, "counts are too low, and a chain that spans a gap may be wrong");
+}
+
+int hist_measure(struct pass *pass, bool merge_tasks)
+{
+	static const struct analyzer analyzer = {
+		.state_size = sizeof(struct hist),
+		.begin = begin_machine,
+		.end = end_machine,
+		.release = release_machine,
+	};
+
+	return pass_run(pass, &analyzer, &merge_tasks);
 }

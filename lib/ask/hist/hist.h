@@ -3,10 +3,10 @@
  */
 #pragma once
 
-#include "analyze/analysis.h"
 #include "analyze/call_tree.h"
+#include "analyze/pass.h"
 
-/* Set the first two members of one that is all zeroes. */
+/* What is gathered for one machine. */
 struct hist {
 	struct analysis *analysis;
 	bool merge_tasks; /* -P */
@@ -17,9 +17,8 @@ struct hist {
 	struct map names; /* by address */
 };
 
-/* Runs the pass. */
-int hist_measure(struct hist *hist);
-void hist_free(struct hist *hist);
+/* Runs the pass. Each machine's ->state is then a struct hist. */
+int hist_measure(struct pass *pass, bool merge_tasks);
 
 /* Appends the text, which may be long: @drain is called to take some away and empty @out. */
-int hist_print(const struct hist *hist, struct buffer *out, int (*drain)(struct buffer *out));
+int hist_print(const struct pass *pass, struct buffer *out, int (*drain)(struct buffer *out));

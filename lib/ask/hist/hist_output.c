@@ -15,16 +15,16 @@
 #define DRAIN_SIZE (64 << 10)
 
 /* One counted chain, and how far out it has been printed. */
-struct walker {
+struct counted_chain {
 	const struct call_node *at;
 	uint64_t frame; /* of ->at, kept here to be sorted by */
 	uint64_t count;
 	int32_t pid;
 };
 
-/* Walkers that are at the same name. */
+/* Chains that are at the same name. */
 struct group {
-	struct walker *walkers;
+	struct counted_chain *chains;
 	size_t size;
 	uint64_t count;
 };
@@ -37,7 +37,7 @@ struct hist_printer {
 	const struct hist *hist;
 	struct buffer *out;
 	struct buffer prefix;
-	ARRAY(struct walker) walkers;
+	ARRAY(struct counted_chain) chains;
 	uint64_t total;
 };
 
@@ -48,7 +48,7 @@ static const char *name_of(const struct call_node *node)
 
 static int by_place(const void *left, const void *right)
 {
-	const struct walker *a = left, *b = right;
+	const struct counted_chain *a = left, *b = right;
 
 	return compare_values(a->pid, b->pid) ?: compare_values(a->frame, b->frame);
 }
@@ -57,8 +57,8 @@ static int by_count(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
 
-	return compare_values(b->count, a->count) ?: compare_values(a->walkers->pid, b->walkers->pid) ?:
-	       strcmp(name_of(a->walkers->at), name_of(b->walkers->at));
+	return compare_values(b->count, a->count) ?: compare_values(a->chains->pid, b->chains->pid) ?:
+	       strcmp(name_of(a->chains->at), name_of(b->chains->at));
 }
 
 static void groups_free(struct groups *groups)
@@ -66,30 +66,30 @@ static void groups_free(struct groups *groups)
 	array_free(&groups->all);
 }
 
-static int split(struct groups *groups, struct walker *walkers, size_t size)
+static int split(struct groups *groups, struct counted_chain *chains, size_t size)
 {
 	if (size)
-		qsort(walkers, size, sizeof(*walkers), by_place);
-	for (struct walker *walker = walkers; walker < walkers + size; walker++) {
-		if (walker == walkers || by_place(walker - 1, walker))
-			TRY(array_append(&groups->all, (struct group){ walker }));
+		qsort(chains, size, sizeof(*chains), by_place);
+	for (struct counted_chain *chain = chains; chain < chains + size; chain++) {
+		if (chain == chains || by_place(chain - 1, chain))
+			TRY(array_append(&groups->all, (struct group){ chain }));
 		array_last(&groups->all)->size++;
-		array_last(&groups->all)->count += walker->count;
+		array_last(&groups->all)->count += chain->count;
 	}
 	array_sort(&groups->all, by_count);
 	return 0;
 }
 
-/* Moves each walker to its caller, and drops those that have none. */
+/* Moves each chain to its caller, and drops those that have none. */
 static void step_out(struct group *group)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < group->size; i++) {
-		group->walkers[i].at = group->walkers[i].at->parent;
-		group->walkers[i].frame = group->walkers[i].at->frame;
-		if (group->walkers[i].at->depth)
-			group->walkers[kept++] = group->walkers[i];
+		group->chains[i].at = group->chains[i].at->parent;
+		group->chains[i].frame = group->chains[i].at->frame;
+		if (group->chains[i].at->depth)
+			group->chains[kept++] = group->chains[i];
 	}
 	group->size = kept;
 }
@@ -97,9 +97,9 @@ static void step_out(struct group *group)
 static bool share_a_caller(const struct group *group)
 {
 	for (size_t i = 0; i < group->size; i++) {
-		const struct call_node *caller = group->walkers[i].at->parent;
+		const struct call_node *caller = group->chains[i].at->parent;
 
-		if (!caller->depth || caller->frame != group->walkers->at->parent->frame)
+		if (!caller->depth || caller->frame != group->chains->at->parent->frame)
 			return false;
 	}
 	return true;
@@ -108,10 +108,10 @@ static bool share_a_caller(const struct group *group)
 /* The longest chain, if all the others are just the inner part of it. */
 static const struct call_node *only_chain(const struct group *group)
 {
-	const struct call_node *longest = group->walkers->at;
+	const struct call_node *longest = group->chains->at;
 
 	for (size_t i = 1; i < group->size; i++) {
-		const struct call_node *own = group->walkers[i].at, *other = longest;
+		const struct call_node *own = group->chains[i].at, *other = longest;
 
 		longest = own->depth > longest->depth ? own : longest;
 		for (; own->depth && other->depth && own != other;
@@ -162,7 +162,7 @@ static void add_branch_heading(struct hist_printer *printer, const struct group 
 	buffer_add_text(out, "|--");
 	add_percent(out, branch->count, whole);
 	buffer_add_text(out, "-- ");
-	add_printable(out, name_of(branch->walkers->at));
+	add_printable(out, name_of(branch->chains->at));
 	buffer_add_text(out, "  # ");
 	buffer_add_decimal(out, branch->count);
 	buffer_add_char(out, '\n');
@@ -175,7 +175,7 @@ static int print_callers(struct hist_printer *printer, struct group *group)
 	size_t indent = printer->prefix.size;
 
 	step_out(group);
-	TRY(split(&branches, group->walkers, group->size));
+	TRY(split(&branches, group->chains, group->size));
 	array_for_each(branch, &branches.all) {
 		add_branch_heading(printer, branch, group->count);
 		buffer_add_text(&printer->prefix, branch == array_last(&branches.all)
@@ -185,7 +185,7 @@ static int print_callers(struct hist_printer *printer, struct group *group)
 			while (share_a_caller(branch)) {
 				step_out(branch);
 				add_line(printer->out, buffer_span(&printer->prefix),
-					 branch->walkers->at);
+					 branch->chains->at);
 			}
 			buffer_add_text(&printer->prefix, "  ");
 			TRY(print_callers(printer, branch));
@@ -197,18 +197,18 @@ static int print_callers(struct hist_printer *printer, struct group *group)
 
 static int print_entry(struct hist_printer *printer, struct group *entry)
 {
-	const char *name = name_of(entry->walkers->at), *star = "";
+	const char *name = name_of(entry->chains->at), *star = "";
 	const struct hist *hist = printer->hist;
 	struct buffer *out = printer->out;
 
 	for (size_t i = 0; i < entry->size; i++)
-		star = entry->walkers[i].at->marked ? "*" : star;
+		star = entry->chains[i].at->marked ? "*" : star;
 	buffer_add_text(out, "  ");
 	add_percent(out, entry->count, printer->total);
-	buffer_printf(out, hist->merge_tasks ? " " : "  (%d) ", entry->walkers->pid);
+	buffer_printf(out, hist->merge_tasks ? " " : "  (%d) ", entry->chains->pid);
 	add_printable(out, hist->merge_tasks
 				   ? "<all pids>"
-				   : analysis_task_name(hist->analysis, entry->walkers->pid));
+				   : analysis_task_name(hist->analysis, entry->chains->pid));
 	buffer_fill(out, ' ', 1 + NAME_WIDTH - MIN(strlen(name), NAME_WIDTH));
 	add_printable(out, name);
 	buffer_printf(out, " #%" PRIu64 "\n         |\n         --- %s", entry->count, star);
@@ -219,7 +219,7 @@ static int print_entry(struct hist_printer *printer, struct group *entry)
 		       : print_callers(printer, entry);
 }
 
-static int gather_walkers(struct hist_printer *printer)
+static int gather_chains(struct hist_printer *printer)
 {
 	array_for_each(node, &printer->hist->chains.nodes) {
 		const struct call_node *root = *node;
@@ -228,9 +228,10 @@ static int gather_walkers(struct hist_printer *printer)
 			continue;
 		while (root->parent)
 			root = root->parent;
-		TRY(array_append(&printer->walkers,
-				 ((struct walker){ *node, (*node)->frame, (*node)->tally.count,
-						   (int32_t)root->frame })));
+		TRY(array_append(
+			&printer->chains,
+			((struct counted_chain){ *node, (*node)->frame, (*node)->tally.count,
+						 (int32_t)root->frame })));
 		printer->total += (*node)->tally.count;
 	}
 	return 0;
@@ -239,16 +240,18 @@ static int gather_walkers(struct hist_printer *printer)
 static void printer_release(struct hist_printer *printer)
 {
 	buffer_free(&printer->prefix);
-	array_free(&printer->walkers);
+	array_free(&printer->chains);
 }
 
-int hist_print(const struct hist *hist, struct buffer *out, int (*drain)(struct buffer *out))
+static int print_machine(const struct hist *hist, struct buffer *out,
+			 int (*drain)(struct buffer *out))
 {
 	CLEANUP(printer_release) struct hist_printer printer = { hist, out };
 	CLEANUP(groups_free) struct groups entries = {};
 
-	TRY(gather_walkers(&printer));
-	TRY(split(&entries, printer.walkers.items, printer.walkers.count));
+	TRY(gather_chains(&printer));
+	TRY(split(&entries, printer.chains.items, printer.chains.count));
+	add_machine_heading(out, hist->analysis);
 	buffer_add_text(&printer.prefix, BRANCH_INDENT);
 	array_for_each(entry, &entries.all) {
 		buffer_add_text(out, entry == entries.all.items ? "" : "\n");
@@ -257,4 +260,11 @@ int hist_print(const struct hist *hist, struct buffer *out, int (*drain)(struct 
 			TRY(drain(out));
 	}
 	return buffer_check(&printer.prefix);
+}
+
+int hist_print(const struct pass *pass, struct buffer *out, int (*drain)(struct buffer *out))
+{
+	array_for_each(analysis, &pass->machines)
+		TRY(analysis->is_left_out ? 0 : print_machine(analysis->state, out, drain));
+	return 0;
 }

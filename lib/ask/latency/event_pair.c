@@ -19,7 +19,18 @@ enum {
 struct side {
 	struct event_name name;
 	struct condition condition;
+	bool was_seen;
 	struct map condition_fields; /* by the type that they are bound to */
+};
+
+/* The halves that wait for their other half. */
+struct open_halves {
+	struct pairing starts, early_ends;
+};
+
+struct pairs_across {
+	struct open_halves halves;
+	bool is_ruled_out;
 };
 
 struct event_pair {
@@ -29,9 +40,15 @@ struct event_pair {
 	struct subscription table[SIDES + 1];
 	size_t match_count;
 	struct latency_row *only_row;
-	struct pairing early_ends;
+	struct open_halves halves;
 	bool spans_instances;
 };
+
+static void halves_free(struct open_halves *halves)
+{
+	pairing_free(&halves->starts);
+	pairing_free(&halves->early_ends);
+}
 
 void event_pair_free(struct event_pair *pair)
 {
@@ -41,7 +58,7 @@ void event_pair_free(struct event_pair *pair)
 		condition_free(&pair->sides[side].condition);
 		map_free(&pair->sides[side].condition_fields, free);
 	}
-	pairing_free(&pair->early_ends);
+	halves_free(&pair->halves);
 	free(pair);
 }
 
@@ -117,12 +134,13 @@ static uint64_t bound_between(const struct track *a, const struct track *b)
 {
 	uint64_t sum;
 
-	if (a == b)
+	if (a->first_part == b->first_part)
 		return 0;
 	return __builtin_add_overflow(a->bound_ns, b->bound_ns, &sum) ? BOUND_UNKNOWN : sum;
 }
 
-static int on_start(const struct event *event, const struct binding *binding)
+static int on_start(const struct event *event, const struct binding *binding,
+		    struct open_halves *halves)
 {
 	struct event_pair *pair = binding->context;
 	struct latency_row *row = row_of(event, binding);
@@ -132,13 +150,12 @@ static int on_start(const struct event *event, const struct binding *binding)
 	if (!row)
 		return error_code();
 	/* Between clocks, the end of something shorter than their error may be shown first. */
-	const struct opening *end = pairing_close(&pair->early_ends, key);
+	const struct opening *end = pairing_close(&halves->early_ends, key);
 	uint64_t bound = end ? bound_between(end->detail, record->stream->track) : 0;
 
 	if (!bound || bound == BOUND_UNKNOWN || record->ts - end->ts > bound)
-		return latency_begin(pair->latency, pairing_open(&pair->latency->pairing, key),
-				     event, row);
-	pair->latency->pairing.unmatched--;
+		return latency_begin(pair->latency, pairing_open(&halves->starts, key), event, row);
+	halves->starts.unmatched--;
 	row->bound_ns = MAX(row->bound_ns, bound);
 	return latency_add(pair->latency, row,
 			   &(struct call){ .start = end->ts,
@@ -147,15 +164,16 @@ static int on_start(const struct event *event, const struct binding *binding)
 					   .cpu = record->stream->cpu });
 }
 
-static int on_end(const struct event *event, const struct binding *binding)
+static int on_end(const struct event *event, const struct binding *binding,
+		  struct open_halves *halves)
 {
 	struct event_pair *pair = binding->context;
 	struct pair_key key = key_of(event, binding);
-	const struct opening *start = pairing_close(&pair->latency->pairing, key);
+	const struct opening *start = pairing_close(&halves->starts, key);
 
 	if (!start && pair->spans_instances)
-		return latency_begin(pair->latency, pairing_restart(&pair->early_ends, key), event,
-				     NULL);
+		return latency_begin(pair->latency, pairing_restart(&halves->early_ends, key),
+				     event, NULL);
 	if (!start)
 		return 0;
 	struct latency_row *row = start->subject;
@@ -165,7 +183,34 @@ static int on_end(const struct event *event, const struct binding *binding)
 
 	row->bound_ns =
 		MAX(row->bound_ns, bound_between(start->detail, event->record->stream->track));
-	return latency_add(pair->latency, row, &call);
+	/* On another machine, the same pid is another task. */
+	call.is_split &= row->analysis == pair->latency->analysis;
+	return latency_add(row->analysis->state, row, &call);
+}
+
+bool pairs_cross_machines(const struct latency_answer *answer)
+{
+	return answer->across && !answer->across->is_ruled_out;
+}
+
+static struct open_halves *halves_across(const struct event_pair *pair)
+{
+	const struct latency_answer *answer = pair->latency->answer;
+
+	return pairs_cross_machines(answer) ? &answer->across->halves : NULL;
+}
+
+/* No machine has had both events until now, so all that the rows hold has crossed machines. */
+static void rule_out_crossing(const struct latency_answer *answer)
+{
+	answer->across->is_ruled_out = true;
+	halves_free(&answer->across->halves);
+	array_for_each(analysis, &answer->pass->machines) {
+		const struct latency *latency = analysis->state;
+
+		array_for_each(entry, &latency->rows_by_name[LATENCY_PAIR].all)
+			latency_row_clear((*entry)->value);
+	}
 }
 
 static int meets_condition(struct side *side, const struct event *event)
@@ -195,7 +240,14 @@ static int on_event(const struct event *event, const struct binding *binding)
 
 	if (met <= 0)
 		return met;
-	return (binding->subscription->detail == START ? on_start : on_end)(event, binding);
+	typeof(on_start) *handle = binding->subscription->detail == START ? on_start : on_end;
+
+	side->was_seen = true;
+	if (halves_across(pair) && pair->sides[START].was_seen && pair->sides[END].was_seen)
+		rule_out_crossing(pair->latency->answer);
+	if (halves_across(pair))
+		TRY(handle(event, binding, halves_across(pair)));
+	return handle(event, binding, &pair->halves);
 }
 
 /* 1 for a field that is compared as text, 0 for a number. */
@@ -268,7 +320,7 @@ static const struct event_type *prepare_side(struct event_pair *pair, int which,
 	    (asked->condition && condition_parse(&side->condition, asked->condition) < 0))
 		return NULL;
 	const struct event_type *type =
-		event_name_require(&side->name, pair->latency->analysis->scan);
+		event_name_require(&side->name, pair->latency->analysis->pass->scan);
 
 	if (!type)
 		return NULL;
@@ -291,7 +343,7 @@ int event_pair_subscribe(struct latency *latency)
 		return error_code();
 	pair->latency = latency;
 	pair->match_count = options->match_count;
-	pair->spans_instances = latency->analysis->scan->timeline->tracks.count > 1;
+	pair->spans_instances = latency->analysis->pass->scan->timeline->tracks.count > 1;
 	const struct event_type *start = prepare_side(pair, START, &options->start);
 
 	if (!start)
@@ -306,4 +358,58 @@ int event_pair_subscribe(struct latency *latency)
 	pair->only_row = name ? latency_row_named(latency, LATENCY_PAIR, name) : NULL;
 	return pair->only_row ? analysis_subscribe(latency->analysis, pair->table, pair)
 			      : error_code();
+}
+
+void event_pair_abandon_all(struct event_pair *pair)
+{
+	if (!pair)
+		return;
+	pairing_abandon_all(&pair->halves.starts);
+	if (halves_across(pair))
+		pairing_abandon_all(&halves_across(pair)->starts);
+}
+
+void event_pair_finish(struct event_pair *pair)
+{
+	if (!pair)
+		return;
+	struct pairing *starts = &(halves_across(pair) ?: &pair->halves)->starts;
+	struct pairing *totals = &pair->latency->pairing;
+
+	pairing_abandon_all(starts);
+	totals->abandoned += starts->abandoned;
+	totals->over_limit += starts->over_limit;
+	totals->unmatched += starts->unmatched;
+	/* So that those which all machines share are counted once. */
+	pairing_free(starts);
+}
+
+static bool names_task_or_cpu(const struct pair_side *side, size_t match_count)
+{
+	bool found = !match_count;
+
+	for (size_t at = 0; at < match_count; at++)
+		found |=
+			streq(side->fields[at], "common_pid") || streq(side->fields[at], CPU_FIELD);
+	return found;
+}
+
+int pairs_across_open(struct latency_answer *answer)
+{
+	const struct latency_options *options = answer->options;
+
+	/* A task or a CPU is never the same on two machines. */
+	if (!options->kinds[LATENCY_PAIR] || !pass_names_machines(answer->pass) ||
+	    (names_task_or_cpu(&options->start, options->match_count) &&
+	     names_task_or_cpu(&options->end, options->match_count)))
+		return 0;
+	answer->across = allocate(1, sizeof(*answer->across));
+	return answer->across ? 0 : error_code();
+}
+
+void pairs_across_free(struct pairs_across *across)
+{
+	if (across)
+		halves_free(&across->halves);
+	free(across);
 }

@@ -43,11 +43,22 @@ struct latency_row *latency_row_named(struct latency *latency, enum latency_kind
 	struct latency_row *row = entry ? entry->value : NULL;
 
 	if (row && !row->name) {
+		row->analysis = latency->analysis;
 		row->kind = kind;
 		row->name = interned_text(entry);
 		row->hidden = !globs_allow(&latency->options->only, name);
 	}
 	return row;
+}
+
+void latency_row_clear(struct latency_row *row)
+{
+	histogram_free(&row->histogram);
+	free(row->trend);
+	*row = (struct latency_row){ .analysis = row->analysis,
+				     .name = row->name,
+				     .kind = row->kind,
+				     .hidden = row->hidden };
 }
 
 /* Each mark is the task's time so far in one of the states off the CPU, which follow running. */
@@ -156,6 +167,7 @@ static int on_loss(void *context, const struct record *record)
 
 	latency->last_gap = record->ts;
 	pairing_abandon_all(&latency->pairing);
+	event_pair_abandon_all(latency->pair);
 	return 0;
 }
 
@@ -165,7 +177,7 @@ static int by_total(const void *left, const void *right)
 				 *b = *(struct latency_row *const *)right;
 
 	return compare_values(b->histogram.tally.total, a->histogram.tally.total)
-		       ?: strcmp(a->name, b->name);
+		       ?: compare_values(a->analysis, b->analysis) ?: strcmp(a->name, b->name);
 }
 
 static void forget_split(struct latency_row *row)
@@ -187,7 +199,7 @@ static int gather_rows(struct latency *latency, enum latency_kind kind, bool saw
 			continue;
 		if (!saw_switches)
 			forget_split(row);
-		TRY(array_append(&latency->rows, row));
+		TRY(array_append(&latency->answer->rows, row));
 		count++;
 	}
 	return count;
@@ -205,12 +217,14 @@ static int note_nothing_found(struct latency *latency, enum latency_kind kind)
 {
 	const char *name = kinds[kind].noun;
 
+	if (kind == LATENCY_PAIR && pairs_cross_machines(latency->answer))
+		return 0;
 	if (latency->rows_by_name[kind].all.count && kind != LATENCY_PAIR)
 		return analysis_note(
 			latency->analysis,
 			"no whole %s in the trace has the name or the task that was asked for",
 			name);
-	if (latency->analysis->recorded_for_it && kind != LATENCY_PAIR)
+	if (latency->analysis->pass->recorded_for_it && kind != LATENCY_PAIR)
 		return analysis_note(latency->analysis, "no such %s happened while the trace ran",
 				     name);
 	return analysis_note(latency->analysis, "the trace has no %s to time; record %s", name,
@@ -221,6 +235,7 @@ static int gather(struct latency *latency)
 {
 	bool saw_switches = analysis_count(latency->analysis, "sched_switch");
 	bool any_kind = asked_for_every_kind(latency->options), splittable = false;
+	size_t rows_before = latency->answer->rows.count;
 
 	for (int kind = 0; kind < LATENCY_KINDS; kind++) {
 		int count = latency->options->kinds[kind] ? gather_rows(latency, kind, saw_switches)
@@ -231,32 +246,38 @@ static int gather(struct latency *latency)
 			TRY(note_nothing_found(latency, kind));
 		splittable |= count && kind <= LATENCY_SYSCALL;
 	}
-	array_sort(&latency->rows, by_total);
-	if (any_kind && !latency->rows.count)
+	if (any_kind && latency->answer->rows.count == rows_before)
 		return analysis_note(
 			latency->analysis,
 			"the trace has nothing to time; record -p function_graph, -e raw_syscalls, -e irq, -e sched or -e block, or name a pair with --start and --end");
-	if (splittable && !saw_switches && !latency->analysis->recorded_for_it)
+	if (splittable && !saw_switches && !latency->analysis->pass->recorded_for_it)
 		return analysis_note(
 			latency->analysis,
 			"time on and off the CPU cannot be told apart; record -e sched_switch -e sched_waking too");
 	return 0;
 }
 
-static int note_bounds(struct latency *latency)
+/* A pair may start on one machine and end on another, so this is about them all. */
+static int note_pairs(const struct latency_answer *answer, struct pass *pass)
 {
+	bool has_pairs = false;
 	uint64_t widest = 0;
 
-	array_for_each(row, &latency->rows)
+	array_for_each(row, &answer->rows) {
+		has_pairs |= (*row)->kind == LATENCY_PAIR;
 		widest = MAX(widest, (*row)->bound_ns);
+	}
+	if (!has_pairs && pairs_cross_machines(answer))
+		return pass_note(pass, "the trace has no %s to time; record %s",
+				 kinds[LATENCY_PAIR].noun, kinds[LATENCY_PAIR].events);
 	if (widest == BOUND_UNKNOWN)
-		return analysis_note(
-			latency->analysis,
+		return pass_note(
+			pass,
 			"the two events are on clocks that the file cannot relate, so the durations may be wrong by any amount; record with ticktrace, or on one clock");
 	if (!widest)
 		return 0;
-	return analysis_note(
-		latency->analysis,
+	return pass_note(
+		pass,
 		"the two events are in different instances, whose clocks may add up to %s to a duration or take it away",
 		human_duration((int64_t)widest).text);
 }
@@ -276,41 +297,73 @@ static int add_notes(struct latency *latency)
 		TRY(analysis_note(
 			latency->analysis,
 			"system calls are shown by number, since the file is not known to come from this architecture; record -e syscalls for names"));
-	return note_bounds(latency);
+	return 0;
 }
 
-int latency_measure(struct latency *latency, struct analysis *analysis,
-		    const struct latency_options *options)
+static int begin_machine(void *state, struct analysis *analysis, void *answer)
 {
+	struct latency *latency = state;
+
 	latency->analysis = analysis;
-	latency->options = options;
+	latency->answer = answer;
+	latency->options = latency->answer->options;
 	analysis->on_loss = on_loss;
 	analysis->loss_context = latency;
 	TRY(sched_events_subscribe(analysis));
 	TRY(latency_subscribe_kernel(latency));
-	if (options->kinds[LATENCY_PAIR])
-		TRY(event_pair_subscribe(latency));
-	TRY(analysis_run(analysis));
+	return latency->options->kinds[LATENCY_PAIR] ? event_pair_subscribe(latency) : 0;
+}
+
+static int end_machine(void *state, void *context)
+{
+	struct latency_answer *answer = context;
+	struct latency *latency = state;
+
 	pairing_abandon_all(&latency->pairing);
+	event_pair_finish(latency->pair);
+	answer->unmatched_starts += latency->pairing.abandoned;
+	answer->unmatched_ends += latency->pairing.unmatched;
 	TRY(gather(latency));
 	return add_notes(latency);
 }
 
-static void clear_row(void *value)
+static void clear_row(void *row)
 {
-	struct latency_row *row = value;
-
-	histogram_free(&row->histogram);
-	free(row->trend);
+	latency_row_clear(row);
 }
 
-void latency_free(struct latency *latency)
+static void release_machine(void *state)
 {
+	struct latency *latency = state;
+
 	for (int kind = 0; kind < LATENCY_KINDS; kind++) {
 		intern_free(&latency->rows_by_name[kind], clear_row);
 		map_free(&latency->rows_by_number[kind], NULL);
 	}
-	array_free(&latency->rows);
 	pairing_free(&latency->pairing);
 	event_pair_free(latency->pair);
+}
+
+int latency_measure(struct latency_answer *answer, struct pass *pass,
+		    const struct latency_options *options)
+{
+	static const struct analyzer analyzer = {
+		.state_size = sizeof(struct latency),
+		.begin = begin_machine,
+		.end = end_machine,
+		.release = release_machine,
+	};
+
+	answer->pass = pass;
+	answer->options = options;
+	TRY(pairs_across_open(answer));
+	TRY(pass_run(pass, &analyzer, answer));
+	array_sort(&answer->rows, by_total);
+	return note_pairs(answer, pass);
+}
+
+void latency_free(struct latency_answer *answer)
+{
+	array_free(&answer->rows);
+	pairs_across_free(answer->across);
 }

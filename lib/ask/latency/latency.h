@@ -2,10 +2,10 @@
 /* How long things took: one row, with a histogram, for each function, call, device or task. */
 #pragma once
 
-#include "analyze/analysis.h"
 #include "analyze/histogram.h"
 #include "analyze/interrupts.h"
 #include "analyze/pairing.h"
+#include "analyze/pass.h"
 
 #define SLOWEST_COUNT 5
 #define MATCH_LIMIT 4
@@ -60,6 +60,7 @@ struct trend {
 };
 
 struct latency_row {
+	const struct analysis *analysis; /* of the machine on which its calls start */
 	const char *name;
 	enum latency_kind kind;
 	bool hidden;
@@ -72,25 +73,33 @@ struct latency_row {
 	struct trend *trend;
 };
 
+/* Starts as zeroes. */
+struct latency_answer {
+	const struct pass *pass;
+	const struct latency_options *options;
+	ARRAY(struct latency_row *) rows; /* most total time first */
+	uint64_t unmatched_starts, unmatched_ends;
+	struct pairs_across *across; /* or NULL: see event_pair.h */
+};
+
+/* What is gathered for one machine. */
 struct latency {
 	struct analysis *analysis;
+	struct latency_answer *answer;
 	const struct latency_options *options;
 	struct pairing pairing;
 	struct intern_table rows_by_name[LATENCY_KINDS];
 	struct map rows_by_number[LATENCY_KINDS];
-	ARRAY(struct latency_row *) rows; /* the answer: most total time first */
 	struct interrupt_listener interrupts;
 	struct event_pair *pair;
 	uint64_t last_gap; /* when events were last found to be lost */
 	bool saw_raw_syscalls, unnamed_syscalls;
 };
 
-/* Runs the pass. @analysis and @options must outlive @latency, which starts as zeroes. */
-int latency_measure(struct latency *latency, struct analysis *analysis,
+/* Runs the pass. It and @options must outlive @answer. */
+int latency_measure(struct latency_answer *answer, struct pass *pass,
 		    const struct latency_options *options);
-void latency_free(struct latency *latency);
-
-#define AUTO_LATENCY CLEANUP(latency_free) struct latency
+void latency_free(struct latency_answer *answer);
 
 /* "function", "syscall" and so on. */
 const char *latency_kind_name(enum latency_kind kind);
@@ -99,6 +108,9 @@ const char *latency_kind_name(enum latency_kind kind);
 
 struct latency_row *latency_row_named(struct latency *latency, enum latency_kind kind,
 				      const char *name);
+
+/* Drops all that a row has measured. */
+void latency_row_clear(struct latency_row *row);
 
 /* Whether there are no @globs, or one matches. */
 bool globs_allow(const struct globs *globs, const char *text);

@@ -25,12 +25,12 @@ enum {
 typedef struct latency_row *(*row_maker)(struct latency *latency, const struct event *event,
 					 uint64_t number);
 
-/* A row by an address or a number, which means something in its own file only. */
+/* A row by an address or a number, which means something in its own recording only. */
 static inline struct latency_row *numbered_row(struct latency *latency, enum latency_kind kind,
 					       const struct event *event, uint64_t number,
 					       row_maker make)
 {
-	uint64_t key = number ^ (uint64_t)event->record->stream->track->source->index << 48;
+	uint64_t key = number ^ (uint64_t)event->record->stream->track->source->recording << 48;
 	struct latency_row *row = map_get(&latency->rows_by_number[kind], key);
 
 	if (likely(row))
@@ -120,14 +120,16 @@ static int on_function_exit(const struct event *event, const struct binding *bin
 
 static int on_function(const struct event *event, const struct binding *binding)
 {
+	const struct track *track = event->record->stream->track;
 	struct latency_row *row =
 		numbered_row(binding->context, LATENCY_FUNCTION, event,
 			     field_unsigned(binding->fields[FUNC], event->data), make_function_row);
 
 	if (unlikely(!row))
 		return error_code();
-	if (row->hidden || row->track != event->record->stream->track)
+	if (row->hidden || (unlikely(row->track != track) && track_repeats(track, row->track)))
 		return 0;
+	row->track = track;
 	return (binding->subscription->detail ? on_function_exit : on_function_entry)(event,
 										      binding, row);
 }

@@ -2,7 +2,6 @@
 #include "ask/latency/latency_output.h"
 
 #include "base/human.h"
-#include "base/json.h"
 
 #define BAR_WIDTH 50
 #define BAR_LINES 12 /* that all of a screen's histograms share */
@@ -11,21 +10,21 @@
 static const struct {
 	const char *key;
 	unsigned per_mille;
-} percentiles[] = { { "p50", 500 }, { "p90", 900 }, { "p99", 990 }, { "p999", 999 } };
+} percentiles[] = { { "p50_ns", 500 }, { "p90_ns", 900 }, { "p99_ns", 990 }, { "p999_ns", 999 } };
 
-void latency_add_summary(const struct latency *latency, struct buffer *out)
+void latency_add_summary(const struct latency_answer *latency, struct buffer *out)
 {
-	const struct pairing *pairing = &latency->pairing;
 	uint64_t count = 0;
 
 	array_for_each(row, &latency->rows)
 		count += (*row)->histogram.tally.count;
-	buffer_printf(
-		out, "%" PRIu64 " timed in %s of trace", count,
-		human_duration((int64_t)(latency->analysis->last - latency->analysis->first)).text);
-	if (pairing->abandoned || pairing->unmatched)
+	buffer_printf(out, "%" PRIu64 " timed", count);
+	add_machine_count(out, latency->pass);
+	buffer_printf(out, " in %s of trace",
+		      human_duration((int64_t)(latency->pass->last - latency->pass->first)).text);
+	if (latency->unmatched_starts || latency->unmatched_ends)
 		buffer_printf(out, "; left out: %" PRIu64 " with no end, %" PRIu64 " with no start",
-			      pairing->abandoned, pairing->unmatched);
+			      latency->unmatched_starts, latency->unmatched_ends);
 }
 
 static uint64_t split_total(const struct latency_row *row)
@@ -53,6 +52,7 @@ static void add_row_cells(struct table *table, const struct latency_row *row)
 {
 	const struct tally *tally = &row->histogram.tally;
 
+	table_text(table, row->analysis->machine->name);
 	table_text(table, latency_kind_name(row->kind));
 	table_text(table, row->name);
 	table_count(table, tally->count);
@@ -68,13 +68,14 @@ static void add_row_cells(struct table *table, const struct latency_row *row)
 		table_text(table, "");
 }
 
-void latency_rows_table(const struct latency *latency, size_t row_limit, struct table *table)
+void latency_rows_table(const struct latency_answer *latency, size_t row_limit, struct table *table)
 {
-	static const char *const alignments[2][2] = { { "-lrrrrrrrr-", "-lrrrrrrrrr" },
-						      { "llrrrrrrrr-", "llrrrrrrrrr" } };
+	static const char *const alignments[2][2] = { { "l-lrrrrrrrr-", "l-lrrrrrrrrr" },
+						      { "lllrrrrrrrr-", "lllrrrrrrrrr" } };
 	bool mixed = false, split = false;
 
-	table_headings(table, "kind|name|count|min|p50|p90|p99|p99.9|max|total|on-CPU");
+	table->hides_first = !pass_names_machines(latency->pass);
+	table_headings(table, "machine|kind|name|count|min|p50|p90|p99|p99.9|max|total|on-CPU");
 	for (size_t i = 0; i < MIN(row_limit, latency->rows.count); i++) {
 		const struct latency_row *row = latency->rows.items[i];
 
@@ -91,8 +92,9 @@ static int call_order(const struct call *a, const struct call *b)
 }
 
 /* The call that comes next after @previous, slowest first. */
-static const struct call *next_slowest(const struct latency *latency, size_t first, size_t count,
-				       const struct call *previous, const char **name)
+static const struct call *next_slowest(const struct latency_answer *latency, size_t first,
+				       size_t count, const struct call *previous,
+				       const struct latency_row **its_row)
 {
 	const struct call *best = NULL;
 
@@ -106,38 +108,40 @@ static const struct call *next_slowest(const struct latency *latency, size_t fir
 			if ((!previous || call_order(previous, call) < 0) &&
 			    (!best || call_order(call, best) < 0)) {
 				best = call;
-				*name = row->name;
+				*its_row = row;
 			}
 		}
 	}
 	return best;
 }
 
-const struct call *latency_slowest_table(const struct latency *latency, size_t first, size_t count,
-					 struct table *table)
+const struct call *latency_slowest_table(const struct latency_answer *latency, size_t first,
+					 size_t count, struct table *table)
 {
 	const struct call *call = NULL, *slowest = NULL;
-	const char *name = NULL;
+	const struct latency_row *row = NULL;
 	bool split = false;
 
-	table_headings(table, "slowest|on-CPU|name|began at|task|CPU");
+	table->hides_first = !pass_names_machines(latency->pass);
+	table_headings(table, "machine|slowest|on-CPU|name|began at|task|CPU");
 	for (size_t rank = 0; rank < SLOWEST_COUNT; rank++) {
-		call = next_slowest(latency, first, count, call, &name);
+		call = next_slowest(latency, first, count, call, &row);
 		if (!call)
 			break;
 		slowest = slowest ?: call;
 		split |= call->is_split;
+		table_text(table, row->analysis->machine->name);
 		table_duration(table, call->duration);
 		table_text(table, call->is_split
 					  ? human_duration((int64_t)call->time[TASK_RUNNING]).text
 					  : "");
-		table_text(table, name);
+		table_text(table, row->name);
 		table_text(table, exact_seconds(call->start).text);
-		table_format(table, "%s-%d", analysis_task_name(latency->analysis, call->pid),
+		table_format(table, "%s-%d", analysis_task_name(row->analysis, call->pid),
 			     call->pid);
 		table_count(table, call->cpu);
 	}
-	table->alignment = split ? "rrlrlr" : "r-lrlr";
+	table->alignment = split ? "lrrlrlr" : "lr-lrlr";
 	return slowest;
 }
 
@@ -159,6 +163,7 @@ static void print_histogram(const struct latency_row *row, size_t line_limit, st
 	uint64_t largest = 1;
 
 	buffer_add_char(out, '\n');
+	add_machine_prefix(out, row->analysis);
 	add_printable(out, row->name);
 	buffer_add_text(out, ": ");
 	latency_add_split(row, out);
@@ -180,7 +185,7 @@ static void print_histogram(const struct latency_row *row, size_t line_limit, st
 	table_print(&table, out);
 }
 
-static void print_slowest(const struct latency *latency, const char *report_command,
+static void print_slowest(const struct latency_answer *latency, const char *report_command,
 			  struct buffer *out)
 {
 	AUTO_TABLE table = {};
@@ -196,8 +201,8 @@ static void print_slowest(const struct latency *latency, const char *report_comm
 		      exact_seconds(slowest->end).text);
 }
 
-void latency_print(const struct latency *latency, size_t row_limit, const char *report_command,
-		   struct buffer *out)
+void latency_print(const struct latency_answer *latency, size_t row_limit,
+		   const char *report_command, struct buffer *out)
 {
 	size_t shown = MIN(row_limit, latency->rows.count);
 	size_t histograms = shown <= HISTOGRAM_LIMIT ? shown : 1;
@@ -220,85 +225,88 @@ void latency_print(const struct latency *latency, size_t row_limit, const char *
 	print_slowest(latency, report_command, out);
 }
 
-static void add_json_split(const uint64_t time[TASK_TIMED_STATES], struct buffer *out)
+static void add_json_split(const uint64_t time[TASK_TIMED_STATES], struct json *json)
 {
+	static const char *const keys[TASK_TIMED_STATES] = { "on_cpu_ns", "runnable_ns",
+							     "blocked_ns", "sleeping_ns" };
+
 	for (int state = 0; state < TASK_TIMED_STATES; state++)
-		buffer_printf(out, ", \"%s_ns\": %" PRIu64,
-			      state == TASK_RUNNING ? "on_cpu" : task_state_name(state),
-			      time[state]);
+		json_unsigned(json, keys[state], time[state]);
 }
 
-static void add_json_slowest(const struct latency *latency, const struct latency_row *row,
-			     struct buffer *out)
+static void add_json_slowest(const struct latency_row *row, struct json *json)
 {
-	buffer_add_text(out, ",\n  \"slowest\": [");
+	json_new_line(json);
+	json_begin_array(json, "slowest");
 	for (size_t i = 0; i < MIN(row->histogram.tally.count, SLOWEST_COUNT); i++) {
 		const struct call *call = &row->slowest[i];
 
-		buffer_printf(out,
-			      "%s{\"start_ns\": %" PRIu64 ", \"duration_ns\": %" PRIu64
-			      ", \"cpu\": %u, \"pid\": %d, \"comm\": ",
-			      i ? ", " : "", call->start, call->duration, call->cpu, call->pid);
-		json_add_string(out,
-				span_of_string(analysis_task_name(latency->analysis, call->pid)));
+		json_begin_object(json, NULL);
+		json_unsigned(json, "start_ns", call->start);
+		json_unsigned(json, "duration_ns", call->duration);
+		json_unsigned(json, "cpu", call->cpu);
+		json_signed(json, "pid", call->pid);
+		json_text(json, "comm", analysis_task_name(row->analysis, call->pid));
 		if (call->is_split)
-			add_json_split(call->time, out);
-		buffer_add_char(out, '}');
+			add_json_split(call->time, json);
+		json_end_object(json);
 	}
-	buffer_add_char(out, ']');
+	json_end_array(json);
 }
 
-static void add_json_histogram(const struct latency_row *row, struct buffer *out)
+static void add_json_histogram(const struct latency_row *row, struct json *json)
 {
 	struct histogram_bar bars[64];
 	size_t count = histogram_bars(&row->histogram, bars, ARRAY_SIZE(bars));
 
-	buffer_add_text(out, ",\n  \"histogram\": [");
-	for (size_t i = 0; i < count; i++)
-		if (bars[i].count)
-			buffer_printf(out,
-				      "%s{\"from_ns\": %" PRIu64 ", \"to_ns\": %" PRIu64
-				      ", \"count\": %" PRIu64 "}",
-				      i ? ", " : "", bars[i].least, bars[i].most, bars[i].count);
-	buffer_add_char(out, ']');
+	json_new_line(json);
+	json_begin_array(json, "histogram");
+	for (size_t i = 0; i < count; i++) {
+		if (!bars[i].count)
+			continue;
+		json_begin_object(json, NULL);
+		json_unsigned(json, "from_ns", bars[i].least);
+		json_unsigned(json, "to_ns", bars[i].most);
+		json_unsigned(json, "count", bars[i].count);
+		json_end_object(json);
+	}
+	json_end_array(json);
 }
 
-static void add_json_row(const struct latency *latency, const struct latency_row *row,
-			 struct buffer *out)
+static void add_json_row(const struct latency_row *row, struct json *json)
 {
 	const struct tally *tally = &row->histogram.tally;
 
-	buffer_add_text(out, " {\"name\": ");
-	json_add_string(out, span_of_string(row->name));
-	buffer_printf(out, ", \"kind\": \"%s\", \"count\": %" PRIu64 ", \"min_ns\": %" PRIu64,
-		      latency_kind_name(row->kind), tally->count, tally->min);
+	json_begin_row(json);
+	json_text(json, "machine", row->analysis->machine->name);
+	json_text(json, "name", row->name);
+	json_text(json, "kind", latency_kind_name(row->kind));
+	json_unsigned(json, "count", tally->count);
+	json_unsigned(json, "min_ns", tally->min);
 	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
-		buffer_printf(out, ", \"%s_ns\": %" PRIu64, percentiles[i].key,
+		json_unsigned(json, percentiles[i].key,
 			      histogram_percentile(&row->histogram, percentiles[i].per_mille));
-	buffer_printf(out, ", \"max_ns\": %" PRIu64 ", \"total_ns\": %" PRIu64, tally->max,
-		      tally->total);
+	json_unsigned(json, "max_ns", tally->max);
+	json_unsigned(json, "total_ns", tally->total);
 	if (row->split_count)
-		add_json_split(row->time, out);
-	if (row->bound_ns == BOUND_UNKNOWN)
-		buffer_add_text(out, ", \"bound_ns\": null");
-	else
-		buffer_printf(out, ", \"bound_ns\": %" PRIu64, row->bound_ns);
-	add_json_slowest(latency, row, out);
-	add_json_histogram(row, out);
-	buffer_add_char(out, '}');
+		add_json_split(row->time, json);
+	if (json_unless_null(json, "bound_ns", row->bound_ns != BOUND_UNKNOWN))
+		json_unsigned(json, "bound_ns", row->bound_ns);
+	add_json_slowest(row, json);
+	add_json_histogram(row, json);
+	json_end_object(json);
 }
 
-void latency_print_json(const struct latency *latency, size_t row_limit, struct buffer *out)
+void latency_print_json(const struct latency_answer *latency, size_t row_limit, struct buffer *out)
 {
-	buffer_add_char(out, '{');
-	analysis_add_json(latency->analysis, out);
-	buffer_printf(out,
-		      "\"unmatched_starts\": %" PRIu64 ", \"unmatched_ends\": %" PRIu64
-		      ",\n\"rows\": [",
-		      latency->pairing.abandoned, latency->pairing.unmatched);
-	for (size_t i = 0; i < MIN(row_limit, latency->rows.count); i++) {
-		buffer_add_text(out, i ? ",\n" : "\n");
-		add_json_row(latency, latency->rows.items[i], out);
-	}
-	buffer_add_text(out, "\n]}\n");
+	struct json json = pass_begin_json(latency->pass, out);
+
+	json_unsigned(&json, "unmatched_starts", latency->unmatched_starts);
+	json_unsigned(&json, "unmatched_ends", latency->unmatched_ends);
+	json_new_line(&json);
+	json_begin_array(&json, "rows");
+	for (size_t i = 0; i < MIN(row_limit, latency->rows.count); i++)
+		add_json_row(latency->rows.items[i], &json);
+	json_end_array(&json);
+	json_end_document(&json);
 }

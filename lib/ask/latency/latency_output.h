@@ -6,16 +6,17 @@
 #include "present/table.h"
 
 /* @report_command is how the trace can be printed, or NULL if it was not kept. */
-void latency_print(const struct latency *latency, size_t row_limit, const char *report_command,
-		   struct buffer *out);
-void latency_print_json(const struct latency *latency, size_t row_limit, struct buffer *out);
-void latency_print_html(const struct latency *latency, size_t row_limit, struct buffer *out);
+void latency_print(const struct latency_answer *latency, size_t row_limit,
+		   const char *report_command, struct buffer *out);
+void latency_print_json(const struct latency_answer *latency, size_t row_limit, struct buffer *out);
+void latency_print_html(const struct latency_answer *latency, size_t row_limit, struct buffer *out);
 
 /* What the terminal and the page have in common. */
-void latency_add_summary(const struct latency *latency, struct buffer *out);
+void latency_add_summary(const struct latency_answer *latency, struct buffer *out);
 void latency_add_split(const struct latency_row *row, struct buffer *out);
-void latency_rows_table(const struct latency *latency, size_t row_limit, struct table *table);
+void latency_rows_table(const struct latency_answer *latency, size_t row_limit,
+			struct table *table);
 
 /* The slowest calls of @count rows together. Returns the very slowest. */
-const struct call *latency_slowest_table(const struct latency *latency, size_t first, size_t count,
-					 struct table *table);
+const struct call *latency_slowest_table(const struct latency_answer *latency, size_t first,
+					 size_t count, struct table *table);

@@ -59,15 +59,14 @@ static void draw_column(struct chart *chart, const struct trend *trend, size_t i
 	chart_dot(chart, (struct chart_point){ left + width / 2, (double)mean }, 1, tip);
 }
 
-static void draw_trend(const struct latency *latency, const struct latency_row *row,
-		       struct buffer *out)
+static void draw_trend(const struct latency_row *row, struct buffer *out)
 {
 	struct chart chart = { out,
 			       { "time since the trace began", UNIT_NS, .tight = true },
 			       { "duration", UNIT_NS, .logarithmic = true } };
 
 	axis_include(&chart.x, 0);
-	axis_include(&chart.x, (double)(latency->analysis->last - latency->analysis->first));
+	axis_include(&chart.x, (double)(row->analysis->last - row->analysis->first));
 	axis_include(&chart.y, (double)row->histogram.tally.min);
 	axis_include(&chart.y, (double)row->histogram.tally.max);
 	chart_begin(&chart, "Over time: fastest to slowest, and the mean");
@@ -77,24 +76,26 @@ static void draw_trend(const struct latency *latency, const struct latency_row *
 	chart_end(&chart);
 }
 
-static void add_row_section(const struct latency *latency, size_t index, struct buffer *out)
+static void add_row_section(const struct latency_answer *latency, size_t index, struct buffer *out)
 {
 	const struct latency_row *row = latency->rows.items[index];
+	AUTO_BUFFER machine = {};
 	AUTO_BUFFER split = {};
 	AUTO_TABLE slowest = {};
 
 	latency_add_split(row, &split);
-	html_element(out, "h2", "%s", row->name);
+	add_machine_prefix(&machine, row->analysis);
+	html_element(out, "h2", "%s%s", buffer_text(&machine), row->name);
 	html_element(out, "p", "%s", buffer_text(&split));
 	html_begin_charts(out);
 	draw_histogram(row, out);
-	draw_trend(latency, row, out);
+	draw_trend(row, out);
 	html_end_charts(out);
 	latency_slowest_table(latency, index, 1, &slowest);
 	table_print_html(&slowest, out);
 }
 
-void latency_print_html(const struct latency *latency, size_t row_limit, struct buffer *out)
+void latency_print_html(const struct latency_answer *latency, size_t row_limit, struct buffer *out)
 {
 	size_t shown = MIN(row_limit, latency->rows.count);
 	AUTO_BUFFER summary = {};
@@ -103,7 +104,7 @@ void latency_print_html(const struct latency *latency, size_t row_limit, struct 
 	html_begin(out, "ticktrace latency");
 	latency_add_summary(latency, &summary);
 	html_element(out, "p", "%s.", buffer_text(&summary));
-	array_for_each(note, &latency->analysis->notes)
+	array_for_each(note, &latency->pass->notes)
 		html_element(out, "p class=\"note\"", "Note: %s.", *note);
 	latency_rows_table(latency, shown, &rows);
 	table_print_html(&rows, out);

@@ -16,15 +16,19 @@ enum {
 	FIRST_HOOK_RULE
 };
 
+struct profile {
+	struct pass pass;
+};
+
 struct profile_rule {
-	struct profile *profile;
+	struct machine_profile *profile;
 	struct hook hook;
 	uint64_t number;
 	enum value_style style;
 	struct subscription table[3];
 };
 
-static inline struct profile_owner *owner_of(struct profile *profile, enum owner_kind kind,
+static inline struct profile_owner *owner_of(struct machine_profile *profile, enum owner_kind kind,
 					     int32_t number)
 {
 	uint64_t key = (uint64_t)kind << 32 | (uint32_t)number;
@@ -38,30 +42,34 @@ static inline struct profile_owner *owner_of(struct profile *profile, enum owner
 	return owner;
 }
 
-static inline struct profile_line *line_of(struct profile *profile,
+static inline struct profile_line *line_of(struct machine_profile *profile,
 					   const struct profile_owner *owner,
-					   const struct event *event, uint64_t value,
-					   enum value_style style)
+					   const struct event *event, const struct binding *binding,
+					   uint64_t value, enum value_style style)
 {
-	const uint64_t key[] = { (uintptr_t)owner, (uintptr_t)event->type, value };
+	const uint64_t key[] = { (uintptr_t)owner, (uintptr_t)binding->type, value };
 	struct profile_line *line =
 		owner ? intern_value(&profile->lines, span_of_object(&key), sizeof(*line)) : NULL;
 
 	if (unlikely(line && !line->owner))
-		*line = (struct profile_line){ owner, event->type, value, event->catalog, style };
+		*line = (struct profile_line){ .owner = owner,
+					       .type = binding->type,
+					       .value = value,
+					       .catalog = event->catalog,
+					       .style = style };
 	return line;
 }
 
-static struct awaiting_stack *awaiting(struct profile *profile, const struct event *event)
+static struct awaiting_stack *awaiting(struct machine_profile *profile, const struct event *event)
 {
-	size_t stream = event->record->stream->index;
+	size_t stream = event->record->stream->first_part;
 
 	return map_get(&profile->awaiting_stacks, stream)
 		       ?: map_get_or_create(&profile->awaiting_stacks, stream,
 					    sizeof(struct awaiting_stack));
 }
 
-static int add_stack(struct profile *profile, struct profile_line *line,
+static int add_stack(struct machine_profile *profile, struct profile_line *line,
 		     const struct interned *stack, uint64_t duration, uint64_t at)
 {
 	const void *key[] = { line, stack };
@@ -79,7 +87,7 @@ static int add_stack(struct profile *profile, struct profile_line *line,
 	return 0;
 }
 
-static int begin(struct profile *profile, const struct event *event, struct pair_key key,
+static int begin(struct machine_profile *profile, const struct event *event, struct pair_key key,
 		 struct profile_line *line)
 {
 	struct opening *opening = line ? pairing_open(&profile->pairing, key) : NULL;
@@ -93,7 +101,7 @@ static int begin(struct profile *profile, const struct event *event, struct pair
 	return 0;
 }
 
-static int finish(struct profile *profile, const struct event *event, struct pair_key key)
+static int finish(struct machine_profile *profile, const struct event *event, struct pair_key key)
 {
 	const struct opening *opening = pairing_close(&profile->pairing, key);
 
@@ -110,13 +118,13 @@ static int finish(struct profile *profile, const struct event *event, struct pai
 
 static int on_stack(const struct event *event, const struct binding *binding)
 {
-	struct profile *profile = binding->context;
+	struct machine_profile *profile = binding->context;
 	struct awaiting_stack before = profile->made_before;
 
 	if (!before.line)
 		return 0;
 	const struct interned *stack =
-		stack_intern(&profile->analysis, event, binding->fields[0], binding->fields[1]);
+		stack_intern(profile->analysis, event, binding->fields[0], binding->fields[1]);
 
 	if (!stack)
 		return error_code();
@@ -134,7 +142,7 @@ static int on_stack(const struct event *event, const struct binding *binding)
 static int on_hook(const struct event *event, const struct binding *binding)
 {
 	const struct profile_rule *rule = binding->context;
-	struct profile *profile = rule->profile;
+	struct machine_profile *profile = rule->profile;
 	int32_t cpu = (int32_t)event->record->stream->cpu;
 	int32_t pid = binding->fields[1] ? (int32_t)bound_integer(event, binding, 1) : event->pid;
 	const struct profile_owner *owner = !rule->hook.global ? owner_of(profile, OWNER_TASK, pid)
@@ -147,16 +155,16 @@ static int on_hook(const struct event *event, const struct binding *binding)
 
 	if (!binding->subscription->detail)
 		return finish(profile, event, key);
-	return begin(profile, event, key, line_of(profile, owner, event, value, rule->style));
+	return begin(profile, event, key,
+		     line_of(profile, owner, event, binding, value, rule->style));
 }
 
-static struct profile_owner *named_task(struct profile *profile, const struct event *event,
-					const struct binding *binding, size_t pid_field)
+/* As in trace-cmd, a task keeps the first name that it is given, until it calls exec. */
+static struct profile_owner *named_task(struct machine_profile *profile, const struct event *event,
+					enum task_role role)
 {
-	struct profile_owner *task =
-		owner_of(profile, OWNER_TASK, (int32_t)bound_integer(event, binding, pid_field));
-	struct span comm = task && !task->comm[0] ? bound_text(event, binding, pid_field + 1)
-						  : (struct span){};
+	struct profile_owner *task = owner_of(profile, OWNER_TASK, event_task_pid(event, role));
+	struct span comm = task && !task->comm[0] ? event_task_comm(event, role) : (struct span){};
 
 	if (comm.size)
 		snprintf(task->comm, sizeof(task->comm), "%.*s", (int)comm.size, comm.data);
@@ -171,26 +179,27 @@ static struct pair_key task_key(uint64_t rule, const struct profile_owner *task)
 /* A task is off its CPU until it is woken or, if it was preempted, until it is switched in. */
 static int on_switch(const struct event *event, const struct binding *binding)
 {
-	struct profile *profile = binding->context;
-	struct profile_owner *prev = named_task(profile, event, binding, 0);
-	const struct profile_owner *next = named_task(profile, event, binding, 2);
+	struct machine_profile *profile = binding->context;
+	struct profile_owner *prev = named_task(profile, event, ROLE_PREVIOUS);
+	const struct profile_owner *next = named_task(profile, event, ROLE_NEXT);
 
 	if (!prev || !next)
 		return error_code();
-	prev->asleep = bound_integer(event, binding, 4);
+	prev->asleep = bound_integer(event, binding, 0);
 	TRY(begin(profile, event, task_key(RULE_SWITCH, prev),
-		  line_of(profile, prev, event, bound_integer(event, binding, 4), STYLE_STATE)));
+		  line_of(profile, prev, event, binding, bound_integer(event, binding, 0),
+			  STYLE_STATE)));
 	TRY(finish(profile, event, task_key(RULE_WAKEUP, next)));
 	return finish(profile, event, task_key(RULE_SWITCH, next));
 }
 
 static int on_wakeup(const struct event *event, const struct binding *binding)
 {
-	struct profile *profile = binding->context;
+	struct machine_profile *profile = binding->context;
 
-	if (binding->fields[2] && !bound_integer(event, binding, 2))
+	if (binding->fields[0] && !bound_integer(event, binding, 0))
 		return 0;
-	struct profile_owner *task = named_task(profile, event, binding, 0);
+	struct profile_owner *task = named_task(profile, event, ROLE_WOKEN);
 
 	if (!task || !task->asleep)
 		return task ? 0 : error_code();
@@ -198,7 +207,8 @@ static int on_wakeup(const struct event *event, const struct binding *binding)
 
 	TRY(finish(profile, event, task_key(RULE_SWITCH, task)));
 	return begin(profile, event, task_key(RULE_WAKEUP, task),
-		     line_of(profile, task, event, bound_integer(event, binding, 0), STYLE_WAKEUP));
+		     line_of(profile, task, event, binding, event_task_pid(event, ROLE_WOKEN),
+			     STYLE_WAKEUP));
 }
 
 static int on_exec(const struct event *event, const struct binding *binding)
@@ -214,13 +224,13 @@ static int on_exec(const struct event *event, const struct binding *binding)
 /* An event that is no half of a pair is counted by the value of its first field. */
 static int on_other(const struct event *event, const struct binding *binding)
 {
-	struct profile *profile = binding->context;
+	struct machine_profile *profile = binding->context;
 	const struct event_type *type = event->type;
 	const struct field *first = type->common_count < type->fields.count
 					    ? &type->fields.items[type->common_count]
 					    : NULL;
 	struct profile_line *line =
-		line_of(profile, owner_of(profile, OWNER_TASK, event->pid), event,
+		line_of(profile, owner_of(profile, OWNER_TASK, event->pid), event, binding,
 			field_unsigned(first, event->data), binding->subscription->detail);
 
 	if (unlikely(!line))
@@ -231,11 +241,8 @@ static int on_other(const struct event *event, const struct binding *binding)
 }
 
 static const struct subscription scheduler_and_stacks[] = {
-	{ "sched",
-	  "sched_switch",
-	  on_switch,
-	  { "prev_pid", "prev_comm", "next_pid", "next_comm", "prev_state" } },
-	{ "sched", "sched_wakeup", on_wakeup, { "pid", "comm", "success" } },
+	{ "sched", "sched_switch", on_switch, { "prev_state" } },
+	{ "sched", "sched_wakeup", on_wakeup, { "success" } },
 	{ "sched", "sched_process_exec", on_exec },
 	{ "ftrace", "kernel_stack", on_stack, { "caller", "size" }, .every_instance = true },
 	{ "ftrace", "function", on_other, .detail = STYLE_FUNCTION, .every_instance = true },
@@ -288,14 +295,15 @@ static bool is_standard(const char *text)
 }
 
 /* An event starts one kind of pair: the user's hooks are added first, and so have their way. */
-static int add_rule(struct profile *profile, const char *text)
+static int add_rule(struct machine_profile *profile, const char *text)
 {
 	bool standard = is_standard(text);
 	struct hook hook;
 
 	TRY(hook_parse(&hook, text));
-	if (!standard && (check_side(&hook.start, hook.pid_field, profile->analysis.scan) < 0 ||
-			  check_side(&hook.end, "", profile->analysis.scan) < 0))
+	if (!standard &&
+	    (check_side(&hook.start, hook.pid_field, profile->analysis->pass->scan) < 0 ||
+	     check_side(&hook.end, "", profile->analysis->pass->scan) < 0))
 		return fail_within("hook '%s'", text);
 	array_for_each(other, &profile->rules)
 		if (streq((*other)->hook.start.name.event, hook.start.name.event))
@@ -312,28 +320,30 @@ static int add_rule(struct profile *profile, const char *text)
 						: STYLE_HEX };
 	rule->table[0] = subscription_for(&rule->hook.end, NULL);
 	rule->table[1] = subscription_for(&rule->hook.start, rule->hook.pid_field);
-	return analysis_subscribe(&profile->analysis, rule->table, rule);
+	return analysis_subscribe(profile->analysis, rule->table, rule);
 }
 
 static int on_loss(void *context, const struct record *record)
 {
-	struct profile *profile = context;
+	struct machine_profile *profile = context;
 
 	pairing_abandon_all(&profile->pairing);
 	return 0;
 }
 
-static int subscribe(struct profile *profile)
+static int begin_machine(void *state, struct analysis *analysis, void *options)
 {
-	struct analysis *analysis = &profile->analysis;
+	struct machine_profile *profile = state;
 
+	profile->analysis = analysis;
+	profile->options = options;
 	analysis->on_loss = on_loss;
 	analysis->loss_context = profile;
 	TRY(analysis_subscribe(analysis, scheduler_and_stacks, profile));
 	array_for_each(hook, &profile->options->hooks)
 		TRY(add_rule(profile, *hook));
-	array_for_each(source, &analysis->scan->timeline->sources)
-		array_for_each(option, &source->file->header.options.all)
+	array_for_each(first, &analysis->machine->recordings)
+		array_for_each(option, &(*first)->file->header.options.all)
 			TRY(option->id == OPTION_HOOK
 				    ? add_rule(profile, (const char *)option->data)
 				    : 0);
@@ -342,34 +352,17 @@ static int subscribe(struct profile *profile)
 	return analysis_subscribe(analysis, the_rest, profile);
 }
 
-struct profile *profile_open(struct scan *scan, const struct profile_options *options)
+static int end_machine(void *state, void *options)
 {
-	struct profile *profile = allocate(1, sizeof(*profile));
+	struct machine_profile *profile = state;
 
-	if (!profile)
-		return NULL;
-	profile->analysis.scan = scan;
-	profile->options = options;
-	if (subscribe(profile) == 0)
-		return profile;
-	profile_close(profile);
-	return NULL;
+	return analysis_note_losses(profile->analysis, "counts and totals are too low");
 }
 
-int profile_add(struct profile *profile, const struct event *event)
+static void release_machine(void *state)
 {
-	profile->made = awaiting(profile, event);
-	if (unlikely(!profile->made))
-		return error_code();
-	profile->made_before = *profile->made;
-	profile->made->line = NULL;
-	return analysis_feed(&profile->analysis, event);
-}
+	struct machine_profile *profile = state;
 
-void profile_close(struct profile *profile)
-{
-	if (!profile)
-		return;
 	array_for_each(rule, &profile->rules)
 		free(*rule);
 	array_free(&profile->rules);
@@ -378,7 +371,50 @@ void profile_close(struct profile *profile)
 	intern_free(&profile->lines, NULL);
 	intern_free(&profile->stacks, NULL);
 	pairing_free(&profile->pairing);
-	analysis_free(&profile->analysis);
+}
+
+struct profile *profile_open(struct scan *scan, const struct profile_options *options)
+{
+	static const struct analyzer analyzer = {
+		.state_size = sizeof(struct machine_profile),
+		.begin = begin_machine,
+		.end = end_machine,
+		.release = release_machine,
+	};
+	struct profile *profile = allocate(1, sizeof(*profile));
+
+	if (profile && (pass_init(&profile->pass, scan) < 0 ||
+			pass_begin(&profile->pass, &analyzer, (void *)options) < 0))
+		profile_close(take(profile));
+	return profile;
+}
+
+int profile_add(struct profile *profile, const struct event *event)
+{
+	struct analysis *analysis = pass_analysis_of(&profile->pass, event);
+	struct machine_profile *machine = analysis->state;
+
+	machine->made = awaiting(machine, event);
+	if (unlikely(!machine->made))
+		return error_code();
+	machine->made_before = *machine->made;
+	machine->made->line = NULL;
+	return analysis_feed(analysis, event);
+}
+
+int profile_print(struct profile *profile, struct buffer *out)
+{
+	TRY(pass_end(&profile->pass));
+	array_for_each(analysis, &profile->pass.machines)
+		TRY(analysis->is_left_out ? 0 : machine_profile_print(analysis->state, out));
+	pass_log_notes(&profile->pass);
+	return 0;
+}
+
+void profile_close(struct profile *profile)
+{
+	if (profile)
+		pass_free(&profile->pass);
 	free(profile);
 }
 

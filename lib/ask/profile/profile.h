@@ -2,7 +2,7 @@
 /* trace-cmd's profile: for each task, the time between paired events and the counts of the rest. */
 #pragma once
 
-#include "analyze/analysis.h"
+#include "analyze/pass.h"
 
 /* All zeroes is plain --profile. */
 struct profile_options {

@@ -54,8 +54,9 @@ struct awaiting_stack {
 	struct profile_line *line;
 };
 
-struct profile {
-	struct analysis analysis;
+/* That of one machine. */
+struct machine_profile {
+	struct analysis *analysis;
 	const struct profile_options *options;
 	struct pairing pairing;
 	struct map owners;
@@ -64,3 +65,6 @@ struct profile {
 	struct map awaiting_stacks;		  /* by stream */
 	struct awaiting_stack *made, made_before; /* those of the present event's stream */
 };
+
+/* Appends its text. */
+int machine_profile_print(struct machine_profile *profile, struct buffer *out);

@@ -29,7 +29,7 @@ struct profile_section {
 };
 
 struct printer {
-	struct profile *profile;
+	struct machine_profile *profile;
 	struct buffer *out;
 	struct intern_table by_owner, merged_lines;
 	ARRAY(struct profile_section *) sections;
@@ -43,10 +43,10 @@ static struct profile_section *section_for(struct printer *printer,
 	const char *name = owner->kind != OWNER_TASK ? ""
 			   : owner->comm[0]
 				   ? owner->comm
-				   : analysis_task_name(&printer->profile->analysis, owner->number);
+				   : analysis_task_name(printer->profile->analysis, owner->number);
 	bool by_name = owner->kind == OWNER_TASK && printer->profile->options->by_comm;
 	const void *key =
-		by_name ? (const void *)intern_text(&printer->profile->analysis.names, name)
+		by_name ? (const void *)intern_text(&printer->profile->analysis->names, name)
 			: owner;
 	struct profile_section *section =
 		key ? intern_value(&printer->by_owner, span_of_object(&key), sizeof(*section))
@@ -314,11 +314,11 @@ static void printer_release(struct printer *printer)
 	buffer_free(&printer->prefix);
 }
 
-int profile_print(struct profile *profile, struct buffer *out)
+int machine_profile_print(struct machine_profile *profile, struct buffer *out)
 {
 	CLEANUP(printer_release) struct printer printer = { profile, out };
 
-	TRY(analysis_finish(&profile->analysis));
+	add_machine_heading(out, profile->analysis);
 	TRY(make_sections(&printer));
 	buffer_add_text(&printer.prefix, TREE_INDENT);
 	array_for_each(section, &printer.sections) {
@@ -327,7 +327,5 @@ int profile_print(struct profile *profile, struct buffer *out)
 		array_for_each(listed, &(*section)->lines)
 			TRY(print_line(&printer, listed->line));
 	}
-	TRY(analysis_note_losses(&profile->analysis, "counts and totals are too low"));
-	analysis_log_notes(&profile->analysis);
 	return buffer_check(&printer.prefix) ?: buffer_check(out);
 }

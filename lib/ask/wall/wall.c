@@ -5,6 +5,17 @@
 
 #include "analyze/sched_events.h"
 #include "analyze/stacks.h"
+#include "analyze/user_symbols.h"
+
+/* What is gathered for one machine. */
+struct wall {
+	struct analysis *analysis;
+	struct wall_answer *answer;
+	struct intern_table raw_waits, waits_by_text, wakers;
+	struct user_symbols user_symbols;
+	uint64_t row_count, missed_switches;
+	bool saw_kernel_stacks, saw_user_stacks;
+};
 
 /* During the pass waits are told apart by addresses and pids. Names come afterwards. */
 struct raw_wait {
@@ -31,7 +42,7 @@ static int on_task_change(void *context, const struct task *task, enum task_stat
 	if (task->state < TASK_BLOCKED || !is_of_interest(&wall->analysis->tasks, task))
 		return 0;
 	struct raw_wait wait = { task, task->kernel_stack,
-				 wall->user_stacks ? task->user_stack : NULL, task->state,
+				 wall->answer->user_stacks ? task->user_stack : NULL, task->state,
 				 task->waker };
 	struct wait_total *total =
 		intern_value(&wall->raw_waits, span_of_object(&wait), sizeof(*total));
@@ -86,12 +97,13 @@ static int fill_wait(struct wall *wall, struct wall_wait *wait, const struct int
 {
 	const char *end = interned_text(text) + text->size;
 
+	wait->analysis = wall->analysis;
 	wait->comm = interned_text(text) + 1;
 	wait->state = (enum task_state)interned_text(text)[0];
 	for (const char *frame = strchr(wait->comm, 0) + 1; frame < end;
 	     frame = strchr(frame, 0) + 1)
 		TRY(array_append(&wait->frames, frame));
-	return array_append(&wall->waits, wait);
+	return array_append(&wall->answer->waits, wait);
 }
 
 static struct wall_wait *named_wait(struct wall *wall, const struct raw_wait *raw)
@@ -156,7 +168,7 @@ static int by_wait_time(const void *left, const void *right)
 	const struct wall_wait *a = *(struct wall_wait *const *)left,
 			       *b = *(struct wall_wait *const *)right;
 
-	return compare_values(b->time, a->time) ?: strcmp(a->comm, b->comm);
+	return compare_values(b->time, a->time) ?: compare_values(a->analysis, b->analysis) ?: strcmp(a->comm, b->comm);
 }
 
 static int gather_waits(struct wall *wall)
@@ -175,9 +187,6 @@ static int gather_waits(struct wall *wall)
 		if (raw.waker.kind != WAKER_NONE)
 			TRY(add_waker(wall, wait, raw.waker, total));
 	}
-	array_for_each(wait, &wall->waits)
-		array_sort(&(*wait)->wakers, by_waker_time);
-	array_sort(&wall->waits, by_wait_time);
 	return 0;
 }
 
@@ -189,20 +198,24 @@ static uint64_t weight(const struct task *task)
 
 static int by_weight(const void *left, const void *right)
 {
-	const struct task *a = *(const struct task *const *)left,
-			  *b = *(const struct task *const *)right;
+	const struct wall_row *a = left, *b = right;
 
-	return compare_values(weight(b), weight(a)) ?: compare_values(a->pid, b->pid);
+	return compare_values(weight(b->task), weight(a->task)) ?: compare_values(a->analysis, b->analysis) ?: compare_values(a->task->pid, b->task->pid);
 }
 
 static int gather_rows(struct wall *wall)
 {
 	const struct tasks *tasks = &wall->analysis->tasks;
 
-	array_for_each(task, &tasks->all)
-		if ((*task)->state != TASK_UNSEEN && is_of_interest(tasks, *task))
-			TRY(array_append(&wall->rows, *task));
-	array_sort(&wall->rows, by_weight);
+	array_for_each(task, &tasks->all) {
+		struct wall_row row = { .analysis = wall->analysis, .task = *task };
+
+		if ((*task)->state == TASK_UNSEEN || !is_of_interest(tasks, *task))
+			continue;
+		TRY(array_append(&wall->answer->rows, row));
+		wall->row_count++;
+		wall->missed_switches += (*task)->missed_switches;
+	}
 	return 0;
 }
 
@@ -214,15 +227,15 @@ static int note_missing_events(struct wall *wall)
 		TRY(analysis_note(
 			analysis,
 			"the trace has no wakeups, so the time from a wakeup to the CPU counts as waiting, not as runnable, and wakers are unknown; record -e sched_waking too"));
-	if (analysis->chose_tasks && !analysis_count(analysis, "sched_process_fork"))
+	if (analysis->pass->chose_tasks && !analysis_count(analysis, "sched_process_fork"))
 		TRY(analysis_note(
 			analysis,
 			"the trace has no forks, so any children are missing; record -e sched_process_fork too"));
-	if (wall->waits.count && !wall->saw_kernel_stacks)
+	if (wall->raw_waits.all.count && !wall->saw_kernel_stacks)
 		TRY(analysis_note(
 			analysis,
 			"the trace has no stacks to show where tasks waited; record -e sched_switch -R stacktrace"));
-	if (wall->user_stacks && !wall->saw_user_stacks)
+	if (wall->answer->user_stacks && !wall->saw_user_stacks)
 		TRY(analysis_note(
 			analysis,
 			"the trace has no user stacks; record -O userstacktrace --proc-map"));
@@ -232,46 +245,52 @@ static int note_missing_events(struct wall *wall)
 static int add_notes(struct wall *wall)
 {
 	struct analysis *analysis = wall->analysis;
-	uint64_t missed = 0;
 
-	array_for_each(task, &wall->rows)
-		missed += (*task)->missed_switches;
 	TRY(analysis_note_losses(analysis,
 				 "the time in a gap goes to the state that a task had before it"));
-	if (missed && !analysis->any_lost)
+	if (wall->missed_switches && !analysis->any_lost)
 		TRY(analysis_note(
 			analysis,
 			"%" PRIu64
 			" switches are missing, as in a trace of some tasks or CPUs only, and their time is in the wrong column; choose a task that was traced with -P, or record every sched_switch",
-			missed));
+			wall->missed_switches));
 	if (wall->saw_user_stacks && !wall->user_symbols.processes.count)
 		TRY(analysis_note(
 			analysis,
 			"the trace has no memory maps, so user frames have no names; record --proc-map"));
-	return analysis->recorded_for_it ? 0 : note_missing_events(wall);
+	return analysis->pass->recorded_for_it ? 0 : note_missing_events(wall);
 }
 
-int wall_measure(struct wall *wall, struct analysis *analysis, bool user_stacks)
+static int begin_machine(void *state, struct analysis *analysis, void *answer)
 {
+	struct wall *wall = state;
+
 	wall->analysis = analysis;
-	wall->user_stacks = user_stacks;
+	wall->answer = answer;
 	analysis->tasks.on_change = on_task_change;
 	analysis->tasks.context = wall;
 	TRY(sched_events_subscribe(analysis));
-	TRY(sched_stacks_subscribe(analysis));
-	TRY(analysis_run(analysis));
-	TRY(gather_rows(wall));
-	if (!analysis->recorded_for_it && !analysis_count(analysis, "sched_switch"))
+	return sched_stacks_subscribe(analysis);
+}
+
+static int end_machine(void *state, void *answer)
+{
+	struct wall *wall = state;
+	const struct analysis *analysis = wall->analysis;
+
+	if (!analysis->pass->recorded_for_it && !analysis_count(analysis, "sched_switch"))
 		return fail(
 			ENODATA,
 			"the trace has no sched_switch events; record -e sched_switch -e sched_waking, or let wall record: ticktrace wall COMMAND");
-	if (!wall->rows.count)
+	TRY(gather_rows(wall));
+	if (!wall->row_count)
 		return fail(
 			ESRCH,
 			"no scheduler event in the trace is about the tasks that were asked for");
-	array_for_each(source, &analysis->scan->timeline->sources)
-		TRY(user_stacks ? user_symbols_load(&wall->user_symbols, &source->file->header)
-				: 0);
+	array_for_each(first, &analysis->machine->recordings) {
+		if (wall->answer->user_stacks)
+			TRY(user_symbols_load(&wall->user_symbols, &(*first)->file->header));
+	}
 	TRY(gather_waits(wall));
 	return add_notes(wall);
 }
@@ -284,12 +303,36 @@ static void clear_wait(void *value)
 	array_free(&wait->wakers);
 }
 
-void wall_free(struct wall *wall)
+static void release_machine(void *state)
 {
-	array_free(&wall->rows);
-	array_free(&wall->waits);
+	struct wall *wall = state;
+
 	intern_free(&wall->raw_waits, NULL);
 	intern_free(&wall->waits_by_text, clear_wait);
 	intern_free(&wall->wakers, NULL);
 	user_symbols_free(&wall->user_symbols);
+}
+
+int wall_measure(struct wall_answer *answer, struct pass *pass)
+{
+	static const struct analyzer analyzer = {
+		.state_size = sizeof(struct wall),
+		.begin = begin_machine,
+		.end = end_machine,
+		.release = release_machine,
+	};
+
+	answer->pass = pass;
+	TRY(pass_run(pass, &analyzer, answer));
+	array_sort(&answer->rows, by_weight);
+	array_for_each(wait, &answer->waits)
+		array_sort(&(*wait)->wakers, by_waker_time);
+	array_sort(&answer->waits, by_wait_time);
+	return 0;
+}
+
+void wall_free(struct wall_answer *answer)
+{
+	array_free(&answer->rows);
+	array_free(&answer->waits);
 }

@@ -2,8 +2,7 @@
 /* Where each task's elapsed time went, and where it waited. */
 #pragma once
 
-#include "analyze/analysis.h"
-#include "analyze/user_symbols.h"
+#include "analyze/pass.h"
 
 struct wall_waker {
 	const char *name; /* "dd-123", "hard IRQ" */
@@ -12,6 +11,7 @@ struct wall_waker {
 
 /* The waits of the tasks of one name, in one state, at one stack. */
 struct wall_wait {
+	const struct analysis *analysis;
 	const char *comm;
 	enum task_state state;
 	ARRAY(const char *) frames; /* innermost first: the kernel's, then the user's */
@@ -20,25 +20,26 @@ struct wall_wait {
 	ARRAY(struct wall_waker *) wakers; /* most time first */
 };
 
-struct wall {
-	struct analysis *analysis;
-	bool user_stacks;
-	ARRAY(const struct task *) rows;
-	ARRAY(struct wall_wait *) waits; /* most time first */
-	struct intern_table raw_waits, waits_by_text, wakers;
-	struct user_symbols user_symbols;
-	bool saw_kernel_stacks, saw_user_stacks;
+struct wall_row {
+	const struct analysis *analysis;
+	const struct task *task;
 };
 
-/* Runs the pass. @analysis must outlive @wall, which starts as zeroes. */
-int wall_measure(struct wall *wall, struct analysis *analysis, bool user_stacks);
-void wall_free(struct wall *wall);
+/* Set ->user_stacks in one that is all zeroes. */
+struct wall_answer {
+	bool user_stacks;
+	const struct pass *pass;
+	ARRAY(struct wall_row) rows;
+	ARRAY(struct wall_wait *) waits; /* most time first */
+};
 
-#define AUTO_WALL CLEANUP(wall_free) struct wall
+/* Runs the pass, which must outlive @answer. */
+int wall_measure(struct wall_answer *answer, struct pass *pass);
+void wall_free(struct wall_answer *answer);
 
 /* Each shows @limit tasks and as many waits. */
-void wall_print(const struct wall *wall, size_t limit, struct buffer *out);
-void wall_print_json(const struct wall *wall, size_t limit, struct buffer *out);
+void wall_print(const struct wall_answer *wall, size_t limit, struct buffer *out);
+void wall_print_json(const struct wall_answer *wall, size_t limit, struct buffer *out);
 
-/* "comm;[state];outermost;...;innermost NANOSECONDS", for all of the tasks' time. */
-void wall_print_folded(const struct wall *wall, struct buffer *out);
+/* "[machine;]comm;[state];outermost;...;innermost NANOSECONDS", for all of the tasks' time. */
+void wall_print_folded(const struct wall_answer *wall, struct buffer *out);

@@ -2,7 +2,6 @@
 /* The answer of wall for a terminal, a program and a flame graph. */
 #include "ask/wall/wall.h"
 #include "base/human.h"
-#include "base/json.h"
 #include "present/table.h"
 
 #define WAKERS_SHOWN 2
@@ -10,9 +9,12 @@
 #define STACK_LINES 3
 #define SCREEN_WIDTH 94 /* with " < ...", 100 columns */
 
-static void add_task_cells(const struct wall *wall, const struct task *task, struct table *table)
+static void add_task_cells(const struct wall_row *row, struct table *table)
 {
-	table_text(table, analysis_task_comm(wall->analysis, task));
+	const struct task *task = row->task;
+
+	table_text(table, row->analysis->machine->name);
+	table_text(table, analysis_task_comm(row->analysis, task));
 	table_format(table, "%d", task->pid);
 	table_duration(table, task_lifetime(task));
 	for (int state = 0; state < TASK_TIMED_STATES; state++)
@@ -20,14 +22,15 @@ static void add_task_cells(const struct wall *wall, const struct task *task, str
 	table_shares(table, task->time);
 }
 
-static void print_tasks(const struct wall *wall, size_t limit, struct buffer *out)
+static void print_tasks(const struct wall_answer *wall, size_t limit, struct buffer *out)
 {
-	AUTO_TABLE table = { .alignment = "lrrrrrrl" };
+	AUTO_TABLE table = { .alignment = "llrrrrrrl",
+			     .hides_first = !pass_names_machines(wall->pass) };
 
-	table_headings(&table, "task|pid|total|" SHADE_0 " running|" SHADE_1 " runnable|" SHADE_2
-			       " blocked|" SHADE_3 " sleeping|");
+	table_headings(&table, "machine|task|pid|total|" SHADE_0 " running|" SHADE_1
+			       " runnable|" SHADE_2 " blocked|" SHADE_3 " sleeping|");
 	for (size_t i = 0; i < MIN(limit, wall->rows.count); i++)
-		add_task_cells(wall, wall->rows.items[i], &table);
+		add_task_cells(&wall->rows.items[i], &table);
 	table_print(&table, out);
 	if (limit < wall->rows.count)
 		buffer_printf(out, "and %zu more: --top N shows more\n", wall->rows.count - limit);
@@ -76,6 +79,7 @@ static size_t telling_depth(const struct wall_wait *wait)
 static void print_wait(const struct wall_wait *wait, struct buffer *out)
 {
 	buffer_printf(out, "%*s  ", STACK_INDENT - 2, human_duration((int64_t)wait->time).text);
+	add_machine_prefix(out, wait->analysis);
 	add_printable(out, wait->comm);
 	buffer_printf(out, ", %s %" PRIu64 " time%s", task_state_name(wait->state), wait->count,
 		      wait->count == 1 ? "" : "s");
@@ -92,11 +96,12 @@ static void print_wait(const struct wall_wait *wait, struct buffer *out)
 	print_frames(wait, wait->kernel_depth, wait->frames.count, "user: ", out);
 }
 
-void wall_print(const struct wall *wall, size_t limit, struct buffer *out)
+void wall_print(const struct wall_answer *wall, size_t limit, struct buffer *out)
 {
-	buffer_printf(out, "%zu task%s in %s of trace\n\n", wall->rows.count,
-		      wall->rows.count == 1 ? "" : "s",
-		      human_duration((int64_t)(wall->analysis->last - wall->analysis->first)).text);
+	buffer_printf(out, "%zu task%s", wall->rows.count, wall->rows.count == 1 ? "" : "s");
+	add_machine_count(out, wall->pass);
+	buffer_printf(out, " in %s of trace\n\n",
+		      human_duration((int64_t)(wall->pass->last - wall->pass->first)).text);
 	print_tasks(wall, limit, out);
 	if (wall->waits.count)
 		buffer_add_text(out, "\nThe longest waits, innermost function first:\n");
@@ -104,61 +109,66 @@ void wall_print(const struct wall *wall, size_t limit, struct buffer *out)
 		print_wait(wall->waits.items[i], out);
 }
 
-static void add_json_task(const struct wall *wall, const struct task *task, struct buffer *out)
+static void add_json_task(const struct wall_row *row, struct json *json)
 {
-	buffer_printf(out, " {\"pid\": %d, \"comm\": ", task->pid);
-	json_add_string(out, span_of_string(analysis_task_comm(wall->analysis, task)));
-	buffer_printf(out, ", \"total_ns\": %" PRIu64, task_lifetime(task));
+	static const char *const keys[TASK_TIMED_STATES] = { "running_ns", "runnable_ns",
+							     "blocked_ns", "sleeping_ns" };
+
+	json_begin_row(json);
+	json_text(json, "machine", row->analysis->machine->name);
+	json_signed(json, "pid", row->task->pid);
+	json_text(json, "comm", analysis_task_comm(row->analysis, row->task));
+	json_unsigned(json, "total_ns", task_lifetime(row->task));
 	for (int state = 0; state < TASK_TIMED_STATES; state++)
-		buffer_printf(out, ", \"%s_ns\": %" PRIu64, task_state_name(state),
-			      task->time[state]);
-	buffer_add_char(out, '}');
+		json_unsigned(json, keys[state], row->task->time[state]);
+	json_end_object(json);
 }
 
 static void add_json_frames(const struct wall_wait *wait, size_t from, size_t to, const char *key,
-			    struct buffer *out)
+			    struct json *json)
 {
-	buffer_printf(out, ", \"%s\": [", key);
-	for (size_t i = from; i < to; i++) {
-		buffer_add_text(out, i > from ? ", " : "");
-		json_add_string(out, span_of_string(wait->frames.items[i]));
-	}
-	buffer_add_char(out, ']');
+	json_begin_array(json, key);
+	for (size_t i = from; i < to; i++)
+		json_text(json, NULL, wait->frames.items[i]);
+	json_end_array(json);
 }
 
-static void add_json_wait(const struct wall_wait *wait, struct buffer *out)
+static void add_json_wait(const struct wall_wait *wait, struct json *json)
 {
-	buffer_add_text(out, " {\"comm\": ");
-	json_add_string(out, span_of_string(wait->comm));
-	buffer_printf(out, ", \"state\": \"%s\", \"count\": %" PRIu64 ", \"total_ns\": %" PRIu64,
-		      task_state_name(wait->state), wait->count, wait->time);
-	add_json_frames(wait, 0, wait->kernel_depth, "kernel_stack", out);
-	add_json_frames(wait, wait->kernel_depth, wait->frames.count, "user_stack", out);
-	buffer_add_text(out, ", \"wakers\": [");
+	json_begin_row(json);
+	json_text(json, "machine", wait->analysis->machine->name);
+	json_text(json, "comm", wait->comm);
+	json_text(json, "state", task_state_name(wait->state));
+	json_unsigned(json, "count", wait->count);
+	json_unsigned(json, "total_ns", wait->time);
+	add_json_frames(wait, 0, wait->kernel_depth, "kernel_stack", json);
+	add_json_frames(wait, wait->kernel_depth, wait->frames.count, "user_stack", json);
+	json_begin_array(json, "wakers");
 	array_for_each(waker, &wait->wakers) {
-		buffer_add_text(out, waker == wait->wakers.items ? "{\"name\": " : ", {\"name\": ");
-		json_add_string(out, span_of_string((*waker)->name));
-		buffer_printf(out, ", \"count\": %" PRIu64 ", \"total_ns\": %" PRIu64 "}",
-			      (*waker)->count, (*waker)->time);
+		json_begin_object(json, NULL);
+		json_text(json, "name", (*waker)->name);
+		json_unsigned(json, "count", (*waker)->count);
+		json_unsigned(json, "total_ns", (*waker)->time);
+		json_end_object(json);
 	}
-	buffer_add_text(out, "]}");
+	json_end_array(json);
+	json_end_object(json);
 }
 
-void wall_print_json(const struct wall *wall, size_t limit, struct buffer *out)
+void wall_print_json(const struct wall_answer *wall, size_t limit, struct buffer *out)
 {
-	buffer_add_char(out, '{');
-	analysis_add_json(wall->analysis, out);
-	buffer_add_text(out, "\"rows\": [");
-	for (size_t i = 0; i < MIN(limit, wall->rows.count); i++) {
-		buffer_add_text(out, i ? ",\n" : "\n");
-		add_json_task(wall, wall->rows.items[i], out);
-	}
-	buffer_add_text(out, "\n],\n\"waits\": [");
-	for (size_t i = 0; i < MIN(limit, wall->waits.count); i++) {
-		buffer_add_text(out, i ? ",\n" : "\n");
-		add_json_wait(wall->waits.items[i], out);
-	}
-	buffer_add_text(out, "\n]}\n");
+	struct json json = pass_begin_json(wall->pass, out);
+
+	json_begin_array(&json, "rows");
+	for (size_t i = 0; i < MIN(limit, wall->rows.count); i++)
+		add_json_task(&wall->rows.items[i], &json);
+	json_end_array(&json);
+	json_new_line(&json);
+	json_begin_array(&json, "waits");
+	for (size_t i = 0; i < MIN(limit, wall->waits.count); i++)
+		add_json_wait(wall->waits.items[i], &json);
+	json_end_array(&json);
+	json_end_document(&json);
 }
 
 /* The format has no quoting, so a ';' within a name becomes a ':'. */
@@ -172,20 +182,30 @@ static void add_folded_name(struct buffer *out, const char *name)
 			out->data[i] = ':';
 }
 
-void wall_print_folded(const struct wall *wall, struct buffer *out)
+static void begin_stack(struct buffer *out, const struct analysis *analysis, const char *comm,
+			enum task_state state)
 {
-	array_for_each(task, &wall->rows) {
+	if (pass_names_machines(analysis->pass)) {
+		add_folded_name(out, analysis->machine->name);
+		buffer_add_char(out, ';');
+	}
+	add_folded_name(out, comm);
+	buffer_printf(out, ";[%s]", task_state_name(state));
+}
+
+void wall_print_folded(const struct wall_answer *wall, struct buffer *out)
+{
+	array_for_each(row, &wall->rows) {
 		for (int state = TASK_RUNNING; state < TASK_BLOCKED; state++) {
-			if (!(*task)->time[state])
+			if (!row->task->time[state])
 				continue;
-			add_folded_name(out, analysis_task_comm(wall->analysis, *task));
-			buffer_printf(out, ";[%s] %" PRIu64 "\n", task_state_name(state),
-				      (*task)->time[state]);
+			begin_stack(out, row->analysis,
+				    analysis_task_comm(row->analysis, row->task), state);
+			buffer_printf(out, " %" PRIu64 "\n", row->task->time[state]);
 		}
 	}
 	array_for_each(wait, &wall->waits) {
-		add_folded_name(out, (*wait)->comm);
-		buffer_printf(out, ";[%s]", task_state_name((*wait)->state));
+		begin_stack(out, (*wait)->analysis, (*wait)->comm, (*wait)->state);
 		for (size_t i = (*wait)->frames.count; i > 0; i--) {
 			buffer_add_char(out, ';');
 			add_folded_name(out, (*wait)->frames.items[i - 1]);

@@ -100,6 +100,13 @@ TT_API const struct tt_instance *tt_instance_at(const struct tt_trace *trace, si
 /* "" for the top level. */
 TT_API const char *tt_instance_name(const struct tt_instance *instance);
 TT_API const char *tt_instance_clock(const struct tt_instance *instance);
+/* The path of its file, as that was given. */
+TT_API const char *tt_instance_file(const struct tt_instance *instance);
+/*
+ * The name of its machine, which is one boot of one kernel. No two machines of a trace have the
+ * same. It is "" if the trace has only one machine, and the file does not say its host name.
+ */
+TT_API const char *tt_instance_machine(const struct tt_instance *instance);
 
 /* How far its times on the timeline may be from the truth, or TT_BOUND_UNKNOWN. */
 TT_API uint64_t tt_instance_bound_ns(const struct tt_instance *instance);
@@ -115,7 +122,10 @@ enum tt_kind {
 	TT_ARRAY, /* of integers */
 };
 
-/* By "name" or "system:name", from the first file that has it. Each file has types of its own. */
+/*
+ * By "name" or "system:name". An event has this same type in every file of the trace, and the type
+ * has every field that any of them gives it.
+ */
 TT_API const struct tt_type *tt_find_type(struct tt_trace *trace, const char *name);
 TT_API const char *tt_type_system(const struct tt_type *type);
 TT_API const char *tt_type_name(const struct tt_type *type);
@@ -135,6 +145,11 @@ TT_API bool tt_field_is_code(const struct tt_field *field);
 TT_API const struct tt_type *tt_event_type(const struct tt_event *event);
 TT_API const struct tt_instance *tt_event_instance(const struct tt_event *event);
 
+/* Those of its instance. Its pid and its CPU mean something only within that machine. */
+TT_API const char *tt_event_machine(const struct tt_event *event);
+TT_API const char *tt_event_file(const struct tt_event *event);
+/* As tt_field_at(), for just the fields that the event's own file gives it. */
+TT_API const struct tt_field *tt_event_field_at(const struct tt_event *event, size_t index);
 /* On the timeline, and as the instance's own clock read. */
 TT_API uint64_t tt_event_time(const struct tt_event *event);
 TT_API uint64_t tt_event_raw_time(const struct tt_event *event);
@@ -144,7 +159,10 @@ TT_API unsigned tt_event_cpu(const struct tt_event *event);
 TT_API int tt_event_pid(const struct tt_event *event);
 TT_API const char *tt_event_comm(const struct tt_event *event);
 
-/* A NULL @field, or one that the record is too short for, has no items and reads as 0 or "". */
+/*
+ * A NULL @field has no items, and reads as 0 or "". So does one that the event's file lacks, or
+ * that the record is too short for.
+ */
 
 /* How many integers it has: 1 for a TT_INTEGER, any number for a TT_ARRAY. */
 TT_API size_t tt_event_count(const struct tt_event *event, const struct tt_field *field);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "convert/kept.h"
+#include "convert/part_layout.h"
 
 #include "file/extension.h"
+#include "file/identity.h"
 
 static const char *final_name(const struct kept_instance *kept)
 {
@@ -115,6 +116,7 @@ int part_layout_init(struct part_layout *layout, const struct trace_file *input,
 	struct trace_header *header = &layout->header;
 
 	TRY(header_copy(header, &input->header));
+	TRY(header_need_trace_id(header, input));
 	if (!kept->list.count) {
 		for (size_t i = 0; i < header->instances.count; i++)
 			TRY(array_append(&layout->origins, i));

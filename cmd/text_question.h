@@ -2,16 +2,16 @@
 /* What hist and mem have in common: they read files, and print one text in trace-cmd's layout. */
 #pragma once
 
-#include "analyze/analysis.h"
+#include "analyze/pass.h"
 #include "selection.h"
 
 /* Starts as zeroes. It is the first member of a verb's settings. */
-struct tallies {
+struct text_question {
 	struct selection selection;
-	struct analysis analysis;
+	struct pass pass;
 	struct buffer out;
 };
 
 /* Reads the flags, opens the files, and prints what @count leaves in ->out. */
-int tallies_run(struct tallies *tallies, const struct verb *verb, int argc, char **argv,
-		int (*count)(struct tallies *tallies));
+int text_question_run(struct text_question *question, const struct verb *verb, int argc,
+		      char **argv, int (*count)(struct text_question *question));

@@ -3,11 +3,8 @@
 
 #include "base/buffer.h"
 
-/*
- * Appends @text as a quoted JSON string, whatever its bytes. A byte that is not part of valid UTF-8
- * becomes the code point of the same number. '<' is escaped, so the result is safe in a page too.
- */
-void json_add_string(struct buffer *out, struct span text);
+/* Appends @text as valid UTF-8, where a stray byte becomes the code point of its number. */
+void utf8_add_text(struct buffer *out, struct span text);
 
 /* The length of the valid UTF-8 sequence at the start of @text, which is not empty, or 0. */
 size_t utf8_sequence_length(struct span text);

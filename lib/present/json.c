@@ -1,26 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "base/json.h"
+#include "present/json.h"
 
-size_t utf8_sequence_length(struct span text)
-{
-	static const uint32_t shortest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	size_t length = __builtin_clz(~((uint32_t)text.data[0] << 24));
-
-	if (length == 0)
-		return 1;
-	if (length == 1 || length > MIN(text.size, 4))
-		return 0;
-	uint32_t point = text.data[0] & (0x7f >> length);
-
-	for (size_t i = 1; i < length; i++) {
-		if ((text.data[i] & 0xc0) != 0x80)
-			return 0;
-		point = point << 6 | (text.data[i] & 0x3f);
-	}
-	bool surrogate = point >= 0xd800 && point <= 0xdfff;
-
-	return point >= shortest[length] && point <= 0x10ffff && !surrogate ? length : 0;
-}
+#include "base/utf8.h"
 
 static uint8_t *escape(uint8_t *to, uint8_t byte)
 {
@@ -60,4 +41,16 @@ void json_add_string(struct buffer *out, struct span text)
 	}
 	*to++ = '"';
 	out->size = to - out->data;
+}
+
+void json_real(struct json *json, const char *key, const char *format, double value)
+{
+	json_begin_value(json, key);
+	buffer_printf(json->out, format, value);
+}
+
+void json_encode_key(struct buffer *out, const char *key)
+{
+	json_add_string(out, span_of_string(key));
+	buffer_add_char(out, ':');
 }

@@ -10,8 +10,8 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/parse.h"
-#include "setup/setup.h"
 #include "tracefs/functions.h"
+#include "tracefs/kernel_tasks.h"
 
 /* Larger than the kernel's default, as a lost event spoils an answer; less on many CPUs. */
 #define BUFFER_KB_EACH 8192

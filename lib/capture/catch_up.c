@@ -6,9 +6,9 @@
 
 #include "base/log.h"
 #include "base/monotonic.h"
-#include "capture/lane.h"
-#include "capture/losses.h"
 #include "clock/host_clocks.h"
+#include "tracefs/cpu_buffer.h"
+#include "tracefs/cpu_stats.h"
 
 #define STARVED_NS (2 * NS_PER_MS * CATCH_UP_BEAT_MS)
 

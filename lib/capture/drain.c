@@ -7,7 +7,8 @@
 #include "capture/catch_up.h"
 #include "capture/lane.h"
 #include "clock/host_clocks.h"
-#include "setup/setup.h"
+#include "tracefs/cpu_buffer.h"
+#include "tracefs/kernel_tasks.h"
 
 #define THREAD_LIMIT 64
 
@@ -159,7 +160,7 @@ static int add_lanes(struct drainer *drainer, int cpu)
 		if (!lane)
 			return -ENOMEM;
 		TRY(session_open_lane(session, instance, cpu, false, lane));
-		lane->buffer_size = lane_buffer_size(instance->name, cpu);
+		lane->buffer_size = cpu_buffer_size(instance->name, cpu);
 	}
 	return 0;
 }

@@ -2,8 +2,8 @@
 /* The threads that move full pages to the spool while tracing runs. */
 #pragma once
 
+#include "base/thread_pool.h"
 #include "capture/session.h"
-#include "capture/worker.h"
 
 struct drain;
 

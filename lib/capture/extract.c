@@ -6,11 +6,11 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "capture/feasible.h"
-#include "capture/losses.h"
 #include "capture/placement.h"
 #include "capture/starvation.h"
 #include "file/header.h"
 #include "setup/setup.h"
+#include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
 
 static int add_idle_instances(struct names *chosen)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "capture/feasible.h"
 
-#include "capture/lane.h"
 #include "capture/session_header.h"
 #include "file/writer.h"
+#include "tracefs/cpu_buffer.h"
 #include "tracefs/setting.h"
 
 static int check_outline(const struct trace_header *outline, const struct plan *plan,

@@ -9,71 +9,9 @@
 #include <stdio.h>
 
 #include "base/io.h"
-#include "ring/page.h"
-#include "tracefs/setting.h"
+#include "tracefs/cpu_buffer.h"
 
 #define CONDUIT_SIZE (512 << 10)
-
-struct kernel_path cpu_file(int cpu, const char *file)
-{
-	struct kernel_path path;
-
-	snprintf(path.text, sizeof(path.text), "per_cpu/cpu%d/%s", cpu, file);
-	return path;
-}
-
-uint64_t lane_buffer_size(const char *instance, int cpu)
-{
-	int64_t kb = setting_number(instance, cpu_file(cpu, "buffer_size_kb").text);
-
-	return MAX(kb, 0) * 1024;
-}
-
-int instance_page_size(const char *instance)
-{
-	struct page_layout layout;
-	AUTO_BUFFER text = {};
-
-	TRY(kernel_read(instance, "events/header_page", &text));
-	TRY(page_layout_parse(&layout, buffer_span(&text), HOST_BIG_ENDIAN));
-	return (int)layout.size;
-}
-
-/* A CPU that has never been online has no buffer, and so no data. */
-static bool means_empty(ssize_t result)
-{
-	return result == 0 || (result < 0 && (errno == EAGAIN || errno == ENODEV));
-}
-
-int lane_read_page(int source, void *page, uint32_t page_size)
-{
-	ssize_t got = TEMP_FAILURE_RETRY(read(source, page, page_size));
-
-	if (means_empty(got))
-		return 0;
-	if (got < 0)
-		return fail_errno("cannot read the kernel's buffer");
-	if (got != page_size)
-		return fail(EIO, "the size of the kernel's pages changed during the recording");
-	return 1;
-}
-
-int lane_discard(const char *instance, int cpu)
-{
-	int page_size = instance_page_size(instance), result;
-
-	TRY(page_size);
-	AUTO_FREE void *page = allocate(1, page_size);
-	AUTO_CLOSE int source =
-		kernel_open(instance, cpu_file(cpu, "trace_pipe_raw").text, O_RDONLY | O_NONBLOCK);
-
-	if (!page || source < 0)
-		return error_code();
-	do {
-		result = lane_read_page(source, page, page_size);
-	} while (result > 0);
-	return result;
-}
 
 int conduit_open(struct conduit *conduit)
 {
@@ -140,7 +78,7 @@ ssize_t lane_pump(struct lane *lane, const struct conduit *conduit, uint64_t mos
 	ssize_t got = TEMP_FAILURE_RETRY(splice(lane->source, NULL, conduit->ends[1], NULL, wanted,
 						SPLICE_F_MOVE | SPLICE_F_NONBLOCK));
 
-	if (means_empty(got))
+	if (cpu_buffer_had_none(got))
 		return 0;
 	if (got < 0)
 		return fail_errno("cannot read the kernel's buffer");
@@ -160,7 +98,7 @@ ssize_t lane_pump(struct lane *lane, const struct conduit *conduit, uint64_t mos
 ssize_t lane_flush(struct lane *lane)
 {
 	AUTO_FREE void *page = allocate(1, lane->page_size);
-	int got = page ? lane_read_page(lane->source, page, lane->page_size) : -ENOMEM;
+	int got = page ? cpu_buffer_read_page(lane->source, page, lane->page_size) : -ENOMEM;
 
 	if (got <= 0)
 		return got;

@@ -4,20 +4,6 @@
 
 #include "capture/spool.h"
 
-/* "per_cpu/cpuN/@file". */
-struct kernel_path cpu_file(int cpu, const char *file);
-
-/* In bytes; 0 if the CPU has not been online since the instance was made. */
-uint64_t lane_buffer_size(const char *instance, int cpu);
-
-/* The size of an instance's pages, which libtracefs takes from the top level's. */
-int instance_page_size(const char *instance);
-
-/* Reads one page, even one that is still being filled. Returns 1, or 0 if there is none. */
-int lane_read_page(int source, void *page, uint32_t page_size);
-
-int lane_discard(const char *instance, int cpu);
-
 /* A pipe through which pages move without being copied. */
 struct conduit {
 	int ends[2];

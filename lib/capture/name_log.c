@@ -5,15 +5,12 @@
 
 #include "base/io.h"
 #include "base/monotonic.h"
-#include "capture/worker.h"
-#include "file/cmdlines.h"
 #include "file/codec.h"
-#include "setup/setup.h"
+#include "tracefs/kernel_tasks.h"
 #include "tracefs/setting.h"
 
 #define NAMES_FILE "names"
 #define LONGEST_PAUSE_NS (10 * NS_PER_SEC)
-#define WORKER "kworker/"
 
 /* The last word of loadavg is the newest pid: the cheapest sign that tasks are starting. */
 static int64_t newest_pid(void)
@@ -39,33 +36,6 @@ bool name_log_is_due(struct name_log *log)
 	return true;
 }
 
-/* /proc has more than a trace does: a kernel thread's whole name, and a worker's last workqueue. */
-char *running_task_name(int32_t pid)
-{
-	char *name = sees_kernel_pids() ? kernel_get("", kernel_path("", "/proc/%d/comm", pid).text)
-					: NULL;
-
-	if (!name)
-		return NULL;
-	if (starts_with(name, WORKER) && !starts_with(name, WORKER "R-"))
-		name[strcspn(name, "+-")] = 0;
-	name[strnlen(name, KERNEL_NAME_LENGTH)] = 0;
-	return name;
-}
-
-static int read_table(const char *path, name_lookup running, struct buffer *text)
-{
-	AUTO_BUFFER raw = {};
-
-	TRY(read_file(path, &raw));
-	return cmdlines_normalize(buffer_span(&raw), running, text);
-}
-
-int name_log_read_table(struct buffer *text)
-{
-	return read_table(kernel_path("", "saved_cmdlines").text, running_task_name, text);
-}
-
 /* The pid of a line "PID NAME", or 0 if it is none or the kernel has lost the name. */
 static uint64_t pid_of(const char *line)
 {
@@ -81,7 +51,7 @@ int name_log_update(struct name_log *log, const struct spool *spool)
 	AUTO_BUFFER table = {};
 	AUTO_BUFFER news = {};
 
-	TRY(name_log_read_table(&table));
+	TRY(saved_cmdlines_read(&table));
 	TRY(names_split(&lines, buffer_text(&table), "\n"));
 	array_for_each(line, &lines.all) {
 		uint32_t sum = checksum(0, span_of_string(*line));
@@ -112,7 +82,7 @@ int name_log_gather(const char *saved_cmdlines, const struct spool *spool, struc
 	int result = 0;
 
 	/* Without a spool, the table may be a copy from another machine. */
-	if (read_table(saved_cmdlines, spool ? running_task_name : NULL, &all) < 0 &&
+	if (saved_cmdlines_read_from(saved_cmdlines, spool ? running_task_name : NULL, &all) < 0 &&
 	    error_code() != -ENOENT)
 		return error_code();
 	if (spool)

@@ -19,11 +19,5 @@ int name_log_update(struct name_log *log, const struct spool *spool);
 
 void name_log_free(struct name_log *log);
 
-/* The name that a trace would give @pid now, for the caller to free; or NULL. */
-char *running_task_name(int32_t pid);
-
-/* Appends the kernel's table as it is now, with one line for each task. */
-int name_log_read_table(struct buffer *text);
-
 /* Appends the text of @saved_cmdlines as it would be without a limit. @spool may be NULL. */
 int name_log_gather(const char *saved_cmdlines, const struct spool *spool, struct buffer *text);

@@ -10,7 +10,6 @@
 #include "capture/command.h"
 #include "capture/drain.h"
 #include "capture/feasible.h"
-#include "capture/losses.h"
 #include "capture/proc_maps.h"
 #include "capture/spare.h"
 #include "capture/starvation.h"
@@ -18,6 +17,8 @@
 #include "capture/watch.h"
 #include "setup/own_events.h"
 #include "setup/setup.h"
+#include "tracefs/cpu_stats.h"
+#include "tracefs/setting.h"
 
 /* How often samples are saved, and the disk's room and the table of task names are looked at. */
 #define HOUSEKEEPING_NS (100 * NS_PER_MS)

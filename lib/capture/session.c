@@ -18,9 +18,9 @@
 #include "base/output_file.h"
 #include "base/parse.h"
 #include "capture/lane.h"
-#include "capture/losses.h"
 #include "file/codec.h"
-#include "setup/setup.h"
+#include "tracefs/cpu_buffer.h"
+#include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
 
 #define DEFAULT_OUTPUT "trace.dat"
@@ -258,7 +258,7 @@ int session_add_instance(struct session *session, const char *name, enum instanc
 	if (tracer_reports_text(tracer))
 		kind = KIND_TEXT;
 	for (int cpu = 0; cpu < session->cpu_count; cpu++)
-		buffer_size = MAX(buffer_size, lane_buffer_size(name, cpu));
+		buffer_size = MAX(buffer_size, cpu_buffer_size(name, cpu));
 	TRY(kernel_read(name, "events/header_page", &header_page));
 	TRY(stats_read(name, session->cpu_count, &stats));
 	TRY(journal_note(session->journal, "header_page", name, buffer_text(&header_page)));

@@ -7,9 +7,10 @@
 
 #include "base/endian.h"
 #include "base/log.h"
-#include "capture/losses.h"
 #include "capture/proc_maps.h"
 #include "clock/conversion.h"
+#include "file/extension.h"
+#include "tracefs/cpu_stats.h"
 
 static const struct session_instance *find_instance(const struct session *session, const char *name)
 {

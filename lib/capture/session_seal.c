@@ -6,10 +6,11 @@
 #include "base/saved_error.h"
 #include "capture/disruption.h"
 #include "capture/lane.h"
-#include "capture/losses.h"
 #include "capture/session.h"
 #include "capture/spare.h"
 #include "capture/spool_merge.h"
+#include "tracefs/cpu_buffer.h"
+#include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
 
 /* Even on a full disk each CPU may add this many pages, so that quiet ones lose nothing. */
@@ -50,7 +51,7 @@ static uint64_t spooled_bytes(const struct session *session,
 static int empty_lane(struct sealing *sealing, struct lane *lane, const char *instance)
 {
 	bool is_live = setting_number(instance, "tracing_on") == 1;
-	uint64_t held = 2 * lane_buffer_size(instance, lane->cpu), taken = 0;
+	uint64_t held = 2 * cpu_buffer_size(instance, lane->cpu), taken = 0;
 	uint64_t least = (uint64_t)LEAST_PAGES * lane->page_size;
 
 	for (bool flushed = false; !is_live || taken < held + least;) {

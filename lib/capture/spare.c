@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/saved_error.h"
 #include "capture/disruption.h"
-#include "capture/losses.h"
+#include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
 
 int spare_hold(struct session *session, bool held)

@@ -6,9 +6,9 @@
 
 #include "base/log.h"
 #include "base/monotonic.h"
+#include "base/thread_pool.h"
 #include "base/threads.h"
-#include "capture/name_log.h"
-#include "capture/worker.h"
+#include "tracefs/kernel_tasks.h"
 
 /* It takes two surveys, which outlast the second within which throttling lets any thread run. */
 #define FIRST_SURVEYS_NS (600 * NS_PER_MS)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "capture/worker.h"
+#include "base/thread_pool.h"
 #include "clock/sampler.h"
 
 struct ticker {

@@ -8,8 +8,8 @@
 #include "base/log.h"
 #include "base/monotonic.h"
 #include "capture/disruption.h"
-#include "capture/lane.h"
 #include "setup/chosen_tasks.h"
+#include "tracefs/cpu_buffer.h"
 #include "tracefs/setting.h"
 
 #define CLEARED "cleared the buffer"

@@ -6,6 +6,7 @@
 #include "base/saved_error.h"
 #include "control/commands.h"
 #include "tracefs/events.h"
+#include "tracefs/journal.h"
 #include "tracefs/setting.h"
 
 /* In order. Not every kernel, and not every instance, has each file. */

@@ -7,6 +7,7 @@
 #include "control/stack_tracer.h"
 #include "tracefs/dynamic_events.h"
 #include "tracefs/events.h"
+#include "tracefs/journal.h"
 #include "tracefs/setting.h"
 
 /* A file that is absent, as many are in an instance or an older kernel, just has nothing to say. */

@@ -9,12 +9,12 @@
 #include <fcntl.h>
 
 #include "base/log.h"
-#include "capture/lane.h"
 #include "clock/sampler.h"
 #include "live/pipe_reader.h"
 #include "live/task_namer.h"
-#include "setup/setup.h"
 #include "timeline/times.h"
+#include "tracefs/cpu_buffer.h"
+#include "tracefs/setting.h"
 
 /* An event gets its time a little before it can be read. */
 #define COMMIT_DELAY_NS (2 * NS_PER_MS)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "live/pipe_reader.h"
 
-#include "capture/lane.h"
+#include "tracefs/cpu_buffer.h"
 
 int pipe_reader_init(struct pipe_reader *reader, int fd, struct page_layout layout)
 {
@@ -22,7 +22,7 @@ int pipe_reader_next(struct pipe_reader *reader, struct record *record)
 	int status;
 
 	while ((status = page_next(&reader->page, &event)) == 0) {
-		status = lane_read_page(reader->fd, page, reader->layout.size);
+		status = cpu_buffer_read_page(reader->fd, page, reader->layout.size);
 		if (status <= 0)
 			return status;
 		TRY(page_open(&reader->page, page, &reader->layout));

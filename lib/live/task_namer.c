@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "live/task_namer.h"
 
-#include "capture/name_log.h"
+#include "tracefs/kernel_tasks.h"
 
 static const char *saved_name(struct task_namer *namer, int32_t pid)
 {
 	AUTO_BUFFER text = {};
 
-	if (!namer->has_saved && name_log_read_table(&text) == 0)
+	if (!namer->has_saved && saved_cmdlines_read(&text) == 0)
 		task_names_load(&namer->saved, buffer_span(&text));
 	namer->has_saved = true;
 	return task_name_known(&namer->saved, pid);

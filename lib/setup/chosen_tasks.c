@@ -5,8 +5,7 @@
 
 #include "base/log.h"
 #include "base/threads.h"
-#include "capture/name_log.h"
-#include "setup/setup.h"
+#include "tracefs/kernel_tasks.h"
 
 #define NAMED_LIMIT 6
 

@@ -7,7 +7,9 @@
 #include "setup/own_events.h"
 
 #include "base/log.h"
+#include "setup/setup_events.h"
 #include "tracefs/events.h"
+#include "tracefs/kernel_tasks.h"
 #include "tracefs/setting.h"
 
 #define SWITCH_EVENT "sched:sched_switch"

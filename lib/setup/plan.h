@@ -10,10 +10,6 @@
 
 #define PRIVATE_INSTANCE_PREFIX "ticktrace-"
 
-struct texts {
-	ARRAY(const char *) all;
-};
-
 struct plan_event {
 	const char *pattern; /* "all", SYSTEM, EVENT or SYSTEM:EVENT, with globs */
 	const char *filter;
@@ -160,9 +156,4 @@ static inline bool plan_samples_periodically(const struct plan *plan)
 static inline bool plan_has_tracer(const struct plan_instance *instance, const char *tracer)
 {
 	return instance->tracer && streq(instance->tracer, tracer);
-}
-
-static inline int texts_add(struct texts *texts, const char *text)
-{
-	return array_append(&texts->all, text);
 }

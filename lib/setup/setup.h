@@ -52,12 +52,6 @@ int setup_find_option(const char *option, struct kernel_path *file, const char *
 void setup_describe(const struct setup *setup, const struct setup_instance *instance,
 		    struct buffer *text);
 
-/* Whether @tracer keeps the worst case that it has seen, which is only to be had as text. */
-bool tracer_reports_text(const char *tracer);
-
-/* Whether the kernel's pids, which its filters take, are the ones that this process sees. */
-bool sees_kernel_pids(void);
-
 /* Appends a mask for tracing_cpumask, from hexadecimal or "-1". */
 int cpumask_format(const char *typed, int cpu_count, struct buffer *mask);
 

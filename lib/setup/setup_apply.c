@@ -7,13 +7,13 @@
 #include <stdio.h>
 
 #include "base/log.h"
-#include "capture/clock_log.h"
-#include "capture/lane.h"
-#include "capture/losses.h"
 #include "setup/chosen_tasks.h"
 #include "setup/own_events.h"
 #include "setup/setup.h"
-#include "tracefs/events.h"
+#include "setup/setup_events.h"
+#include "setup/setup_sampler.h"
+#include "tracefs/cpu_buffer.h"
+#include "tracefs/cpu_stats.h"
 #include "tracefs/functions.h"
 #include "tracefs/setting.h"
 
@@ -125,7 +125,7 @@ static int save_sizes(const struct step *step)
 	if (!size || !streq(size, "X"))
 		return journal_save(step->journal, step->plan->name, "buffer_size_kb");
 	for (int cpu = 0; cpu < step->setup->cpu_count; cpu++) {
-		if (lane_buffer_size(step->plan->name, cpu) > 0)
+		if (cpu_buffer_size(step->plan->name, cpu) > 0)
 			TRY(journal_save(step->journal, step->plan->name,
 					 cpu_file(cpu, "buffer_size_kb").text));
 	}
@@ -281,7 +281,7 @@ static int empty_buffer(const struct step *step)
 		return 0;
 	/* That passes over offline CPUs, whose old events may be on another clock. */
 	for (int cpu = 0; cpu < step->setup->cpu_count; cpu++)
-		TRY(lane_discard(step->plan->name, cpu));
+		TRY(cpu_buffer_discard(step->plan->name, cpu));
 	return 0;
 }
 
@@ -365,8 +365,8 @@ static int rehearse(const struct setup *setup, struct journal *journal)
 		return 0;
 	bool periodic = setup->mode == SETUP_RECORD && plan_samples_periodically(setup->plan);
 
-	TRY(clock_log_rehearse(journal,
-			       &(struct clock_request){ setup_clocks(setup, false), periodic }));
+	TRY(setup_sampler_dry_run(journal,
+				  &(struct clock_request){ setup_clocks(setup, false), periodic }));
 	if (setup->mode == SETUP_RECORD)
 		TRY(own_events_hide(setup, journal, "THREADS-OF-THE-RECORDER"));
 	return setup_switch_on(setup, journal);

@@ -2,7 +2,6 @@
 /* Everything that can be known to be wrong with a plan before the kernel is touched. */
 #include <ctype.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/nearest.h"
@@ -14,22 +13,8 @@
 #include "tracefs/events.h"
 #include "tracefs/functions.h"
 
-#define FIRST_PID_NAMESPACE_INODE 0xeffffffcU
 #define SUBBUFFER_PAGE_LIMIT 128
 #define TSC2NSEC "tsc2nsec"
-
-bool tracer_reports_text(const char *tracer)
-{
-	return tracer && (starts_with(tracer, "wakeup") || streq(tracer, "irqsoff") ||
-			  streq(tracer, "preemptoff") || streq(tracer, "preemptirqsoff"));
-}
-
-bool sees_kernel_pids(void)
-{
-	struct stat status;
-
-	return stat("/proc/self/ns/pid", &status) || status.st_ino == FIRST_PID_NAMESPACE_INODE;
-}
 
 static int parse_cpumask(const char *typed, struct cpu_set *set)
 {

@@ -4,6 +4,7 @@
 
 #include "setup/setup.h"
 #include "tracefs/functions.h"
+#include "tracefs/setting.h"
 
 #define FTRACE_ENABLED "/proc/sys/kernel/ftrace_enabled"
 

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "setup/plan.h"
+#include "tracefs/kernel.h"
 
 /* Whether it has only letters, digits and "_*?.". */
 bool function_is_glob(const char *pattern);

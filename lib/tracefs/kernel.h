@@ -7,8 +7,8 @@
 
 #include <limits.h>
 
-#include "base/array.h"
 #include "base/buffer.h"
+#include "base/names.h"
 
 /*
  * Finds tracefs ($TICKTRACE_TRACEFS overrides the search), points libtracefs at it, and checks
@@ -37,22 +37,6 @@ char *kernel_get(const char *instance, const char *file);
 /* As the shell's > and >>. A failure quotes the kernel's explanation, if it logged one. */
 int kernel_write(const char *instance, const char *file, const char *text);
 int kernel_append(const char *instance, const char *file, const char *text);
-
-/* Strings that the list owns. */
-struct names {
-	ARRAY(char *) all;
-};
-
-#define AUTO_NAMES CLEANUP(names_free) struct names
-
-int names_add(struct names *names, const char *name);
-/* Adds the pieces of @text that lie between any of @separators. */
-int names_split(struct names *names, const char *text, const char *separators);
-bool names_have(const struct names *names, const char *name);
-/* Sorts, and drops repeats. */
-void names_sort(struct names *names);
-bool sorted_names_have(const struct names *names, const char *name);
-void names_free(struct names *names);
 
 /* Adds the entries of a directory, sorted: only its directories, or only its files. */
 int kernel_list(const char *instance, const char *directory, bool directories, struct names *into);

@@ -138,3 +138,9 @@ int64_t setting_number(const char *instance, const char *file)
 		return fail_within("%s", kernel_path(instance, "%s", file).text);
 	return number;
 }
+
+bool tracer_reports_text(const char *tracer)
+{
+	return tracer && (starts_with(tracer, "wakeup") || streq(tracer, "irqsoff") ||
+			  streq(tracer, "preemptoff") || streq(tracer, "preemptirqsoff"));
+}

@@ -15,6 +15,9 @@ int setting_write(const char *instance, const char *file, const char *value);
 /* A file that holds a number, such as tracing_on or buffer_size_kb. */
 int64_t setting_number(const char *instance, const char *file);
 
+/* Whether @tracer keeps the worst case that it has seen, which is only to be had as text. */
+bool tracer_reports_text(const char *tracer);
+
 /* Of the buffer that a snapshot swaps with the live one. */
 enum spare_state {
 	SPARE_FREED,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/worker.h"
+#include "base/thread_pool.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/formats_file.h"
+#include "control/formats_file.h"
 
 #include <sys/mman.h>
 

@@ -125,11 +125,11 @@ FILE *recorder_output(const struct recorder *recorder)
 	return recorder->to_stderr ? stderr : stdout;
 }
 
-static int rehearse(const struct recorder *recorder)
+static int print_script(const struct recorder *recorder)
 {
 	AUTO_BUFFER script = {};
 
-	TRY(recording_rehearse(&recorder->plan, &script));
+	TRY(recording_dry_run(&recorder->plan, &script));
 	return write_text(fileno(recorder_output(recorder)), &script, "the commands");
 }
 
@@ -196,7 +196,7 @@ static int start_guard(void *signals)
 int recorder_run(struct recorder *recorder)
 {
 	if (recorder->dry_run)
-		return rehearse(recorder);
+		return print_script(recorder);
 	int daemon_fd = recorder->daemonize ? daemon_begin() : 0;
 
 	TRY(daemon_fd);

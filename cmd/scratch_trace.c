@@ -44,13 +44,13 @@ static int run_with_stdout_on_stderr(struct recorder *recorder)
 }
 
 int scratch_trace_record(struct scratch_trace *scratch, struct recorder *recorder,
-			 bool spare_stdout)
+			 bool reserve_stdout)
 {
 	if (!scratch->holds_signals)
 		scratch->holds_signals = sigprocmask(SIG_BLOCK, NULL, &scratch->usual_signals) == 0;
 	if (!recorder->plan.output)
 		TRY(make_place(scratch, recorder));
-	int status = spare_stdout ? run_with_stdout_on_stderr(recorder) : recorder_run(recorder);
+	int status = reserve_stdout ? run_with_stdout_on_stderr(recorder) : recorder_run(recorder);
 
 	fflush(stdout);
 	return status || recorder->result.path[0] ? status : fail(ENODATA, "nothing was recorded");

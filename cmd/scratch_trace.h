@@ -14,11 +14,12 @@ struct scratch_trace {
 };
 
 /*
- * recorder_run(), into a private temporary file unless the plan names an output. With @spare_stdout
- * the command writes to stderr instead. If it returns 0, the trace is at ->plan.output.
+ * recorder_run(), into a private temporary file unless the plan names an output. With
+ * @reserve_stdout the command writes to stderr instead. If it returns 0, the trace is at
+ * ->plan.output.
  */
 int scratch_trace_record(struct scratch_trace *scratch, struct recorder *recorder,
-			 bool spare_stdout);
+			 bool reserve_stdout);
 
 /* Removes the temporary file, which stays readable if it is open, and lets signals in again. */
 void scratch_trace_remove(struct scratch_trace *scratch);

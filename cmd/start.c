@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* `start` and `set`, which differ only in what they do about the settings that are not named. */
+#include "capture/start.h"
 #include "base/printable.h"
-#include "capture/launch.h"
 #include "recorder.h"
 
 #define FORK_FLAG                                                                                  \
@@ -24,17 +24,17 @@ static const struct flag start_flags[] = {
 
 static const struct flag set_flags[] = { FORK_FLAG, {} };
 
-static int rehearse(const struct recorder *recorder, enum setup_mode mode)
+static int print_script(const struct recorder *recorder, enum setup_mode mode)
 {
 	AUTO_SETUP setup = {};
 	AUTO_BUFFER script = {};
 
 	TRY(setup_check(&setup, &recorder->plan, mode));
-	TRY(setup_rehearse(&setup, &script));
+	TRY(setup_dry_run(&setup, &script));
 	return write_text(fileno(recorder_output(recorder)), &script, "the commands");
 }
 
-static int launch(const struct verb *verb, int argc, char **argv, enum setup_mode mode)
+static int run_in_mode(const struct verb *verb, int argc, char **argv, enum setup_mode mode)
 {
 	AUTO_RECORDER recorder = { .may_remove = mode == SETUP_SET };
 	int first = parse_flags(verb, argc, argv, &recorder);
@@ -47,22 +47,22 @@ static int launch(const struct verb *verb, int argc, char **argv, enum setup_mod
 		return fail(EINVAL,
 			    "--fork needs a command, and does not wait for its exit status");
 	if (recorder.dry_run)
-		return rehearse(&recorder, mode);
+		return print_script(&recorder, mode);
 	AUTO_CLOSE int signals = recorder_catch_signals();
 
 	TRY(signals);
 	return recorder_exit_status(&recorder,
-				    launch_plan(&recorder.plan, mode, signals, &recorder.result));
+				    start_plan(&recorder.plan, mode, signals, &recorder.result));
 }
 
 static int run_start(const struct verb *verb, int argc, char **argv)
 {
-	return launch(verb, argc, argv, SETUP_START);
+	return run_in_mode(verb, argc, argv, SETUP_START);
 }
 
 static int run_set(const struct verb *verb, int argc, char **argv)
 {
-	return launch(verb, argc, argv, SETUP_SET);
+	return run_in_mode(verb, argc, argv, SETUP_SET);
 }
 
 VERB(start) = {

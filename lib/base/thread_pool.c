@@ -9,62 +9,62 @@
 
 #define PATIENCE_NS (500 * NS_PER_MS)
 
-int crew_init(struct crew *crew)
+int thread_pool_init(struct thread_pool *pool)
 {
-	crew->begin_fd = eventfd(0, EFD_CLOEXEC);
-	crew->stop_fd = eventfd(0, EFD_CLOEXEC);
-	crew->failed_fd = eventfd(0, EFD_CLOEXEC);
-	if (crew->begin_fd < 0 || crew->stop_fd < 0 || crew->failed_fd < 0)
+	pool->begin_fd = eventfd(0, EFD_CLOEXEC);
+	pool->stop_fd = eventfd(0, EFD_CLOEXEC);
+	pool->failed_fd = eventfd(0, EFD_CLOEXEC);
+	if (pool->begin_fd < 0 || pool->stop_fd < 0 || pool->failed_fd < 0)
 		return fail_errno("cannot create an eventfd");
 	return 0;
 }
 
-void crew_begin(struct crew *crew)
+void thread_pool_begin(struct thread_pool *pool)
 {
-	eventfd_write(crew->begin_fd, 1);
+	eventfd_write(pool->begin_fd, 1);
 }
 
-void crew_await_begin(const struct crew *crew)
+void thread_pool_await_begin(const struct thread_pool *pool)
 {
-	struct pollfd waits[] = { { crew->begin_fd, POLLIN }, { crew->stop_fd, POLLIN } };
+	struct pollfd waits[] = { { pool->begin_fd, POLLIN }, { pool->stop_fd, POLLIN } };
 
 	TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), -1));
 }
 
-void crew_stop(struct crew *crew)
+void thread_pool_stop(struct thread_pool *pool)
 {
-	crew->stopping = true;
-	eventfd_write(crew->stop_fd, 1);
+	pool->stopping = true;
+	eventfd_write(pool->stop_fd, 1);
 }
 
-void crew_free(struct crew *crew)
+void thread_pool_free(struct thread_pool *pool)
 {
-	close_variable(&crew->begin_fd);
-	close_variable(&crew->stop_fd);
-	close_variable(&crew->failed_fd);
-	buffer_free(&crew->thread_ids);
+	close_variable(&pool->begin_fd);
+	close_variable(&pool->stop_fd);
+	close_variable(&pool->failed_fd);
+	buffer_free(&pool->thread_ids);
 }
 
-void crew_sleep(const struct crew *crew, int64_t ns)
+void thread_pool_sleep(const struct thread_pool *pool, int64_t ns)
 {
 	struct timespec time = timespec_of(ns);
 
 	if (ns > 0)
-		ppoll(&(struct pollfd){ crew->stop_fd, POLLIN }, 1, &time, NULL);
+		ppoll(&(struct pollfd){ pool->stop_fd, POLLIN }, 1, &time, NULL);
 }
 
 static void *run_worker(void *argument)
 {
 	struct worker *worker = argument;
-	struct crew *crew = worker->crew;
+	struct thread_pool *pool = worker->pool;
 
 	worker->id = gettid();
-	buffer_printf(&crew->thread_ids, "%d ", worker->id);
-	worker->refusal = worker_hurry(worker);
+	buffer_printf(&pool->thread_ids, "%d ", worker->id);
+	worker->refusal = worker_raise_priority(worker);
 	sem_post(&worker->ready);
-	if (worker->run(worker->context) < 0 && !atomic_exchange(&crew->failed, true)) {
-		crew->failure = error_save();
-		eventfd_write(crew->failed_fd, 1);
+	if (worker->run(worker->context) < 0 && !atomic_exchange(&pool->failed, true)) {
+		pool->failure = error_save();
+		eventfd_write(pool->failed_fd, 1);
 	}
 	return NULL;
 }
@@ -82,7 +82,7 @@ int worker_start(struct worker *worker, const char *name)
 	TRY(thread_start(&worker->thread, name, run_worker, worker));
 	worker->running = true;
 	while (!becomes_ready(worker))
-		worker_unhurry(worker);
+		worker_reset_priority(worker);
 	return 0;
 }
 
@@ -92,8 +92,9 @@ int worker_check_priority(const struct worker *worker)
 	return errno ? fail_errno("cannot run at real-time priority %d", worker->priority) : 0;
 }
 
-/* Not pthread_setschedparam(): a worker that starved in it would hold worker_unhurry()'s lock. */
-int worker_hurry(const struct worker *worker)
+/* Not pthread_setschedparam(): a worker that starved in it would hold worker_reset_priority()'s
+ * lock. */
+int worker_raise_priority(const struct worker *worker)
 {
 	struct sched_param inherited = {}, wanted = { worker->priority };
 
@@ -103,7 +104,7 @@ int worker_hurry(const struct worker *worker)
 	return sched_setscheduler(worker->id, SCHED_FIFO, &wanted) ? errno : 0;
 }
 
-void worker_unhurry(const struct worker *worker)
+void worker_reset_priority(const struct worker *worker)
 {
 	struct sched_param own;
 
@@ -119,7 +120,7 @@ bool worker_try_join(struct worker *worker)
 		worker->running &&
 		pthread_clockjoin_np(worker->thread, NULL, CLOCK_MONOTONIC, &deadline) == ETIMEDOUT;
 	if (worker->running)
-		worker_unhurry(worker);
+		worker_reset_priority(worker);
 	return !worker->running;
 }
 

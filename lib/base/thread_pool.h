@@ -10,7 +10,7 @@
 #include "base/saved_error.h"
 
 /* Threads that stop together. */
-struct crew {
+struct thread_pool {
 	int begin_fd;  /* readable once tracing is on */
 	int stop_fd;   /* readable once they are to stop */
 	int failed_fd; /* readable once one of them has failed */
@@ -19,19 +19,19 @@ struct crew {
 	struct buffer thread_ids;   /* as words */
 };
 
-int crew_init(struct crew *crew);
-void crew_begin(struct crew *crew);
-void crew_stop(struct crew *crew);
-void crew_free(struct crew *crew);
+int thread_pool_init(struct thread_pool *pool);
+void thread_pool_begin(struct thread_pool *pool);
+void thread_pool_stop(struct thread_pool *pool);
+void thread_pool_free(struct thread_pool *pool);
 
-/* Returns after crew_begin() or crew_stop(). */
-void crew_await_begin(const struct crew *crew);
+/* Returns after thread_pool_begin() or thread_pool_stop(). */
+void thread_pool_await_begin(const struct thread_pool *pool);
 
-/* Sleeps, unless the crew is stopped first. */
-void crew_sleep(const struct crew *crew, int64_t ns);
+/* Sleeps, unless the pool is stopped first. */
+void thread_pool_sleep(const struct thread_pool *pool, int64_t ns);
 
 struct worker {
-	struct crew *crew;
+	struct thread_pool *pool;
 	int (*run)(void *context);
 	void *context;
 	int priority; /* in SCHED_FIFO; it keeps an inherited one that is higher */
@@ -53,15 +53,15 @@ int worker_check_priority(const struct worker *worker);
  * worker sleeps. One that runs may be in a spare moment of a busy CPU, holding a PREEMPT_RT
  * spinlock: it would then get no more such moments, and could not be moved.
  */
-int worker_hurry(const struct worker *worker);
+int worker_raise_priority(const struct worker *worker);
 
 /*
  * For a worker that does not get to run: gives it the caller's scheduling. While real-time tasks
  * take every CPU, the kernel spares time for ordinary threads, but none for a lower priority.
  */
-void worker_unhurry(const struct worker *worker);
+void worker_reset_priority(const struct worker *worker);
 
-/* Waits for a moment. A worker that has not ended by then gets worker_unhurry(). */
+/* Waits for a moment. A worker that has not ended by then gets worker_reset_priority(). */
 bool worker_try_join(struct worker *worker);
 
 void worker_join(struct worker *worker);

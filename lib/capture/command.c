@@ -13,7 +13,7 @@
 
 #include "base/log.h"
 #include "base/monotonic.h"
-#include "capture/keeper.h"
+#include "capture/supervisor.h"
 
 #define EXIT_CANNOT_START 127
 #define GREETING_PATIENCE_NS (4 * NS_PER_SEC)
@@ -33,14 +33,14 @@ struct command {
 	char *const *argv;
 	char *program;
 	struct identity user;
-	bool outlives_keeper;
+	bool outlives_supervisor;
 	const struct placement *placement;
-	pid_t pid, keeper, reaper;
-	int64_t end_deadline; /* 0 until the keeper has been told to leave */
-	int channel;	      /* to the keeper */
+	pid_t pid, supervisor, reaper;
+	int64_t end_deadline; /* 0 until the supervisor has been told to leave */
+	int channel;	      /* to the supervisor */
 	int gate;	      /* to the command, until its exec closes it */
 	int status;
-	bool lost_keeper, lost_reaper;
+	bool lost_supervisor, lost_reaper;
 };
 
 static bool can_run(const char *path)
@@ -125,7 +125,7 @@ struct command *command_prepare(const struct plan *plan, const struct placement 
 	if (!command)
 		return NULL;
 	*command = (struct command){ plan->command,
-				     .outlives_keeper = plan->detach_command,
+				     .outlives_supervisor = plan->detach_command,
 				     .placement = placement,
 				     .channel = -1,
 				     .gate = -1,
@@ -149,8 +149,8 @@ __attribute__((noreturn)) static void run_command(const struct command *command,
 	sigset_t no_signal;
 	char go;
 
-	/* For when the keeper is killed too. A change of user clears it, so it comes after. */
-	if (!command->outlives_keeper)
+	/* For when the supervisor is killed too. A change of user clears it, so it comes after. */
+	if (!command->outlives_supervisor)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (read(gate, &go, 1) != 1)
 		_exit(EXIT_CANNOT_START);
@@ -178,8 +178,9 @@ static pid_t fork_as_subreaper(void)
 }
 
 /* @theirs are the far ends of ->channel and ->gate. */
-__attribute__((noreturn)) static void
-run_keepers(const struct command *command, const int theirs[2], int maps_fd, bool maps_of_children)
+__attribute__((noreturn)) static void run_supervisors(const struct command *command,
+						      const int theirs[2], int maps_fd,
+						      bool maps_of_children)
 {
 	sigset_t every_signal;
 
@@ -188,14 +189,14 @@ run_keepers(const struct command *command, const int theirs[2], int maps_fd, boo
 	signal(SIGCHLD, SIG_DFL);
 	close(command->channel);
 	close(command->gate);
-	pid_t keeper = fork_as_subreaper();
+	pid_t supervisor = fork_as_subreaper();
 
-	if (keeper)
-		keeper_stand_by(theirs[0], keeper);
+	if (supervisor)
+		reaper_run(theirs[0], supervisor);
 	pid_t pid = fork_as_subreaper();
 
 	if (pid)
-		keeper_run(theirs[0], pid, maps_fd, maps_of_children);
+		supervisor_run(theirs[0], pid, maps_fd, maps_of_children);
 	run_command(command, theirs[1]);
 }
 
@@ -210,7 +211,7 @@ static int open_pair(int *ours, int *theirs)
 	return 0;
 }
 
-static int fork_keeper(struct command *command, int maps_fd, bool maps_of_children)
+static int fork_supervisor(struct command *command, int maps_fd, bool maps_of_children)
 {
 	AUTO_CLOSE int channel = -1;
 	AUTO_CLOSE int gate = -1;
@@ -220,7 +221,7 @@ static int fork_keeper(struct command *command, int maps_fd, bool maps_of_childr
 	pid_t reaper = fork();
 
 	if (reaper == 0)
-		run_keepers(command, (int[]){ channel, gate }, maps_fd, maps_of_children);
+		run_supervisors(command, (int[]){ channel, gate }, maps_fd, maps_of_children);
 	if (reaper < 0)
 		return fail_errno("cannot start a process");
 	command->reaper = reaper;
@@ -244,13 +245,13 @@ static ssize_t receive_by(int64_t deadline, int fd, void *into, size_t size)
 
 int command_spawn(struct command *command, int maps_fd, bool maps_of_children)
 {
-	struct keeper_greeting greeting;
+	struct supervisor_greeting greeting;
 
-	TRY(fork_keeper(command, maps_fd, maps_of_children));
+	TRY(fork_supervisor(command, maps_fd, maps_of_children));
 	if (receive_by(monotonic_ns() + GREETING_PATIENCE_NS, command->channel, &greeting,
 		       sizeof(greeting)) != sizeof(greeting))
 		return fail(EAGAIN, "cannot start a process");
-	command->keeper = greeting.keeper;
+	command->supervisor = greeting.supervisor;
 	if (greeting.command < 0)
 		return fail(-greeting.command, "cannot watch over %s: %s", command->argv[0],
 			    strerror(-greeting.command));
@@ -263,9 +264,9 @@ pid_t command_pid(const struct command *command)
 	return command ? command->pid : 0;
 }
 
-pid_t command_keeper(const struct command *command)
+pid_t command_supervisor(const struct command *command)
 {
-	return command->keeper;
+	return command->supervisor;
 }
 
 int command_release(struct command *command)
@@ -287,22 +288,22 @@ int command_fd(const struct command *command)
 
 int command_status(struct command *command)
 {
-	int status = KEEPER_WAS_KILLED;
+	int status = SUPERVISOR_WAS_KILLED;
 	ssize_t got =
 		command->status < 0 ? receive_by(0, command->channel, &status, sizeof(status)) : -1;
 
 	if (got < 0)
 		return command->status;
-	command->lost_keeper = status == KEEPER_WAS_KILLED;
+	command->lost_supervisor = status == SUPERVISOR_WAS_KILLED;
 	command->lost_reaper = got == 0;
-	/* The keeper takes the command along. */
-	command->status = command->lost_keeper ? W_EXITCODE(0, SIGKILL) : status;
+	/* The supervisor takes the command along. */
+	command->status = command->lost_supervisor ? W_EXITCODE(0, SIGKILL) : status;
 	return command->status;
 }
 
 int command_check(const struct command *command)
 {
-	if (!command || !command->lost_keeper)
+	if (!command || !command->lost_supervisor)
 		return 0;
 	return fail(ECHILD, "tt-keeper was killed, which ended %s%s", command->argv[0],
 		    command->lost_reaper ? "; so was tt-reaper, and what that started may still run"
@@ -313,15 +314,15 @@ void command_end(struct command *command, bool leave_running)
 {
 	if (!command || command->end_deadline)
 		return;
-	command->end_deadline = monotonic_ns() + KEEPER_PATIENCE_NS + LEAVING_MARGIN_NS;
+	command->end_deadline = monotonic_ns() + SUPERVISOR_PATIENCE_NS + LEAVING_MARGIN_NS;
 	if (leave_running)
 		send(command->channel, "", 1, MSG_NOSIGNAL);
 	close_variable(&command->gate);
 	shutdown(command->channel, SHUT_WR);
 }
 
-/* Whether the keeper and the reaper have both gone by @deadline. */
-static bool await_keepers(const struct command *command, int64_t deadline)
+/* Whether the supervisor and the reaper have both gone by @deadline. */
+static bool await_supervisors(const struct command *command, int64_t deadline)
 {
 	ssize_t got;
 
@@ -333,14 +334,14 @@ static bool await_keepers(const struct command *command, int64_t deadline)
 
 static void wait_for_end(const struct command *command)
 {
-	if (await_keepers(command, command->end_deadline)) {
+	if (await_supervisors(command, command->end_deadline)) {
 		TEMP_FAILURE_RETRY(waitpid(command->reaper, NULL, 0));
 		return;
 	}
 	/* It may have been stopped. The reaper ends the rest, without our waiting for it. */
 	log_warning("tt-keeper does not answer, so %s may run for a moment longer",
 		    command->argv[0]);
-	kill(command->keeper ?: command->reaper, SIGKILL);
+	kill(command->supervisor ?: command->reaper, SIGKILL);
 	kill(command->reaper, SIGCONT);
 }
 

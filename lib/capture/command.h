@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The command that a plan runs. Between it and us stands a keeper process, which ends the command
- * and all that it started if we go away, however that happens.
+ * The command that a plan runs. Between it and us stands a supervisor process, which ends the
+ * command and all that it started if we go away, however that happens.
  */
 #pragma once
 
@@ -26,7 +26,7 @@ struct command *command_prepare(const struct plan *plan, const struct placement 
 int command_spawn(struct command *command, int maps_fd, bool maps_of_children);
 
 pid_t command_pid(const struct command *command);
-pid_t command_keeper(const struct command *command);
+pid_t command_supervisor(const struct command *command);
 
 /* Lets it run. Fails if it cannot start. */
 int command_release(struct command *command);
@@ -43,7 +43,8 @@ static inline bool command_ran_its_course(int status)
 	return status >= 0 && WIFEXITED(status);
 }
 
-/* After command_status(): fails if what ended the command was its keeper's death. Accepts NULL. */
+/* After command_status(): fails if what ended the command was its supervisor's death. Accepts NULL.
+ */
 int command_check(const struct command *command);
 
 /*

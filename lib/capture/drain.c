@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "capture/catch_up.h"
-#include "capture/lane.h"
+#include "capture/cpu_reader.h"
 #include "clock/host_clocks.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/kernel_tasks.h"
@@ -25,16 +25,16 @@
 struct drainer {
 	struct drain *drain;
 	struct worker worker;
-	struct conduit conduit;
-	ARRAY(struct lane) lanes;
-	struct pollfd *waits; /* one for each lane, and the crew's stop */
+	struct splice_pipe pipe;
+	ARRAY(struct cpu_reader) readers;
+	struct pollfd *waits; /* one for each reader, and the pool's stop */
 	struct catch_up catch_up;
 };
 
 struct drain {
 	struct session *session;
 	const struct plan *plan;
-	struct crew *crew;
+	struct thread_pool *pool;
 	struct cpu_set quiet_cpus;
 	_Atomic uint64_t bytes;
 	_Atomic int64_t room;
@@ -43,33 +43,33 @@ struct drain {
 };
 
 /* Asking the kernel about losses costs as much as a small move, so only a large one is a reason. */
-static void check_pace(struct drainer *drainer, const struct lane *lane, uint64_t moved)
+static void check_pace(struct drainer *drainer, const struct cpu_reader *reader, uint64_t moved)
 {
-	const char *instance = drainer->drain->session->instances.items[lane->instance].name;
+	const char *instance = drainer->drain->session->instances.items[reader->instance].name;
 
-	if (moved && moved >= MIN(drainer->conduit.size, lane->buffer_size / 2))
-		catch_up_if_losing(&drainer->catch_up, instance, lane->cpu);
+	if (moved && moved >= MIN(drainer->pipe.size, reader->buffer_size / 2))
+		catch_up_if_losing(&drainer->catch_up, instance, reader->cpu);
 }
 
-/* Takes a turn at each lane, so that a flood on one does not starve the others. */
-static ssize_t pump_lanes(struct drainer *drainer)
+/* Takes a turn at each reader, so that a flood on one does not starve the others. */
+static ssize_t read_full_pages(struct drainer *drainer)
 {
 	struct drain *drain = drainer->drain;
 	ssize_t total = 0;
 
-	array_for_each(lane, &drainer->lanes) {
+	array_for_each(reader, &drainer->readers) {
 		int64_t room = drain->room;
 
 		if (room <= 0)
 			return session_fail_full(drain->session);
-		ssize_t moved = lane_pump(lane, &drainer->conduit, room / drain->count);
+		ssize_t moved = cpu_reader_splice(reader, &drainer->pipe, room / drain->count);
 
 		if (moved < 0)
 			return moved;
-		check_pace(drainer, lane, moved);
+		check_pace(drainer, reader, moved);
 		total += moved;
 		drain->bytes += moved;
-		if (!lane->size_limit)
+		if (!reader->size_limit)
 			drain->room -= moved;
 	}
 	return total;
@@ -84,24 +84,24 @@ static int prepare_waits(struct drainer *drainer, bool was_busy)
 	int timeout_ms = catch_up_beat(&drainer->catch_up) ? CATCH_UP_BEAT_MS : IDLE_WAIT_MS;
 	struct pollfd *wait = drainer->waits;
 
-	array_for_each(lane, &drainer->lanes) {
-		bool is_quiet = cpu_set_has(&drainer->drain->quiet_cpus, lane->cpu);
-		int fill_ms = (int)MAX(lane->buffer_size / FLOOD_BYTES_PER_MS, 1);
+	array_for_each(reader, &drainer->readers) {
+		bool is_quiet = cpu_set_has(&drainer->drain->quiet_cpus, reader->cpu);
+		int fill_ms = (int)MAX(reader->buffer_size / FLOOD_BYTES_PER_MS, 1);
 
-		*wait++ = (struct pollfd){ is_quiet ? -1 : lane->source, POLLIN };
+		*wait++ = (struct pollfd){ is_quiet ? -1 : reader->source, POLLIN };
 		if (is_quiet)
 			timeout_ms = was_busy ? 0
 					      : MIN(timeout_ms,
-						    lane->buffer_size ? fill_ms : ABSENT_WAIT_MS);
+						    reader->buffer_size ? fill_ms : ABSENT_WAIT_MS);
 	}
-	*wait = (struct pollfd){ drainer->drain->crew->stop_fd, POLLIN };
+	*wait = (struct pollfd){ drainer->drain->pool->stop_fd, POLLIN };
 	return timeout_ms;
 }
 
 /* Returns whether the kernel says that there are pages to take. */
 static bool wait_for_pages(struct drainer *drainer, bool was_busy)
 {
-	size_t count = drainer->lanes.count;
+	size_t count = drainer->readers.count;
 	struct pollfd *waits = drainer->waits;
 	bool ready = false;
 
@@ -121,12 +121,12 @@ static int run_drainer(void *context)
 {
 	struct drainer *drainer = context;
 	const struct plan *plan = drainer->drain->plan;
-	struct crew *crew = drainer->drain->crew;
+	struct thread_pool *pool = drainer->drain->pool;
 	bool was_woken = false;
 
-	crew_await_begin(crew);
-	while (!crew->stopping) {
-		ssize_t moved = pump_lanes(drainer);
+	thread_pool_await_begin(pool);
+	while (!pool->stopping) {
+		ssize_t moved = read_full_pages(drainer);
 
 		if (moved < 0)
 			return (int)moved;
@@ -138,29 +138,29 @@ static int run_drainer(void *context)
 			continue;
 		}
 		if (plan->sleep_us > 0) {
-			crew_sleep(crew, moved ? 0 : plan->sleep_us * NS_PER_US);
+			thread_pool_sleep(pool, moved ? 0 : plan->sleep_us * NS_PER_US);
 			continue;
 		}
 		if (was_woken && !moved)
-			crew_sleep(crew, FALSE_ALARM_PAUSE_NS);
-		was_woken = wait_for_pages(drainer, (size_t)moved >= drainer->conduit.size);
+			thread_pool_sleep(pool, FALSE_ALARM_PAUSE_NS);
+		was_woken = wait_for_pages(drainer, (size_t)moved >= drainer->pipe.size);
 	}
 	return 0;
 }
 
-static int add_lanes(struct drainer *drainer, int cpu)
+static int add_readers(struct drainer *drainer, int cpu)
 {
 	struct session *session = drainer->drain->session;
 
 	array_for_each(instance, &session->instances) {
 		if (instance->kind != KIND_PAGES)
 			continue;
-		struct lane *lane = array_push(&drainer->lanes);
+		struct cpu_reader *reader = array_push(&drainer->readers);
 
-		if (!lane)
+		if (!reader)
 			return -ENOMEM;
-		TRY(session_open_lane(session, instance, cpu, false, lane));
-		lane->buffer_size = cpu_buffer_size(instance->name, cpu);
+		TRY(session_open_cpu_reader(session, instance, cpu, false, reader));
+		reader->buffer_size = cpu_buffer_size(instance->name, cpu);
 	}
 	return 0;
 }
@@ -174,29 +174,29 @@ static int start_drainer(struct drain *drain, size_t index)
 	/* Not if the user has set the pace, nor if the thread's own events could keep it busy. */
 	drainer->catch_up.wanted = !drain->plan->sleep_us && !drain->plan->busy_poll &&
 				   !drain->plan->trace_recorder && sees_kernel_pids();
-	TRY(conduit_open(&drainer->conduit));
+	TRY(splice_pipe_open(&drainer->pipe));
 	for (size_t cpu = index; cpu < (size_t)drain->session->cpu_count; cpu += drain->count)
-		TRY(add_lanes(drainer, (int)cpu));
-	drainer->waits = allocate(drainer->lanes.count + 1, sizeof(*drainer->waits));
+		TRY(add_readers(drainer, (int)cpu));
+	drainer->waits = allocate(drainer->readers.count + 1, sizeof(*drainer->waits));
 	if (!drainer->waits)
 		return -ENOMEM;
-	if (!drainer->lanes.count)
+	if (!drainer->readers.count)
 		return 0;
 	snprintf(name, sizeof(name), "ticktrace/%zu", index);
-	drainer->worker = (struct worker){ drain->crew, run_drainer, drainer,
+	drainer->worker = (struct worker){ drain->pool, run_drainer, drainer,
 					   .priority = (int)drain->plan->priority };
 	TRY(worker_start(&drainer->worker, name));
 	return worker_check_priority(&drainer->worker);
 }
 
-struct drain *drain_open(struct session *session, const struct plan *plan, struct crew *crew)
+struct drain *drain_open(struct session *session, const struct plan *plan, struct thread_pool *pool)
 {
 	size_t count = MIN(session->cpu_count, THREAD_LIMIT);
 	struct drain *drain = allocate(1, sizeof(*drain) + count * sizeof(struct drainer));
 
 	if (!drain)
 		return NULL;
-	*drain = (struct drain){ session, plan, crew, host_quiet_cpus(), .count = count };
+	*drain = (struct drain){ session, plan, pool, host_quiet_cpus(), .count = count };
 	int result = 0;
 
 	drain_check_room(drain);
@@ -204,7 +204,7 @@ struct drain *drain_open(struct session *session, const struct plan *plan, struc
 		result = start_drainer(drain, i);
 	if (result == 0)
 		return drain;
-	crew_stop(crew);
+	thread_pool_stop(pool);
 	drain_close(drain);
 	return NULL;
 }
@@ -239,10 +239,10 @@ void drain_close(struct drain *drain)
 		do {
 			catch_up_release(&drainer->catch_up, true);
 		} while (!worker_try_join(&drainer->worker));
-		array_for_each(lane, &drainer->lanes)
-			lane_close(lane);
-		array_free(&drainer->lanes);
-		conduit_close(&drainer->conduit);
+		array_for_each(reader, &drainer->readers)
+			cpu_reader_close(reader);
+		array_free(&drainer->readers);
+		splice_pipe_close(&drainer->pipe);
 		free(drainer->waits);
 	}
 	free(drain);

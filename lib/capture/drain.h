@@ -7,8 +7,9 @@
 
 struct drain;
 
-/* Opens every CPU of the session's instances. The threads wait for crew_begin(). */
-struct drain *drain_open(struct session *session, const struct plan *plan, struct crew *crew);
+/* Opens every CPU of the session's instances. The threads wait for thread_pool_begin(). */
+struct drain *drain_open(struct session *session, const struct plan *plan,
+			 struct thread_pool *pool);
 
 /* Works out anew how much the disk has room for. Draining fails when that is used up. */
 void drain_check_room(struct drain *drain);
@@ -18,5 +19,5 @@ void drain_check_progress(struct drain *drain);
 
 uint64_t drain_bytes(const struct drain *drain);
 
-/* Call crew_stop() first. Accepts NULL. */
+/* Call thread_pool_stop() first. Accepts NULL. */
 void drain_close(struct drain *drain);

@@ -5,7 +5,7 @@
 
 #include "base/io.h"
 #include "base/log.h"
-#include "capture/feasible.h"
+#include "capture/file_check.h"
 #include "capture/placement.h"
 #include "capture/starvation.h"
 #include "file/header.h"
@@ -67,7 +67,7 @@ static int hint_at_others(const struct names *chosen, int cpu_count)
 	return 0;
 }
 
-static const struct plan_instance *find_wishes(const struct plan *plan, const char *name)
+static const struct plan_instance *find_planned(const struct plan *plan, const char *name)
 {
 	static const struct plan_instance none;
 
@@ -81,23 +81,23 @@ static const struct plan_instance *find_wishes(const struct plan *plan, const ch
 static int add_instance(struct session *session, const struct extraction *extraction,
 			const char *name)
 {
-	const struct plan_instance *wishes = find_wishes(extraction->plan, name);
+	const struct plan_instance *planned = find_planned(extraction->plan, name);
 	AUTO_FREE char *tracer = kernel_get(name, "current_tracer");
 	struct kernel_path file;
 	const char *value;
 
 	if (!tracer)
 		return error_code();
-	if (wishes->tracer && !streq(wishes->tracer, tracer))
-		return fail(EINVAL, "-p %s: the tracer of %s is %s", wishes->tracer,
+	if (planned->tracer && !streq(planned->tracer, tracer))
+		return fail(EINVAL, "-p %s: the tracer of %s is %s", planned->tracer,
 			    kernel_label(name).text, tracer);
 	TRY(journal_claim_instance(session->journal, name));
-	array_for_each(option, &wishes->options.all) {
+	array_for_each(option, &planned->options.all) {
 		TRY(setup_find_option(*option, &file, &value));
 		TRY(journal_set(session->journal, name, file.text, value));
 	}
 	if (!extraction->snapshot && !tracer_reports_text(tracer) &&
-	    spare_state(name) == SPARE_IN_USE)
+	    snapshot_state(name) == SNAPSHOT_IN_USE)
 		log_warning("a snapshot has taken events out of %s; -s extracts them",
 			    kernel_label(name).text);
 	if (extraction->plan->tsc2nsec)
@@ -128,7 +128,7 @@ static int extract(struct session *session, const struct extraction *extraction,
 	TRY(journal_note(session->journal, "all_formats", "", "1"));
 	array_for_each(name, &chosen->all)
 		TRY(add_instance(session, extraction, *name));
-	TRY(feasible_for_session(session, extraction->plan));
+	TRY(file_check_session(session, extraction->plan));
 	if (chosen->all.count == 1 && !chosen->all.items[0][0])
 		TRY(hint_at_others(chosen, session->cpu_count));
 	TRY(copy_start_samples(session));
@@ -136,7 +136,7 @@ static int extract(struct session *session, const struct extraction *extraction,
 		session, (struct clock_request){ .housekeeping = extraction->plan->housekeeping }));
 	TRY(clock_log_round(&session->clocks, ROUND_EVERY_CPU));
 	TRY(session_set_phase(session, PHASE_TRACING));
-	TRY(session_seal(session));
+	TRY(session_drain_rest(session));
 	/* A second round puts even the events that came meanwhile between two samples. */
 	return clock_log_round(&session->clocks, ROUND_EVERY_CPU);
 }
@@ -156,6 +156,6 @@ int extract_buffers(const struct extraction *extraction, const struct progress *
 		return error_code();
 	TRY(choose_instances(extraction, &chosen));
 	TRY(session_check(extraction->plan));
-	return session_conclude(&session, UNDO_ALL, extract(&session, extraction, &chosen),
-				progress, result);
+	return session_finish(&session, UNDO_ALL, extract(&session, extraction, &chosen), progress,
+			      result);
 }

@@ -7,7 +7,7 @@
 #define USUAL_EVENT_SIZE 128
 #define CPUS_NAMED_LIMIT 16
 
-int tally_add(struct tally *tally, const struct cpu_outcome *outcome)
+int event_counts_add(struct event_counts *counts, const struct cpu_outcome *outcome)
 {
 	const struct cpu_stats *stats = &outcome->stats;
 	uint64_t in_kernel = stats->overwritten + stats->dropped;
@@ -18,23 +18,23 @@ int tally_add(struct tally *tally, const struct cpu_outcome *outcome)
 				      ? howmany(outcome->bytes, outcome->events)
 				      : USUAL_EVENT_SIZE;
 
-	tally->events += outcome->events;
-	tally->bytes += outcome->bytes;
-	tally->in_kernel += in_kernel;
-	tally->unsaved += unsaved;
-	tally->cut += cut;
-	tally->worst_bytes = MAX(tally->worst_bytes, in_kernel * event_size);
+	counts->events += outcome->events;
+	counts->bytes += outcome->bytes;
+	counts->in_kernel += in_kernel;
+	counts->unsaved += unsaved;
+	counts->cut += cut;
+	counts->worst_bytes = MAX(counts->worst_bytes, in_kernel * event_size);
 	if (!in_kernel && !cut && !unsaved)
 		return 0;
 	struct cpu_loss loss = { outcome->cpu, stats->overwritten + cut, stats->dropped + unsaved };
 
-	return array_append(&tally->losses.cpus, loss);
+	return array_append(&counts->losses.cpus, loss);
 }
 
 /* An eighth more, since no two runs are alike, and rounded up to a number that is easy to type. */
-uint64_t tally_sufficient_kb(const struct tally *tally, uint64_t buffer_kb)
+uint64_t event_counts_sufficient_kb(const struct event_counts *counts, uint64_t buffer_kb)
 {
-	uint64_t kb = (buffer_kb + howmany(tally->worst_bytes, 1024)) * 9 / 8, unit = 1;
+	uint64_t kb = (buffer_kb + howmany(counts->worst_bytes, 1024)) * 9 / 8, unit = 1;
 
 	while (kb / unit >= 100)
 		unit *= 10;
@@ -52,23 +52,24 @@ static void add_cpus(struct buffer *line, const struct losses *losses)
 	buffer_add_text(line, losses->cpus.count > CPUS_NAMED_LIMIT ? ", ...)" : ")");
 }
 
-void tally_report(const struct tally *tally, const char *instance, uint64_t buffer_kb)
+void event_counts_log(const struct event_counts *counts, const char *instance, uint64_t buffer_kb)
 {
 	AUTO_BUFFER line = {};
 
-	if (!tally->losses.cpus.count)
+	if (!counts->losses.cpus.count)
 		return;
 	buffer_printf(&line, "lost %" PRIu64 " events of %s",
-		      tally->in_kernel + tally->unsaved + tally->cut, kernel_label(instance).text);
-	add_cpus(&line, &tally->losses);
-	if (tally->cut)
-		buffer_printf(&line, "; -m cut off the oldest %" PRIu64, tally->cut);
-	if (tally->unsaved)
+		      counts->in_kernel + counts->unsaved + counts->cut,
+		      kernel_label(instance).text);
+	add_cpus(&line, &counts->losses);
+	if (counts->cut)
+		buffer_printf(&line, "; -m cut off the oldest %" PRIu64, counts->cut);
+	if (counts->unsaved)
 		buffer_printf(&line, "; %" PRIu64 " could not be saved, or went to another reader",
-			      tally->unsaved);
-	if (tally->in_kernel)
+			      counts->unsaved);
+	if (counts->in_kernel)
 		buffer_printf(&line,
 			      "; its buffer was full, and -b %" PRIu64 " would have sufficed",
-			      tally_sufficient_kb(tally, buffer_kb));
+			      event_counts_sufficient_kb(counts, buffer_kb));
 	log_error("%s", buffer_text(&line));
 }

@@ -6,7 +6,7 @@
 #include "tracefs/cpu_stats.h"
 
 /* What became of the events of one instance. */
-struct tally {
+struct event_counts {
 	struct losses losses;
 	uint64_t events, bytes; /* in the file */
 	uint64_t in_kernel;	/* lost because its buffer was full */
@@ -22,10 +22,10 @@ struct cpu_outcome {
 	bool size_limited;
 };
 
-int tally_add(struct tally *tally, const struct cpu_outcome *outcome);
+int event_counts_add(struct event_counts *counts, const struct cpu_outcome *outcome);
 
 /* A size in KiB at which the buffer would have held all that was lost from it. */
-uint64_t tally_sufficient_kb(const struct tally *tally, uint64_t buffer_kb);
+uint64_t event_counts_sufficient_kb(const struct event_counts *counts, uint64_t buffer_kb);
 
 /* Logs the losses, if there are any, as errors: no -q hides them. */
-void tally_report(const struct tally *tally, const char *instance, uint64_t buffer_kb);
+void event_counts_log(const struct event_counts *counts, const char *instance, uint64_t buffer_kb);

@@ -7,21 +7,21 @@
 #include "base/file_limit.h"
 #include "base/log.h"
 #include "base/monotonic.h"
+#include "capture/clock_thread.h"
 #include "capture/command.h"
 #include "capture/drain.h"
-#include "capture/feasible.h"
+#include "capture/file_check.h"
+#include "capture/instance_watch.h"
 #include "capture/proc_maps.h"
-#include "capture/spare.h"
+#include "capture/snapshot.h"
 #include "capture/starvation.h"
-#include "capture/ticker.h"
-#include "capture/watch.h"
 #include "setup/own_events.h"
 #include "setup/setup.h"
 #include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
 
 /* How often samples are saved, and the disk's room and the table of task names are looked at. */
-#define HOUSEKEEPING_NS (100 * NS_PER_MS)
+#define CHORE_INTERVAL_NS (100 * NS_PER_MS)
 #define RATE_BASELINE_US 10000
 
 struct recording {
@@ -33,11 +33,11 @@ struct recording {
 	struct session session;
 	struct command *command;
 	struct drain *drain;
-	struct watch *_Atomic watch;
-	struct crew crew;
-	struct ticker ticker;
-	struct worker steward;
-	struct buffer samples; /* on their way from the ticker */
+	struct instance_watch *_Atomic watch;
+	struct thread_pool pool;
+	struct clock_thread clock_thread;
+	struct worker chore_thread;
+	struct buffer samples; /* on their way from the clock_thread */
 	int maps_fd;
 	int64_t start_time;
 	bool raised_file_limit;
@@ -49,17 +49,17 @@ static int pass_samples_on(struct recording *recording, bool is_last)
 {
 	const struct plan_reader *reader = &recording->plan->reader;
 
-	ticker_take(&recording->ticker, &recording->samples);
+	clock_thread_take(&recording->clock_thread, &recording->samples);
 	if (reader->read)
 		return reader->read(buffer_span(&recording->samples), is_last, reader->context);
 	return clock_log_write(&recording->session.clocks, buffer_span(&recording->samples));
 }
 
-static int keep_house(struct recording *recording)
+static int check_on_draining(struct recording *recording)
 {
 	struct session *session = &recording->session;
 
-	ticker_check_progress(&recording->ticker);
+	clock_thread_check_progress(&recording->clock_thread);
 	drain_check_progress(recording->drain);
 	drain_check_room(recording->drain);
 	return name_log_is_due(&session->names) ? name_log_update(&session->names, &session->spool)
@@ -67,19 +67,19 @@ static int keep_house(struct recording *recording)
 }
 
 /* The thread for all that is periodic and may block. */
-static int run_steward(void *context)
+static int run_chores(void *context)
 {
 	struct recording *recording = context;
 
-	ticker_await_samples(&recording->ticker);
-	while (!recording->crew.stopping) {
+	clock_thread_await_samples(&recording->clock_thread);
+	while (!recording->pool.stopping) {
 		TRY(pass_samples_on(recording, false));
-		watch_check(recording->watch, WATCH_TRACING);
+		instance_watch_check(recording->watch, WATCH_TRACING);
 		if (recording->drain) {
-			TRY(keep_house(recording));
-			crew_sleep(&recording->crew, HOUSEKEEPING_NS);
+			TRY(check_on_draining(recording));
+			thread_pool_sleep(&recording->pool, CHORE_INTERVAL_NS);
 		} else {
-			ticker_await_samples(&recording->ticker);
+			clock_thread_await_samples(&recording->clock_thread);
 		}
 	}
 	return 0;
@@ -105,7 +105,7 @@ static int check_recording(const struct plan *plan, struct setup *setup)
 		return fail(EINVAL, "--proc-map needs a command, or -P");
 	TRY(setup_check(setup, plan, SETUP_RECORD));
 	TRY(session_check(plan));
-	return feasible_for_setup(setup);
+	return file_check_setup(setup);
 }
 
 static void save_maps_of_pids(const struct recording *recording)
@@ -137,21 +137,21 @@ static int add_instances(struct recording *recording)
 {
 	struct session *session = &recording->session;
 
-	TRY(spare_hold(session, true));
+	TRY(snapshot_suspend_triggers(session, true));
 	array_for_each(instance, &recording->setup.instances) {
 		AUTO_BUFFER description = {};
 
 		if (!tracer_reports_text(instance->plan->tracer))
-			TRY(spare_begin(session, instance->name,
-					plan_takes_snapshots(instance->plan) &&
-						!recording->plan->keep_setup));
+			TRY(snapshot_begin(session, instance->name,
+					   plan_takes_snapshots(instance->plan) &&
+						   !recording->plan->keep_setup));
 		setup_describe(&recording->setup, instance, &description);
 		if (instance->tsc2nsec)
 			TRY(journal_note(session->journal, "tsc2nsec", instance->name, "1"));
 		TRY(session_add_instance(session, instance->name, KIND_PAGES,
 					 buffer_text(&description)));
 	}
-	return spare_hold(session, false);
+	return snapshot_suspend_triggers(session, false);
 }
 
 static int open_reader(struct recording *recording)
@@ -170,7 +170,7 @@ static int open_reader(struct recording *recording)
 
 static int open_drain(struct recording *recording)
 {
-	recording->drain = drain_open(&recording->session, recording->plan, &recording->crew);
+	recording->drain = drain_open(&recording->session, recording->plan, &recording->pool);
 	return recording->drain ? 0 : error_code();
 }
 
@@ -178,40 +178,40 @@ static int open_drain(struct recording *recording)
  * The least real-time priority keeps a busy machine from widening the bound, where it is allowed. A
  * latency tracer would take such a thread for the task to report on.
  */
-static int start_ticker(struct recording *recording)
+static int start_clock_thread(struct recording *recording)
 {
-	bool may_hurry = true;
+	bool may_be_real_time = true;
 
-	recording->ticker = (struct ticker){ recording->session.clocks.sampler,
-					     round_interval_ns(recording->plan) };
+	recording->clock_thread = (struct clock_thread){ recording->session.clocks.sampler,
+							 round_interval_ns(recording->plan) };
 	array_for_each(instance, &recording->session.instances)
-		may_hurry = may_hurry && instance->kind != KIND_TEXT;
-	int priority = may_hurry ? (int)recording->plan->priority ?: 1 : 0;
+		may_be_real_time = may_be_real_time && instance->kind != KIND_TEXT;
+	int priority = may_be_real_time ? (int)recording->plan->priority ?: 1 : 0;
 
-	TRY(ticker_start(&recording->ticker, &recording->crew, priority));
-	if (worker_check_priority(&recording->ticker.worker) < 0)
+	TRY(clock_thread_start(&recording->clock_thread, &recording->pool, priority));
+	if (worker_check_priority(&recording->clock_thread.worker) < 0)
 		log_info("%s", error_message());
 	return 0;
 }
 
 static int start_threads(struct recording *recording)
 {
-	struct crew *crew = &recording->crew;
+	struct thread_pool *pool = &recording->pool;
 
 	TRY(recording->plan->reader.open ? open_reader(recording) : open_drain(recording));
-	TRY(start_ticker(recording));
-	recording->steward = (struct worker){ crew, run_steward, recording };
+	TRY(start_clock_thread(recording));
+	recording->chore_thread = (struct worker){ pool, run_chores, recording };
 	if (!recording->drain)
-		recording->steward.priority = (int)recording->plan->priority;
-	TRY(worker_start(&recording->steward, "ticktrace/chore"));
-	TRY(worker_check_priority(&recording->steward));
-	buffer_printf(&crew->thread_ids, "%d ", starvation_watch_thread(recording->starvation));
+		recording->chore_thread.priority = (int)recording->plan->priority;
+	TRY(worker_start(&recording->chore_thread, "ticktrace/chore"));
+	TRY(worker_check_priority(&recording->chore_thread));
+	buffer_printf(&pool->thread_ids, "%d ", starvation_watch_thread(recording->starvation));
 	if (!recording->plan->trace_caller)
-		buffer_printf(&crew->thread_ids, "%d ", gettid());
+		buffer_printf(&pool->thread_ids, "%d ", gettid());
 	if (recording->command)
-		buffer_printf(&crew->thread_ids, "%d ", command_keeper(recording->command));
+		buffer_printf(&pool->thread_ids, "%d ", command_supervisor(recording->command));
 	return own_events_hide(&recording->setup, recording->session.journal,
-			       buffer_text(&crew->thread_ids));
+			       buffer_text(&pool->thread_ids));
 }
 
 static int switch_on(struct recording *recording)
@@ -220,14 +220,14 @@ static int switch_on(struct recording *recording)
 
 	if (recording->drain)
 		TRY(session_set_phase(&recording->session, PHASE_TRACING));
-	crew_begin(&recording->crew);
-	ticker_await_first_round(&recording->ticker);
+	thread_pool_begin(&recording->pool);
+	clock_thread_await_first_round(&recording->clock_thread);
 	placement_forget_other_cpus();
 	TRY(setup_switch_on(&recording->setup, recording->session.journal));
 	starvation_watch_pause(recording->starvation, true);
 	recording->start_time = monotonic_ns();
-	recording->watch =
-		watch_open(&recording->session, recording->plan, command_pid(recording->command));
+	recording->watch = instance_watch_open(&recording->session, recording->plan,
+					       command_pid(recording->command));
 	if (!recording->watch)
 		return error_code();
 	int verdict = observer->started ? observer->started(command_pid(recording->command),
@@ -246,7 +246,7 @@ static int start(struct recording *recording)
 {
 	const struct plan *plan = recording->plan;
 
-	TRY(crew_init(&recording->crew));
+	TRY(thread_pool_init(&recording->pool));
 	TRY(placement_enter(&recording->placement, plan->housekeeping));
 	if (plan->threads.start)
 		TRY(plan->threads.start(plan->threads.context));
@@ -280,9 +280,9 @@ static int start(struct recording *recording)
 
 static void stop_threads(struct recording *recording)
 {
-	crew_stop(&recording->crew);
-	worker_join(&recording->ticker.worker);
-	worker_join(&recording->steward);
+	thread_pool_stop(&recording->pool);
+	worker_join(&recording->clock_thread.worker);
+	worker_join(&recording->chore_thread);
 	drain_close(take(recording->drain));
 }
 
@@ -295,10 +295,10 @@ static void close_reader(const struct recording *recording)
 static void recording_free(struct recording *recording)
 {
 	close_variable(&recording->maps_fd);
-	watch_close(recording->watch);
-	ticker_free(&recording->ticker);
+	instance_watch_close(recording->watch);
+	clock_thread_free(&recording->clock_thread);
 	buffer_free(&recording->samples);
-	crew_free(&recording->crew);
+	thread_pool_free(&recording->pool);
 	setup_free(&recording->setup);
 	starvation_watch_close(&recording->starvation);
 	if (recording->raised_file_limit)
@@ -321,13 +321,13 @@ struct recording *recording_start(const struct plan *plan, struct recording_resu
 	}
 	struct saved_error cause = error_save();
 
-	watch_check(recording->watch, WATCH_STOPPED);
+	instance_watch_check(recording->watch, WATCH_STOPPED);
 	session_stop(&recording->session);
 	starvation_watch_pause(recording->starvation, false);
 	stop_threads(recording);
 	close_reader(recording);
 	command_close(recording->command, false);
-	session_conclude(&recording->session, UNDO_ALL, error_restore(&cause), NULL, result);
+	session_finish(&recording->session, UNDO_ALL, error_restore(&cause), NULL, result);
 	placement_leave(&recording->placement);
 	recording_free(recording);
 	return NULL;
@@ -337,7 +337,7 @@ int recording_wait(struct recording *recording, int stop_fd, int timeout_ms)
 {
 	struct pollfd waits[] = { { stop_fd, POLLIN },
 				  { command_fd(recording->command), POLLIN },
-				  { recording->crew.failed_fd, POLLIN } };
+				  { recording->pool.failed_fd, POLLIN } };
 
 	return recording->is_over ||
 	       TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), timeout_ms)) != 0;
@@ -361,7 +361,7 @@ static int stop(struct recording *recording)
 {
 	struct saved_error first = {};
 
-	watch_check(recording->watch, WATCH_STOPPED);
+	instance_watch_check(recording->watch, WATCH_STOPPED);
 	error_keep_first(&first, session_stop(&recording->session));
 	starvation_watch_pause(recording->starvation, false);
 	save_maps_of_pids(recording);
@@ -375,32 +375,32 @@ static int stop_and_read_rest(struct recording *recording)
 	struct saved_error first = {};
 
 	error_keep_first(&first, stop(recording));
-	if (recording->crew.failed)
-		return error_restore(&recording->crew.failure);
+	if (recording->pool.failed)
+		return error_restore(&recording->pool.failure);
 	TRY(error_restore(&first));
 	TRY(pass_samples_on(recording, true));
-	watch_check(recording->watch, WATCH_SEALED);
-	TRY(session_seal_read(&recording->session));
-	watch_check(recording->watch, WATCH_SEALED);
+	instance_watch_check(recording->watch, WATCH_DRAINING);
+	TRY(session_end_live(&recording->session));
+	instance_watch_check(recording->watch, WATCH_DRAINING);
 	return session_report_losses(&recording->session, &recording->plan->reader,
 				     recording->result);
 }
 
 /* Each step is taken whatever became of those before: each saves something. */
-static int stop_and_seal(struct recording *recording)
+static int stop_and_drain_rest(struct recording *recording)
 {
 	struct session *session = &recording->session;
 	struct saved_error first = {};
 
 	error_keep_first(&first, stop(recording));
-	if (recording->crew.failed) {
-		first = recording->crew.failure;
+	if (recording->pool.failed) {
+		first = recording->pool.failure;
 		journal_note(session->journal, "uncounted", "", "1");
 	}
 	error_keep_first(&first, pass_samples_on(recording, true));
-	watch_check(recording->watch, WATCH_SEALED);
-	error_keep_first(&first, session_seal(session));
-	watch_check(recording->watch, WATCH_SEALED);
+	instance_watch_check(recording->watch, WATCH_DRAINING);
+	error_keep_first(&first, session_drain_rest(session));
+	instance_watch_check(recording->watch, WATCH_DRAINING);
 	return error_restore(&first);
 }
 
@@ -414,22 +414,22 @@ int recording_finish(struct recording *recording, const struct progress *progres
 		plan->observer.stopping(plan->observer.context);
 	if (recording->command)
 		result->command_status = command_status(recording->command);
-	error_keep_first(&failure, recording->drain ? stop_and_seal(recording)
+	error_keep_first(&failure, recording->drain ? stop_and_drain_rest(recording)
 						    : stop_and_read_rest(recording));
 	close_reader(recording);
 	error_keep_first(&failure, command_check(recording->command));
 	command_close(recording->command, command_ran_its_course(result->command_status));
-	int outcome = session_conclude(&recording->session, plan->keep ? UNDO_TEMPORARY : UNDO_ALL,
-				       error_restore(&failure), progress, result);
+	int outcome = session_finish(&recording->session, plan->keep ? UNDO_TEMPORARY : UNDO_ALL,
+				     error_restore(&failure), progress, result);
 
 	recording_free(recording);
 	return outcome;
 }
 
-int recording_rehearse(const struct plan *plan, struct buffer *script)
+int recording_dry_run(const struct plan *plan, struct buffer *script)
 {
 	AUTO_SETUP setup = {};
 
 	TRY(check_recording(plan, &setup));
-	return setup_rehearse(&setup, script);
+	return setup_dry_run(&setup, script);
 }

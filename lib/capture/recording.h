@@ -59,4 +59,4 @@ struct recovery_options {
 int recording_recover(const struct recovery_options *options);
 
 /* Checks the plan, and appends to @script what recording_start() would write to the kernel. */
-int recording_rehearse(const struct plan *plan, struct buffer *script);
+int recording_dry_run(const struct plan *plan, struct buffer *script);

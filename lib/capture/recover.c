@@ -8,15 +8,15 @@
 #include "capture/starvation.h"
 
 /* Tracing has gone on since the kill, so the kernel has the end of the trace. */
-static int seal_interrupted(struct session *session)
+static int drain_interrupted(struct session *session)
 {
 	if (session_open_clocks(session, (struct clock_request){}) < 0 ||
 	    clock_log_round(&session->clocks, ROUND_EVERY_CPU) < 0)
 		log_warning("%s", error_message());
 	/* If something has gone, such as an instance, the rest is still the best trace there is. */
-	if (session_seal(session) < 0)
+	if (session_drain_rest(session) < 0)
 		log_warning("%s", error_message());
-	return session_phase(session) == PHASE_SEALED ? 0 : error_code();
+	return session_phase(session) == PHASE_DRAINED ? 0 : error_code();
 }
 
 /* Its disk may just not be mounted, so the journal stays. The kernel cannot wait for that. */
@@ -27,7 +27,7 @@ static int restore_without_spool(struct session *session)
 	if (session_phase(session) == PHASE_TRACING) {
 		array_for_each(instance, &session->instances)
 			session_note_stats(session, instance->name);
-		TRY(session_set_phase(session, PHASE_SEALED));
+		TRY(session_set_phase(session, PHASE_DRAINED));
 	}
 	TRY(journal_undo(session->journal, UNDO_ALL));
 	return fail(
@@ -36,8 +36,8 @@ static int restore_without_spool(struct session *session)
 		cause.message);
 }
 
-static int salvage(struct session *session, struct journal *journal,
-		   const struct recovery_options *options)
+static int resume(struct session *session, struct journal *journal,
+		  const struct recovery_options *options)
 {
 	struct saved_error no_spool = {};
 
@@ -46,7 +46,7 @@ static int salvage(struct session *session, struct journal *journal,
 
 	if (phase == PHASE_TRACING && !session_number(session, "extracted", ""))
 		session_stop(session);
-	if (options->discard || (phase != PHASE_TRACING && phase != PHASE_SEALED))
+	if (options->discard || (phase != PHASE_TRACING && phase != PHASE_DRAINED))
 		return session_set_phase(session, PHASE_WRITTEN);
 	if (phase == PHASE_TRACING)
 		TRY(journal_note(journal, "uncounted", "", "1"));
@@ -54,7 +54,7 @@ static int salvage(struct session *session, struct journal *journal,
 		return restore_without_spool(session);
 	if (options->output)
 		TRY(session_set_output(session, options->output));
-	return phase == PHASE_TRACING ? seal_interrupted(session) : 0;
+	return phase == PHASE_TRACING ? drain_interrupted(session) : 0;
 }
 
 static int recover_one(struct journal *journal, const struct recovery_options *options)
@@ -63,11 +63,11 @@ static int recover_one(struct journal *journal, const struct recovery_options *o
 	pid_t pid = journal_owner(journal);
 	struct session session;
 
-	if (salvage(&session, journal, options) < 0) {
+	if (resume(&session, journal, options) < 0) {
 		session_close(&session, false);
 		return error_code();
 	}
-	TRY(session_conclude(&session, UNDO_ALL, 0, options->progress, &result));
+	TRY(session_finish(&session, UNDO_ALL, 0, options->progress, &result));
 	options->recovered(pid, &result, options->context);
 	return 0;
 }

@@ -17,7 +17,7 @@
 #include "base/human.h"
 #include "base/output_file.h"
 #include "base/parse.h"
-#include "capture/lane.h"
+#include "capture/cpu_reader.h"
 #include "file/codec.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/cpu_stats.h"
@@ -294,16 +294,17 @@ int session_open_clocks(struct session *session, struct clock_request request)
 	return clock_log_open(&session->clocks, session->journal, &request, fd);
 }
 
-int session_open_lane(const struct session *session, const struct session_instance *instance,
-		      int cpu, bool spare, struct lane *lane)
+int session_open_cpu_reader(const struct session *session, const struct session_instance *instance,
+			    int cpu, bool snapshot, struct cpu_reader *reader)
 {
 	uint64_t half = session_number(session, "max_kb", "") * 1024 / 2;
 
-	*lane = (struct lane){ &session->spool, instance - session->instances.items, cpu,
-			       instance->page_size };
+	*reader = (struct cpu_reader){ &session->spool, instance - session->instances.items, cpu,
+				       instance->page_size };
 	if (half)
-		lane->size_limit = MAX(half / lane->page_size, 1) * lane->page_size;
-	return lane_open(lane, instance->name, spare ? "snapshot_raw" : "trace_pipe_raw");
+		reader->size_limit = MAX(half / reader->page_size, 1) * reader->page_size;
+	return cpu_reader_open(reader, instance->name,
+			       snapshot ? "snapshot_raw" : "trace_pipe_raw");
 }
 
 struct disk {
@@ -334,12 +335,12 @@ int64_t session_room(const struct session *session, uint64_t spooled)
 	bool compressed = !streq(session_note(session, "codec", ""), codec_name(CODEC_NONE));
 	int64_t ratio = compressed ? LEAST_COMPRESSION : 1;
 	struct disk output = output_disk(session), spool = disk_of(session->spool.path);
-	int64_t spare = output.free - (compressed ? COMPRESSED_METADATA_ROOM : METADATA_ROOM) -
-			(int64_t)spooled / ratio;
+	int64_t left = output.free - (compressed ? COMPRESSED_METADATA_ROOM : METADATA_ROOM) -
+		       (int64_t)spooled / ratio;
 
 	if (output.device == spool.device)
-		return spare * ratio / (ratio + 1);
-	return MIN(spare * ratio, spool.free - getpagesize());
+		return left * ratio / (ratio + 1);
+	return MIN(left * ratio, spool.free - getpagesize());
 }
 
 int session_fail_full(const struct session *session)

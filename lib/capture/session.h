@@ -10,7 +10,7 @@
 #include "capture/recording.h"
 #include "capture/spool.h"
 
-struct lane;
+struct cpu_reader;
 
 #define MAPS_FILE "maps"
 
@@ -23,7 +23,7 @@ enum instance_kind {
 enum session_phase {
 	PHASE_SETUP = '0',
 	PHASE_TRACING, /* the kernel has data that we lack */
-	PHASE_SEALED,  /* the spool has it all */
+	PHASE_DRAINED, /* the spool has it all */
 	PHASE_WRITTEN,
 };
 
@@ -78,9 +78,9 @@ int64_t session_number(const struct session *session, const char *key, const cha
 enum session_phase session_phase(const struct session *session);
 int session_set_phase(struct session *session, enum session_phase phase);
 
-/* With @spare, it reads the buffer that a snapshot has swapped out. */
-int session_open_lane(const struct session *session, const struct session_instance *instance,
-		      int cpu, bool spare, struct lane *lane);
+/* With @snapshot, it reads the buffer that a snapshot has swapped out. */
+int session_open_cpu_reader(const struct session *session, const struct session_instance *instance,
+			    int cpu, bool snapshot, struct cpu_reader *reader);
 
 /* How many more bytes may be drained, after @spooled, if the file is still to fit on its disk. */
 int64_t session_room(const struct session *session, uint64_t spooled);
@@ -90,11 +90,11 @@ int session_fail_full(const struct session *session);
 int session_stop(const struct session *session);
 
 /* Moves what the kernel still has to the spool. It saves all that it can, and then fails. */
-int session_seal(struct session *session);
+int session_drain_rest(struct session *session);
 
 /* For a plan with a reader: a file with no events, and the end, once it has read them all. */
 int session_write_head(const struct session *session, const char *path);
-int session_seal_read(struct session *session);
+int session_end_live(struct session *session);
 int session_report_losses(struct session *session, const struct plan_reader *reader,
 			  struct recording_result *result);
 
@@ -106,8 +106,8 @@ int session_note_stats(struct session *session, const char *name);
  * be written, the data stays for `recover`. @failure, unless it is 0, is the calling thread's last
  * one, which cut the trace short: an older file is then not replaced, and it is what is returned.
  */
-int session_conclude(struct session *session, enum undo_scope scope, int failure,
-		     const struct progress *progress, struct recording_result *result);
+int session_finish(struct session *session, enum undo_scope scope, int failure,
+		   const struct progress *progress, struct recording_result *result);
 
 /* Leaves the journal and the spool on disk unless @erase. Safe on a zeroed structure. */
 void session_close(struct session *session, bool erase);

@@ -48,7 +48,7 @@ static int add_instance(const struct session *session, const struct session_inst
 	return 0;
 }
 
-int session_outline(const struct session *session, struct trace_header *header)
+int session_start_header(const struct session *session, struct trace_header *header)
 {
 	const struct session_instance *model = session_model_instance(session);
 
@@ -135,7 +135,7 @@ static int read_calibration(const struct session *session, struct calibration *c
 	}
 }
 
-bool outline_has_one_clock(const struct trace_header *header)
+bool header_has_one_clock(const struct trace_header *header)
 {
 	array_for_each(instance, &header->instances) {
 		if (!streq(instance->clock, header->instances.items->clock))
@@ -157,7 +157,7 @@ static int add_tsc2nsec(const struct session *session, struct trace_header *head
 				"the TSC's rate could not be measured, so times stay in cycles");
 			return 0;
 		}
-		if (outline_has_one_clock(header))
+		if (header_has_one_clock(header))
 			return extension_add_tsc2nsec(header, &header->options, scale);
 		TRY(extension_add_tsc2nsec(header, &instance->options, scale));
 	}
@@ -169,7 +169,7 @@ static int measure_date(const struct trace_header *header, const struct calibrat
 			int64_t *ns)
 {
 	const struct trace_instance *top = header->instances.items;
-	enum clock_id shown = outline_has_one_clock(header) ? clock_find(top->clock) : CLK_MONO;
+	enum clock_id shown = header_has_one_clock(header) ? clock_find(top->clock) : CLK_MONO;
 	struct tsc_scale scale = extension_get_tsc2nsec(header, top);
 	bool scaled = shown == CLK_TSC && scale.mult;
 	const struct clock_series *series = calibration_main_series(calibration, shown);

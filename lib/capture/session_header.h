@@ -9,9 +9,9 @@
  * Adds the top level and the instances, with their clocks and every CPU. A top level that was not
  * recorded is empty, and like the first instance, so that it adds no second clock or page size.
  */
-int session_outline(const struct session *session, struct trace_header *header);
+int session_start_header(const struct session *session, struct trace_header *header);
 
-bool outline_has_one_clock(const struct trace_header *header);
+bool header_has_one_clock(const struct trace_header *header);
 
 /* The session's instance that the header has at @index, or NULL for that empty top level. */
 const struct session_instance *session_instance_at(const struct session *session,

@@ -9,15 +9,15 @@
 #include "base/saved_error.h"
 #include "capture/metadata.h"
 #include "capture/session_header.h"
-#include "capture/session_tally.h"
-#include "capture/survey.h"
+#include "capture/session_losses.h"
+#include "capture/spooled_pages.h"
 #include "file/writer.h"
 
 #define PARTIAL_SUFFIX ".partial"
 
 /* The kernel's symbols are most of the cost of a trace up to this size, so it pays to ask if it
  * needs them. */
-#define SURVEY_LIMIT (16 << 20)
+#define SYMBOL_CHECK_LIMIT (16 << 20)
 
 struct writing {
 	const struct session *session;
@@ -26,7 +26,7 @@ struct writing {
 	struct metadata metadata;
 	struct kernel_path tracefs;
 	struct names events;
-	struct tallies tallies;
+	struct loss_report losses;
 	uint64_t done, total;
 	uint64_t *counted; /* the events that were written, for each of the header's instances */
 	/* The CPU whose data the writer is taking: */
@@ -38,7 +38,7 @@ struct writing {
 
 static void writing_free(struct writing *writing)
 {
-	tallies_free(&writing->tallies);
+	loss_report_free(&writing->losses);
 	free(writing->counted);
 	spool_reader_close(&writing->reader);
 	buffer_free(&writing->metadata.body);
@@ -49,19 +49,19 @@ static void writing_free(struct writing *writing)
 /* Before tracing starts, nothing is known of the events to come. */
 static bool needs_symbols(const struct writing *writing)
 {
-	return session_phase(writing->session) != PHASE_SEALED || writing->total > SURVEY_LIMIT ||
-	       survey_needs_symbols(writing->session);
+	return session_phase(writing->session) != PHASE_DRAINED ||
+	       writing->total > SYMBOL_CHECK_LIMIT || spooled_pages_need_symbols(writing->session);
 }
 
 static int prepare(struct writing *writing)
 {
 	const struct session *session = writing->session;
 
-	TRY(session_outline(session, &writing->header));
-	TRY(session_tally(session, NULL, &writing->header, &writing->tallies));
-	array_for_each(tally, &writing->tallies.all)
-		writing->total += tally->bytes;
-	writing->counted = allocate(writing->tallies.all.count, sizeof(*writing->counted));
+	TRY(session_start_header(session, &writing->header));
+	TRY(session_count_losses(session, NULL, &writing->header, &writing->losses));
+	array_for_each(counts, &writing->losses.all)
+		writing->total += counts->bytes;
+	writing->counted = allocate(writing->losses.all.count, sizeof(*writing->counted));
 	if (!writing->counted)
 		return -ENOMEM;
 	TRY(session_add_options(session, &writing->header));
@@ -96,8 +96,8 @@ static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, 
 		spool_reader_close(&writing->reader);
 		writing->instance = index;
 		writing->cpu = cpu;
-		TRY(survey_layout(session, instance, &writing->layout));
-		TRY(survey_open(session, instance, cpu, &writing->reader));
+		TRY(spooled_pages_layout(session, instance, &writing->layout));
+		TRY(spooled_pages_open(session, instance, cpu, &writing->reader));
 	}
 	ssize_t got = spool_reader_read(&writing->reader, into, size);
 
@@ -113,8 +113,8 @@ static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, 
 
 static bool counts_agree(const struct writing *writing)
 {
-	for (size_t i = 0; i < writing->tallies.all.count; i++) {
-		if (writing->counted[i] != writing->tallies.all.items[i].events)
+	for (size_t i = 0; i < writing->losses.all.count; i++) {
+		if (writing->counted[i] != writing->losses.all.items[i].events)
 			return session_number(writing->session, "uncounted", "");
 	}
 	return true;
@@ -136,7 +136,7 @@ static int write_file(const struct session *session, const char *path,
 	TRY(output_file_commit(&file));
 	snprintf(result->path, sizeof(result->path), "%s", path);
 	result->file_size = MAX(lseek(file.fd, 0, SEEK_END), 0);
-	tallies_report(&writing.tallies, session, &writing.header, result);
+	loss_report_log(&writing.losses, session, &writing.header, result);
 	return 0;
 }
 
@@ -150,9 +150,9 @@ int session_report_losses(struct session *session, const struct plan_reader *rea
 {
 	CLEANUP(writing_free) struct writing writing = { session };
 
-	TRY(session_outline(session, &writing.header));
-	TRY(session_tally(session, reader, &writing.header, &writing.tallies));
-	tallies_report(&writing.tallies, session, &writing.header, result);
+	TRY(session_start_header(session, &writing.header));
+	TRY(session_count_losses(session, reader, &writing.header, &writing.losses));
+	loss_report_log(&writing.losses, session, &writing.header, result);
 	return 0;
 }
 
@@ -189,8 +189,8 @@ static int keep_for_recovery(struct session *session)
 	return error_code();
 }
 
-int session_conclude(struct session *session, enum undo_scope scope, int failure,
-		     const struct progress *progress, struct recording_result *result)
+int session_finish(struct session *session, enum undo_scope scope, int failure,
+		   const struct progress *progress, struct recording_result *result)
 {
 	struct saved_error cause = {}, undoing = {};
 
@@ -201,7 +201,7 @@ int session_conclude(struct session *session, enum undo_scope scope, int failure
 	error_keep_first(&undoing, journal_undo(session->journal, scope));
 	if (undoing.code && cause.code)
 		log_error("%s", undoing.message);
-	if (session_phase(session) == PHASE_SEALED &&
+	if (session_phase(session) == PHASE_DRAINED &&
 	    write_output(session, cause.code, progress, result) < 0) {
 		if (cause.code || undoing.code)
 			log_error("%s", cause.code ? cause.message : undoing.message);

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "base/io.h"
-#include "capture/survey.h"
+#include "capture/spooled_pages.h"
 #include "ring/page_writer.h"
 
 #define MERGED_FILE "merged"
@@ -119,13 +119,13 @@ int spool_merge(const struct session *session, const struct session_instance *in
 
 	if (!merge.bytes)
 		return -ENOMEM;
-	TRY(survey_layout(session, instance, &merge.layout));
+	TRY(spooled_pages_layout(session, instance, &merge.layout));
 	for (int side = 0; side < 2; side++) {
 		struct run *run = &merge.runs[side];
 
 		*run = (struct run){ side, .bytes = merge.bytes +
 						    (size_t)(side + 1) * instance->page_size };
-		TRY(survey_open(session, instance, cpu, &run->reader));
+		TRY(spooled_pages_open(session, instance, cpu, &run->reader));
 		TRY(advance(run, &merge.layout));
 	}
 	if (!merge.runs[1].event.data)

@@ -10,9 +10,9 @@
 #include "base/threads.h"
 #include "tracefs/kernel_tasks.h"
 
-/* It takes two surveys, which outlast the second within which throttling lets any thread run. */
-#define FIRST_SURVEYS_NS (600 * NS_PER_MS)
-#define LATER_SURVEYS_NS (200 * NS_PER_MS)
+/* It takes two scans, which outlast the second within which throttling lets any thread run. */
+#define FIRST_SCANS_NS (600 * NS_PER_MS)
+#define LATER_SCANS_NS (200 * NS_PER_MS)
 /* For those that are known to starve: each of many grace periods needs them anew. */
 #define LOOK_MS 3
 #define LOAN_STEP_US 200
@@ -29,12 +29,12 @@ struct task_state {
 };
 
 struct starvation_watch {
-	struct crew crew;
+	struct thread_pool pool;
 	struct worker worker;
 	atomic_bool paused;
 	int resume_fd;
-	int64_t last_survey;
-	ARRAY(struct task_state) runnable; /* at that survey */
+	int64_t last_scan;
+	ARRAY(struct task_state) runnable; /* at that scan */
 	ARRAY(pid_t) starving;
 	atomic_bool is_busy[CPU_LIMIT];
 	_Atomic pid_t first; /* of those, until it has been warned of */
@@ -102,8 +102,8 @@ static void note_starving(struct starvation_watch *watch, const struct task_stat
 	array_append(&watch->starving, task->pid);
 }
 
-/* One that was runnable at the last survey, and has not run since, is starving. */
-static void survey(struct starvation_watch *watch)
+/* One that was runnable at the last scan, and has not run since, is starving. */
+static void scan(struct starvation_watch *watch)
 {
 	AUTO_NAMES names = {};
 
@@ -123,7 +123,7 @@ static void survey(struct starvation_watch *watch)
 		task.progress += switches_of(task.pid);
 		array_append(&watch->runnable, task);
 	}
-	watch->last_survey = monotonic_ns();
+	watch->last_scan = monotonic_ns();
 }
 
 static void lend_priority(pid_t pid)
@@ -148,8 +148,8 @@ static void look(struct starvation_watch *watch)
 {
 	if (!we_are_stuck(watch))
 		return;
-	if (!watch->starving.count || monotonic_ns() - watch->last_survey > LATER_SURVEYS_NS)
-		survey(watch);
+	if (!watch->starving.count || monotonic_ns() - watch->last_scan > LATER_SCANS_NS)
+		scan(watch);
 	array_for_each(pid, &watch->starving)
 		lend_priority(*pid);
 }
@@ -166,7 +166,7 @@ static void leave_file_table(const struct starvation_watch *watch)
 	array_for_each(copy, &copies.all) {
 		int fd = (int)strtol(*copy, NULL, 10);
 
-		if (fd != watch->crew.stop_fd && fd != watch->resume_fd)
+		if (fd != watch->pool.stop_fd && fd != watch->resume_fd)
 			close(fd);
 	}
 }
@@ -174,18 +174,18 @@ static void leave_file_table(const struct starvation_watch *watch)
 static int run_watch(void *context)
 {
 	struct starvation_watch *watch = context;
-	struct pollfd waits[] = { { watch->crew.stop_fd, POLLIN }, { watch->resume_fd, POLLIN } };
+	struct pollfd waits[] = { { watch->pool.stop_fd, POLLIN }, { watch->resume_fd, POLLIN } };
 	eventfd_t resumptions;
 
 	leave_file_table(watch);
-	while (!watch->crew.stopping) {
-		int wait_ms = watch->starving.count ? LOOK_MS : FIRST_SURVEYS_NS / NS_PER_MS;
+	while (!watch->pool.stopping) {
+		int wait_ms = watch->starving.count ? LOOK_MS : FIRST_SCANS_NS / NS_PER_MS;
 
 		if (!poll(waits, ARRAY_SIZE(waits), watch->paused ? -1 : wait_ms)) {
 			if (!watch->paused)
 				look(watch);
 		} else if (!eventfd_read(watch->resume_fd, &resumptions) && !watch->paused) {
-			worker_hurry(&watch->worker);
+			worker_raise_priority(&watch->worker);
 		}
 	}
 	return 0;
@@ -193,11 +193,11 @@ static int run_watch(void *context)
 
 static int start(struct starvation_watch *watch)
 {
-	TRY(crew_init(&watch->crew));
+	TRY(thread_pool_init(&watch->pool));
 	watch->resume_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (watch->resume_fd < 0)
 		return fail_errno("cannot create an eventfd");
-	watch->worker = (struct worker){ &watch->crew, run_watch, watch, .priority = 1 };
+	watch->worker = (struct worker){ &watch->pool, run_watch, watch, .priority = 1 };
 	return worker_start(&watch->worker, "ticktrace/stuck");
 }
 
@@ -231,9 +231,9 @@ void starvation_watch_pause(struct starvation_watch *watch, bool paused)
 		return;
 	/* A real-time thread is never put on the busy CPU, but a latency tracer would report it. */
 	if (paused)
-		worker_unhurry(&watch->worker);
+		worker_reset_priority(&watch->worker);
 	else if (watch->paused && state_of(watch->worker.id).state == 'S')
-		worker_hurry(&watch->worker);
+		worker_raise_priority(&watch->worker);
 	watch->paused = paused;
 	eventfd_write(watch->resume_fd, 1);
 	warn(watch);
@@ -261,10 +261,10 @@ void starvation_watch_close(struct starvation_watch **pointer)
 
 	if (!watch)
 		return;
-	crew_stop(&watch->crew);
+	thread_pool_stop(&watch->pool);
 	worker_join(&watch->worker);
 	warn(watch);
-	crew_free(&watch->crew);
+	thread_pool_free(&watch->pool);
 	close_variable(&watch->resume_fd);
 	array_free(&watch->runnable);
 	array_free(&watch->starving);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
-#include "capture/launch.h"
+#include "capture/start.h"
 #include "tracefs/events.h"
 #include "tracefs/setting.h"
 
@@ -36,7 +36,7 @@ static int warn_of_others(bool on)
 /* Samples close to the events narrow the bound of a later extract, which can do without them. */
 static void sample_clocks(const struct names *instances)
 {
-	if (launch_sample_clocks(instances) < 0)
+	if (start_sample_clocks(instances) < 0)
 		log_warning("the clocks were not sampled: %s", error_message());
 }
 

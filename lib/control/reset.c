@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/saved_error.h"
-#include "control/commands.h"
+#include "control/triggers.h"
 #include "tracefs/events.h"
 #include "tracefs/journal.h"
 #include "tracefs/setting.h"
@@ -71,7 +71,7 @@ static int remove_filters(const char *instance, const struct names *events)
 static void quieten(const char *instance, const struct names *events, struct saved_error *failure)
 {
 	error_keep_first(failure, kernel_write(instance, "tracing_on", "0"));
-	error_keep_first(failure, commands_remove_all(instance, events));
+	error_keep_first(failure, triggers_remove_all(instance, events));
 	for (size_t i = 0; i < ARRAY_SIZE(idle_settings); i++)
 		error_keep_first(failure, write_if_present(instance, idle_settings[i].file,
 							   idle_settings[i].value));

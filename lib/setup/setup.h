@@ -40,7 +40,7 @@ int setup_apply(const struct setup *setup, struct journal *journal, pid_t comman
 int setup_switch_on(const struct setup *setup, struct journal *journal);
 
 /* Appends the shell commands that would apply it and switch tracing on. */
-int setup_rehearse(const struct setup *setup, struct buffer *script);
+int setup_dry_run(const struct setup *setup, struct buffer *script);
 
 /* CLOCK_BIT()s of the clocks that the instances are on, or that the plan would put them on. */
 unsigned setup_clocks(const struct setup *setup, bool applied);

@@ -358,7 +358,7 @@ unsigned setup_clocks(const struct setup *setup, bool applied)
 	return clocks;
 }
 
-static int rehearse(const struct setup *setup, struct journal *journal)
+static int write_script(const struct setup *setup, struct journal *journal)
 {
 	TRY(setup_apply(setup, journal, 0));
 	if (setup->mode == SETUP_SET)
@@ -372,10 +372,10 @@ static int rehearse(const struct setup *setup, struct journal *journal)
 	return setup_switch_on(setup, journal);
 }
 
-int setup_rehearse(const struct setup *setup, struct buffer *script)
+int setup_dry_run(const struct setup *setup, struct buffer *script)
 {
 	struct journal *journal = journal_create_dry(script);
-	int result = journal ? rehearse(setup, journal) : -ENOMEM;
+	int result = journal ? write_script(setup, journal) : -ENOMEM;
 
 	journal_close(journal, false);
 	return result;

@@ -67,15 +67,15 @@ static char *plain_value(const char *name, const char *shown)
 	return string_copy(shown);
 }
 
-enum spare_state spare_state(const char *instance)
+enum snapshot_state snapshot_state(const char *instance)
 {
 	AUTO_CLOSE int fd = kernel_open(instance, "snapshot", O_RDONLY);
 	char head[256] = "";
 
 	if (fd < 0 || read(fd, head, sizeof(head) - 1) <= 0 ||
 	    strstr(head, "\n# * Snapshot is freed *"))
-		return SPARE_FREED;
-	return strstr(head, "\n# * Snapshot is allocated *") ? SPARE_EMPTY : SPARE_IN_USE;
+		return SNAPSHOT_FREED;
+	return strstr(head, "\n# * Snapshot is allocated *") ? SNAPSHOT_EMPTY : SNAPSHOT_IN_USE;
 }
 
 char *setting_read(const char *instance, const char *file)
@@ -85,7 +85,7 @@ char *setting_read(const char *instance, const char *file)
 		return string_copy("");
 	/* Writing 0 frees the spare buffer, and 2 empties it. */
 	if (streq(file, "snapshot"))
-		return string_copy(spare_state(instance) == SPARE_FREED ? "0" : "2");
+		return string_copy(snapshot_state(instance) == SNAPSHOT_FREED ? "0" : "2");
 	if (streq(file, "set_event"))
 		return read_lines(instance, file, keep_enabled_event);
 	if (is_function_filter(file))

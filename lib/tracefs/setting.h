@@ -19,10 +19,10 @@ int64_t setting_number(const char *instance, const char *file);
 bool tracer_reports_text(const char *tracer);
 
 /* Of the buffer that a snapshot swaps with the live one. */
-enum spare_state {
-	SPARE_FREED,
-	SPARE_EMPTY,
-	SPARE_IN_USE,
+enum snapshot_state {
+	SNAPSHOT_FREED,
+	SNAPSHOT_EMPTY,
+	SNAPSHOT_IN_USE,
 };
 
-enum spare_state spare_state(const char *instance);
+enum snapshot_state snapshot_state(const char *instance);

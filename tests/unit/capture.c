@@ -85,7 +85,7 @@ TEST(masks_of_any_width_keep_their_cpus)
 TEST(every_event_is_kept_or_counted)
 {
 	for (uint64_t seed = 2, round = 0; round < 500; round++) {
-		struct tally tally = {};
+		struct event_counts counts = {};
 		uint64_t written = 0, stored = 0, worst = 0;
 
 		for (uint32_t cpu = 0; cpu < 4; cpu++) {
@@ -95,19 +95,19 @@ TEST(every_event_is_kept_or_counted)
 						   10 + random_below(&seed, 9000) };
 			uint64_t kept = stats.read - random_below(&seed, 3);
 
-			MUST_SUCCEED(
-				tally_add(&tally, &(struct cpu_outcome){ cpu, stats, kept,
-									 kept * 40, round % 2 }));
+			MUST_SUCCEED(event_counts_add(
+				&counts,
+				&(struct cpu_outcome){ cpu, stats, kept, kept * 40, round % 2 }));
 			written += stats.entries + stats.overwritten + stats.dropped + stats.read;
 			worst = MAX(worst, (stats.overwritten + stats.dropped) * 40);
 		}
-		array_for_each(loss, &tally.losses.cpus)
+		array_for_each(loss, &counts.losses.cpus)
 			stored += loss->overwritten + loss->dropped;
-		CHECK_EQUAL(tally.events + stored, written);
-		CHECK_EQUAL(tally.in_kernel + tally.unsaved + tally.cut, stored);
-		CHECK_NEAR(tally_sufficient_kb(&tally, 100), (100 + worst / 1024) * 12 / 10,
+		CHECK_EQUAL(counts.events + stored, written);
+		CHECK_EQUAL(counts.in_kernel + counts.unsaved + counts.cut, stored);
+		CHECK_NEAR(event_counts_sufficient_kb(&counts, 100), (100 + worst / 1024) * 12 / 10,
 			   (100 + worst / 1024) / 10);
-		array_free(&tally.losses.cpus);
+		array_free(&counts.losses.cpus);
 	}
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/io.h"
 #include "capture/spool_merge.h"
-#include "capture/survey.h"
+#include "capture/spooled_pages.h"
 #include "ring/page_writer.h"
 #include "unit.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/launch.h"
+#include "capture/start.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -67,7 +67,7 @@ static int settle(struct journal *journal, int outcome)
 	return error_restore(&failure);
 }
 
-int launch_sample_clocks(const struct names *instances)
+int start_sample_clocks(const struct names *instances)
 {
 	struct clock_request request = {};
 
@@ -98,8 +98,8 @@ static int run_command(const struct plan *plan, struct command *command, int sto
 	return command_check(command);
 }
 
-int launch_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
-		struct recording_result *result)
+int start_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
+	       struct recording_result *result)
 {
 	struct command *command = NULL;
 	struct placement placement;

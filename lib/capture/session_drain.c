@@ -4,10 +4,10 @@
 
 #include "base/io.h"
 #include "base/saved_error.h"
+#include "capture/cpu_reader.h"
 #include "capture/disruption.h"
-#include "capture/lane.h"
 #include "capture/session.h"
-#include "capture/spare.h"
+#include "capture/snapshot.h"
 #include "capture/spool_merge.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/cpu_stats.h"
@@ -16,9 +16,9 @@
 /* Even on a full disk each CPU may add this many pages, so that quiet ones lose nothing. */
 #define LEAST_PAGES 8
 
-struct sealing {
+struct last_drain {
 	struct session *session;
-	struct conduit conduit;
+	struct splice_pipe pipe;
 	int64_t room;
 	struct saved_error failure;
 };
@@ -48,43 +48,43 @@ static uint64_t spooled_bytes(const struct session *session,
 }
 
 /* A buffer that is still being written never runs dry: take what it can have held, and no more. */
-static int empty_lane(struct sealing *sealing, struct lane *lane, const char *instance)
+static int empty_buffer(struct last_drain *last, struct cpu_reader *reader, const char *instance)
 {
 	bool is_live = setting_number(instance, "tracing_on") == 1;
-	uint64_t held = 2 * cpu_buffer_size(instance, lane->cpu), taken = 0;
-	uint64_t least = (uint64_t)LEAST_PAGES * lane->page_size;
+	uint64_t held = 2 * cpu_buffer_size(instance, reader->cpu), taken = 0;
+	uint64_t least = (uint64_t)LEAST_PAGES * reader->page_size;
 
 	for (bool flushed = false; !is_live || taken < held + least;) {
-		if (sealing->room <= 0 && taken >= least)
-			return session_fail_full(sealing->session);
-		ssize_t moved = lane_pump(lane, &sealing->conduit, MAX(sealing->room, 0));
+		if (last->room <= 0 && taken >= least)
+			return session_fail_full(last->session);
+		ssize_t moved = cpu_reader_splice(reader, &last->pipe, MAX(last->room, 0));
 
 		if (!moved && is_live && flushed)
 			break;
 		flushed = !moved;
-		moved = moved ?: lane_flush(lane);
+		moved = moved ?: cpu_reader_flush(reader);
 		if (moved <= 0)
 			return (int)moved;
 		taken += moved;
-		sealing->room -= lane->size_limit ? 0 : moved;
+		last->room -= reader->size_limit ? 0 : moved;
 	}
 	return 0;
 }
 
-static int save_pages(struct sealing *sealing, const struct session_instance *instance, int cpu,
-		      bool spare)
+static int save_pages(struct last_drain *last, const struct session_instance *instance, int cpu,
+		      bool snapshot)
 {
-	struct lane lane;
-	int result = session_open_lane(sealing->session, instance, cpu, spare, &lane);
+	struct cpu_reader reader;
+	int result = session_open_cpu_reader(last->session, instance, cpu, snapshot, &reader);
 
-	/* A new pipe each time: a failure leaves pages in it that are not the next lane's. */
+	/* A new pipe each time: a failure leaves pages in it that are not the next reader's. */
 	if (result == 0) {
-		result = conduit_open(&sealing->conduit);
+		result = splice_pipe_open(&last->pipe);
 		if (result == 0)
-			result = empty_lane(sealing, &lane, instance->name);
-		conduit_close(&sealing->conduit);
+			result = empty_buffer(last, &reader, instance->name);
+		splice_pipe_close(&last->pipe);
 	}
-	lane_close(&lane);
+	cpu_reader_close(&reader);
 	return result;
 }
 
@@ -150,44 +150,43 @@ static int check_events_on(struct session *session, const struct session_instanc
 	return session_note_events(session, instance->name);
 }
 
-static void save_buffers(struct sealing *sealing, const struct session_instance *instance)
+static void save_buffers(struct last_drain *last, const struct session_instance *instance)
 {
-	struct session *session = sealing->session;
+	struct session *session = last->session;
 
 	for (int cpu = 0; cpu < session->cpu_count; cpu++)
-		error_keep_first(&sealing->failure, save_pages(sealing, instance, cpu,
-							       instance->kind == KIND_SNAPSHOT));
-	int was_swapped = spare_end(session, instance);
+		error_keep_first(&last->failure,
+				 save_pages(last, instance, cpu, instance->kind == KIND_SNAPSHOT));
+	int was_swapped = snapshot_end(session, instance);
 
-	error_keep_first(&sealing->failure, was_swapped);
+	error_keep_first(&last->failure, was_swapped);
 	/* Without a cause, a page that goes back in time means that the clock did. */
-	if (was_swapped <= 0 && !spare_may_be_wiped(session, instance))
+	if (was_swapped <= 0 && !snapshot_may_be_wiped(session, instance))
 		return;
 	for (int cpu = 0; cpu < session->cpu_count; cpu++) {
 		if (was_swapped > 0)
-			error_keep_first(&sealing->failure,
-					 save_pages(sealing, instance, cpu, true));
-		error_keep_first(&sealing->failure, spool_merge(session, instance, cpu));
+			error_keep_first(&last->failure, save_pages(last, instance, cpu, true));
+		error_keep_first(&last->failure, spool_merge(session, instance, cpu));
 	}
 }
 
-static void seal_instance(struct sealing *sealing, const struct session_instance *instance)
+static void drain_instance(struct last_drain *last, const struct session_instance *instance)
 {
-	struct session *session = sealing->session;
+	struct session *session = last->session;
 
-	error_keep_first(&sealing->failure, check_clock(session, instance));
+	error_keep_first(&last->failure, check_clock(session, instance));
 	if (instance->kind == KIND_TEXT)
-		error_keep_first(&sealing->failure, save_text(session, instance));
+		error_keep_first(&last->failure, save_text(session, instance));
 	else
-		save_buffers(sealing, instance);
-	error_keep_first(&sealing->failure, session_note_stats(session, instance->name));
+		save_buffers(last, instance);
+	error_keep_first(&last->failure, session_note_stats(session, instance->name));
 }
 
 /* What a snapshot still holds can no longer be shown in order, so it counts as lost. */
-static int seal_read_instance(struct session *session, const struct session_instance *instance)
+static int end_live_instance(struct session *session, const struct session_instance *instance)
 {
 	TRY(check_clock(session, instance));
-	int was_swapped = spare_end(session, instance);
+	int was_swapped = snapshot_end(session, instance);
 
 	TRY(was_swapped);
 	if (was_swapped)
@@ -196,36 +195,36 @@ static int seal_read_instance(struct session *session, const struct session_inst
 	return session_note_stats(session, instance->name);
 }
 
-int session_seal_read(struct session *session)
+int session_end_live(struct session *session)
 {
 	struct saved_error first = {};
 
 	array_for_each(instance, &session->instances)
 		error_keep_first(&first, check_events_on(session, instance));
-	error_keep_first(&first, spare_hold(session, true));
+	error_keep_first(&first, snapshot_suspend_triggers(session, true));
 	array_for_each(instance, &session->instances)
-		error_keep_first(&first, seal_read_instance(session, instance));
-	error_keep_first(&first, spare_hold(session, false));
+		error_keep_first(&first, end_live_instance(session, instance));
+	error_keep_first(&first, snapshot_suspend_triggers(session, false));
 	return error_restore(&first);
 }
 
-int session_seal(struct session *session)
+int session_drain_rest(struct session *session)
 {
-	struct sealing sealing = { session };
+	struct last_drain last = { session };
 	uint64_t spooled = 0;
 
 	array_for_each(instance, &session->instances)
 		spooled += spooled_bytes(session, instance);
-	sealing.room = session_room(session, spooled);
+	last.room = session_room(session, spooled);
 	array_for_each(instance, &session->instances)
-		error_keep_first(&sealing.failure, check_events_on(session, instance));
-	error_keep_first(&sealing.failure, spare_hold(session, true));
+		error_keep_first(&last.failure, check_events_on(session, instance));
+	error_keep_first(&last.failure, snapshot_suspend_triggers(session, true));
 	array_for_each(instance, &session->instances)
-		seal_instance(&sealing, instance);
-	error_keep_first(&sealing.failure, spare_hold(session, false));
-	error_keep_first(&sealing.failure, name_log_update(&session->names, &session->spool));
-	if (sealing.failure.code)
+		drain_instance(&last, instance);
+	error_keep_first(&last.failure, snapshot_suspend_triggers(session, false));
+	error_keep_first(&last.failure, name_log_update(&session->names, &session->spool));
+	if (last.failure.code)
 		journal_note(session->journal, "uncounted", "", "1");
-	error_keep_first(&sealing.failure, session_set_phase(session, PHASE_SEALED));
-	return error_restore(&sealing.failure);
+	error_keep_first(&last.failure, session_set_phase(session, PHASE_DRAINED));
+	return error_restore(&last.failure);
 }

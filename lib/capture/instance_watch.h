@@ -7,19 +7,20 @@
 
 #include "capture/session.h"
 
-struct watch;
+struct instance_watch;
 
 /* Once tracing is on. @command is the pid of the plan's, or 0. */
-struct watch *watch_open(const struct session *session, const struct plan *plan, pid_t command);
+struct instance_watch *instance_watch_open(const struct session *session, const struct plan *plan,
+					   pid_t command);
 
 enum watch_stage {
 	WATCH_TRACING,
-	WATCH_STOPPED, /* we switch tracing off */
-	WATCH_SEALED,  /* we swap the snapshot buffers too */
+	WATCH_STOPPED,	/* we switch tracing off */
+	WATCH_DRAINING, /* we swap the snapshot buffers too */
 };
 
 /* Notes what has happened since the last call, and goes on to the stage @next. Accepts NULL. */
-void watch_check(struct watch *watch, enum watch_stage next);
+void instance_watch_check(struct instance_watch *watch, enum watch_stage next);
 
 /* Accepts NULL. */
-void watch_close(struct watch *watch);
+void instance_watch_close(struct instance_watch *watch);

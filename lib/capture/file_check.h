@@ -6,7 +6,7 @@
 #include "setup/setup.h"
 
 /* As they will be once the set-up is applied. */
-int feasible_for_setup(const struct setup *setup);
+int file_check_setup(const struct setup *setup);
 
 /* As they are. */
-int feasible_for_session(const struct session *session, const struct plan *plan);
+int file_check_session(const struct session *session, const struct plan *plan);

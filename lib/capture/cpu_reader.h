@@ -5,15 +5,15 @@
 #include "capture/spool.h"
 
 /* A pipe through which pages move without being copied. */
-struct conduit {
+struct splice_pipe {
 	int ends[2];
 	size_t size;
 };
 
-int conduit_open(struct conduit *conduit);
-void conduit_close(struct conduit *conduit);
+int splice_pipe_open(struct splice_pipe *pipe);
+void splice_pipe_close(struct splice_pipe *pipe);
 
-struct lane {
+struct cpu_reader {
 	const struct spool *spool;
 	size_t instance; /* its index in the spool */
 	int cpu;
@@ -25,11 +25,11 @@ struct lane {
 };
 
 /* Fill in the members up to ->page_size first. It carries on after what the spool has. */
-int lane_open(struct lane *lane, const char *instance, const char *file);
-void lane_close(struct lane *lane);
+int cpu_reader_open(struct cpu_reader *reader, const char *instance, const char *file);
+void cpu_reader_close(struct cpu_reader *reader);
 
 /* Moves full pages, up to @most bytes but at least one page. Returns the bytes moved. */
-ssize_t lane_pump(struct lane *lane, const struct conduit *conduit, uint64_t most);
+ssize_t cpu_reader_splice(struct cpu_reader *reader, const struct splice_pipe *pipe, uint64_t most);
 
 /* Moves the page that is being filled. Returns the bytes moved. */
-ssize_t lane_flush(struct lane *lane);
+ssize_t cpu_reader_flush(struct cpu_reader *reader);

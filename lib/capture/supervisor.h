@@ -8,14 +8,14 @@
 #include "base/base.h"
 
 /* Descendants get SIGKILL this long after SIGTERM, and are given up on a little later. */
-#define KEEPER_GRACE_NS (3 * NS_PER_SEC)
-#define KEEPER_PATIENCE_NS (KEEPER_GRACE_NS + 500 * NS_PER_MS)
+#define SUPERVISOR_GRACE_NS (3 * NS_PER_SEC)
+#define SUPERVISOR_PATIENCE_NS (SUPERVISOR_GRACE_NS + 500 * NS_PER_MS)
 
 /* In place of a wait status. */
-#define KEEPER_WAS_KILLED (-2)
+#define SUPERVISOR_WAS_KILLED (-2)
 
-struct keeper_greeting {
-	pid_t keeper;
+struct supervisor_greeting {
+	pid_t supervisor;
 	pid_t command; /* or a negative errno value */
 };
 
@@ -24,8 +24,9 @@ struct keeper_greeting {
  * int. Leaves when a byte arrives there, and ends all its descendants first if it is closed
  * instead.
  */
-__attribute__((noreturn)) void keeper_run(int channel, pid_t command, int maps_fd,
-					  bool maps_of_children);
+__attribute__((noreturn)) void supervisor_run(int channel, pid_t command, int maps_fd,
+					      bool maps_of_children);
 
-/* The keeper's parent. If that is killed, it sends KEEPER_WAS_KILLED and ends the orphans. */
-__attribute__((noreturn)) void keeper_stand_by(int channel, pid_t keeper);
+/* The supervisor's parent. If that is killed, it sends SUPERVISOR_WAS_KILLED and ends the orphans.
+ */
+__attribute__((noreturn)) void reaper_run(int channel, pid_t supervisor);

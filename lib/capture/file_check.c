@@ -1,29 +1,28 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/feasible.h"
+#include "capture/file_check.h"
 
 #include "capture/session_header.h"
 #include "file/writer.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/setting.h"
 
-static int check_outline(const struct trace_header *outline, const struct plan *plan,
-			 bool scales_cycles)
+static int check_header(const struct trace_header *header, const struct plan *plan,
+			bool scales_cycles)
 {
-	enum clock_id first = clock_find(outline->instances.items->clock);
+	enum clock_id first = clock_find(header->instances.items->clock);
 	bool counts_cycles = false;
 
-	array_for_each(instance, &outline->instances)
+	array_for_each(instance, &header->instances)
 		counts_cycles |= clock_find(instance->clock) == CLK_TSC;
 	if (plan->tsc2nsec && !counts_cycles)
 		return fail(EINVAL, "--tsc2nsec needs an instance on the clock %s",
 			    clock_name(CLK_TSC));
-	if (plan->date && outline_has_one_clock(outline) && !clock_counts_ns(first) &&
-	    !scales_cycles)
+	if (plan->date && header_has_one_clock(header) && !clock_counts_ns(first) && !scales_cycles)
 		return fail(
 			EINVAL,
 			"--date needs a clock that counts nanoseconds, which %s does not; use 'report --timeline realtime' instead",
-			outline->instances.items->clock);
-	return trace_check_writable(outline);
+			header->instances.items->clock);
+	return trace_check_writable(header);
 }
 
 static int planned_page_size(const struct setup_instance *instance)
@@ -37,7 +36,7 @@ static int planned_page_size(const struct setup_instance *instance)
 	return size;
 }
 
-static int add_planned(struct trace_header *outline, const char *name,
+static int add_planned(struct trace_header *header, const char *name,
 		       const struct setup_instance *like)
 {
 	AUTO_FREE char *present = setting_read(like->name, "trace_clock");
@@ -46,7 +45,7 @@ static int add_planned(struct trace_header *outline, const char *name,
 
 	TRY(page_size);
 	struct trace_instance *added =
-		header_add_instance(outline, name, like->clock ?: inherited, page_size);
+		header_add_instance(header, name, like->clock ?: inherited, page_size);
 
 	if (!added)
 		return error_code();
@@ -57,9 +56,9 @@ static int add_planned(struct trace_header *outline, const char *name,
 	return array_append(&added->cpus, (struct cpu_data){});
 }
 
-int feasible_for_setup(const struct setup *setup)
+int file_check_setup(const struct setup *setup)
 {
-	CLEANUP(header_free) struct trace_header outline = { (int)setup->plan->file_version ?: 7 };
+	CLEANUP(header_free) struct trace_header header = { (int)setup->plan->file_version ?: 7 };
 	const struct setup_instance *model = setup->instances.items;
 	bool scales_cycles = false;
 
@@ -67,19 +66,19 @@ int feasible_for_setup(const struct setup *setup)
 		model = instance->name[0] ? model : instance;
 		scales_cycles |= instance->tsc2nsec;
 	}
-	TRY(add_planned(&outline, "", model));
-	outline.page_size = outline.instances.items->page_size;
+	TRY(add_planned(&header, "", model));
+	header.page_size = header.instances.items->page_size;
 	array_for_each(instance, &setup->instances) {
 		if (instance->name[0])
-			TRY(add_planned(&outline, instance->name, instance));
+			TRY(add_planned(&header, instance->name, instance));
 	}
-	return check_outline(&outline, setup->plan, scales_cycles);
+	return check_header(&header, setup->plan, scales_cycles);
 }
 
-int feasible_for_session(const struct session *session, const struct plan *plan)
+int file_check_session(const struct session *session, const struct plan *plan)
 {
-	CLEANUP(header_free) struct trace_header outline = {};
+	CLEANUP(header_free) struct trace_header header = {};
 
-	TRY(session_outline(session, &outline));
-	return check_outline(&outline, plan, plan->tsc2nsec);
+	TRY(session_start_header(session, &header));
+	return check_header(&header, plan, plan->tsc2nsec);
 }

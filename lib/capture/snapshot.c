@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/spare.h"
+#include "capture/snapshot.h"
 
 #include "base/log.h"
 #include "base/saved_error.h"
@@ -7,14 +7,14 @@
 #include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
 
-int spare_hold(struct session *session, bool held)
+int snapshot_suspend_triggers(struct session *session, bool held)
 {
 	return journal_suspend_commands(session->journal, command_takes_snapshots, held);
 }
 
 /* Only the live buffer shows its counters. The kernel refuses to swap for a hist trigger's sake. */
-static int read_spare_stats(const struct session *session, const char *instance,
-			    struct buffer *stats)
+static int read_snapshot_stats(const struct session *session, const char *instance,
+			       struct buffer *stats)
 {
 	struct saved_error first = {};
 
@@ -26,7 +26,7 @@ static int read_spare_stats(const struct session *session, const char *instance,
 
 static int clear_both(const char *instance)
 {
-	if (spare_state(instance) == SPARE_IN_USE)
+	if (snapshot_state(instance) == SNAPSHOT_IN_USE)
 		log_warning("recording discards the snapshot that %s holds",
 			    kernel_label(instance).text);
 	if (kernel_write(instance, "snapshot", "2") < 0 && error_code() != -EBUSY)
@@ -34,18 +34,19 @@ static int clear_both(const char *instance)
 	return kernel_write(instance, "trace", "");
 }
 
-int spare_begin(struct session *session, const char *instance, bool clears)
+int snapshot_begin(struct session *session, const char *instance, bool clears)
 {
 	AUTO_BUFFER stats = {};
 
 	if (clears)
 		return clear_both(instance);
-	enum spare_state state =
-		journal_created(session->journal, instance) ? SPARE_FREED : spare_state(instance);
+	enum snapshot_state state = journal_created(session->journal, instance)
+					    ? SNAPSHOT_FREED
+					    : snapshot_state(instance);
 
-	if (state == SPARE_IN_USE)
+	if (state == SNAPSHOT_IN_USE)
 		TRY(journal_note(session->journal, "old_snapshot", instance, "1"));
-	if (state == SPARE_FREED || read_spare_stats(session, instance, &stats) < 0)
+	if (state == SNAPSHOT_FREED || read_snapshot_stats(session, instance, &stats) < 0)
 		return 0;
 	return journal_note(session->journal, "spare_before", instance, buffer_text(&stats));
 }
@@ -64,47 +65,47 @@ static int count_alike(const struct session *session, const char *text, const ch
 	return count;
 }
 
-int spare_end(struct session *session, const struct session_instance *instance)
+int snapshot_end(struct session *session, const struct session_instance *instance)
 {
 	const char *name = instance->name;
 	bool had_snapshot = session_number(session, "old_snapshot", name);
-	AUTO_BUFFER spare = {};
+	AUTO_BUFFER snapshot = {};
 	AUTO_BUFFER live = {};
 
 	if (instance->kind != KIND_PAGES || session_number(session, "extracted", ""))
 		return 0;
-	enum spare_state state = spare_state(name);
+	enum snapshot_state state = snapshot_state(name);
 
-	if (state == SPARE_FREED)
+	if (state == SNAPSHOT_FREED)
 		return 0;
-	if (read_spare_stats(session, name, &spare) < 0) {
-		if (state == SPARE_IN_USE)
+	if (read_snapshot_stats(session, name, &snapshot) < 0) {
+		if (state == SNAPSHOT_IN_USE)
 			disruption_note(session, instance,
 					"a hist trigger has taken a snapshot; " COUNT_UNKNOWN);
 		return !had_snapshot;
 	}
-	if (count_alike(session, buffer_text(&spare), session_note(session, "spare_before", name),
-			false) == session->cpu_count)
+	if (count_alike(session, buffer_text(&snapshot),
+			session_note(session, "spare_before", name), false) == session->cpu_count)
 		return 0;
 	TRY(stats_read(name, session->cpu_count, &live));
 	/* Then we may have seen one buffer twice. */
-	if (count_alike(session, buffer_text(&spare), buffer_text(&live), true))
+	if (count_alike(session, buffer_text(&snapshot), buffer_text(&live), true))
 		disruption_note(
 			session, instance,
 			"snapshots were still being taken as the recording ended; " COUNT_UNKNOWN);
 	if (had_snapshot)
 		disruption_note(session, instance,
 				"a snapshot brought the events of an older one into the trace");
-	TRY(journal_note(session->journal, "spare_after", name, buffer_text(&spare)));
+	TRY(journal_note(session->journal, "spare_after", name, buffer_text(&snapshot)));
 	return 1;
 }
 
-bool spare_may_be_wiped(const struct session *session, const struct session_instance *instance)
+bool snapshot_may_be_wiped(const struct session *session, const struct session_instance *instance)
 {
 	AUTO_BUFFER lines = {};
 
 	if (instance->kind != KIND_PAGES || disruption_read(session, instance, &lines) < 0)
 		return false;
 	return strstr(buffer_text(&lines), WROTE_SNAPSHOT) ||
-	       (lines.size && spare_state(instance->name) != SPARE_FREED);
+	       (lines.size && snapshot_state(instance->name) != SNAPSHOT_FREED);
 }

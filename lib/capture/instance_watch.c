@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/watch.h"
+#include "capture/instance_watch.h"
 
 #include <pthread.h>
 #include <sys/inotify.h>
@@ -27,12 +27,12 @@ static const struct watched_file {
 	const char *deed;      /* of the program that wrote to it */
 	enum watch_stage last; /* after this, a write is ours or does no harm */
 } files[] = {
-	[FILE_TRACE] = { "trace", CLEARED, WATCH_SEALED },
+	[FILE_TRACE] = { "trace", CLEARED, WATCH_DRAINING },
 	[FILE_TRACING_ON] = { "tracing_on", "switched tracing off or on", WATCH_TRACING },
 	[FILE_SNAPSHOT] = { "snapshot", WROTE_SNAPSHOT, WATCH_STOPPED },
 	[FILE_PAUSE] = { "trace", "paused tracing by reading with pause-on-trace", WATCH_TRACING },
-	{ "trace_clock", CLEARED, WATCH_SEALED },
-	{ "buffer_subbuf_size_kb", CLEARED, WATCH_SEALED },
+	{ "trace_clock", CLEARED, WATCH_DRAINING },
+	{ "buffer_subbuf_size_kb", CLEARED, WATCH_DRAINING },
 	{ "tracing_cpumask", REDIRECTED, WATCH_TRACING },
 	{ "set_event", REDIRECTED, WATCH_TRACING },
 	{ "events/enable", REDIRECTED, WATCH_TRACING },
@@ -53,7 +53,7 @@ struct watched_instance {
 	bool was_off;
 };
 
-struct watch {
+struct instance_watch {
 	const struct session *session;
 	const struct plan *plan;
 	pthread_mutex_t lock;
@@ -65,7 +65,8 @@ struct watch {
 	struct watched_instance instances[];
 };
 
-static int add_mark(struct watch *watch, uint32_t instance, uint32_t file, const char *name)
+static int add_mark(struct instance_watch *watch, uint32_t instance, uint32_t file,
+		    const char *name)
 {
 	struct kernel_path path =
 		kernel_path(watch->session->instances.items[instance].name, "%s", name);
@@ -91,7 +92,7 @@ static bool wants_top_markers(const struct session *session)
 	return has_named && journal_check_idle("") == 0;
 }
 
-static int add_marks(struct watch *watch)
+static int add_marks(struct instance_watch *watch)
 {
 	static const char *const markers[] = { "trace_marker", "trace_marker_raw" };
 	const struct session *session = watch->session;
@@ -118,28 +119,31 @@ static int add_marks(struct watch *watch)
 	return 0;
 }
 
-struct watch *watch_open(const struct session *session, const struct plan *plan, pid_t command)
+struct instance_watch *instance_watch_open(const struct session *session, const struct plan *plan,
+					   pid_t command)
 {
-	struct watch *watch = allocate(1, sizeof(*watch) + session->instances.count *
-								   sizeof(struct watched_instance));
+	struct instance_watch *watch = allocate(
+		1, sizeof(*watch) + session->instances.count * sizeof(struct watched_instance));
 
 	if (!watch)
 		return NULL;
-	*watch = (struct watch){ session, plan, PTHREAD_MUTEX_INITIALIZER,
-				 .lone_command = chosen_tasks_leave_out_threads(plan) ? command : 0,
-				 .start = monotonic_ns() };
+	*watch =
+		(struct instance_watch){ session, plan, PTHREAD_MUTEX_INITIALIZER,
+					 .lone_command =
+						 chosen_tasks_leave_out_threads(plan) ? command : 0,
+					 .start = monotonic_ns() };
 	if (add_marks(watch) < 0)
 		log_warning("events that another program clears may be lost unnoticed: %s",
 			    error_message());
 	return watch;
 }
 
-static struct short_text elapsed(const struct watch *watch)
+static struct short_text elapsed(const struct instance_watch *watch)
 {
 	return human_duration(monotonic_ns() - watch->start);
 }
 
-static void note_write(struct watch *watch, const struct mark *mark)
+static void note_write(struct instance_watch *watch, const struct mark *mark)
 {
 	const struct watched_file *file = &files[mark->file];
 	unsigned *noted = &watch->instances[mark->instance].noted;
@@ -152,7 +156,7 @@ static void note_write(struct watch *watch, const struct mark *mark)
 			file->deed, file->name, elapsed(watch).text);
 }
 
-static void hint_at_top_markers(struct watch *watch)
+static void hint_at_top_markers(struct instance_watch *watch)
 {
 	watch->top_markers[0] = watch->top_markers[1] = 0;
 	log_warning(
@@ -160,7 +164,7 @@ static void hint_at_top_markers(struct watch *watch)
 		watch->session->instances.items->name);
 }
 
-static void read_events(struct watch *watch)
+static void read_events(struct instance_watch *watch)
 {
 	/* Those of a file carry no name, so they all have this size. */
 	struct inotify_event event;
@@ -192,7 +196,7 @@ static void add_planned_stops(const struct plan_instance *instance, struct buffe
 	}
 }
 
-static void check_tracing_on(struct watch *watch, size_t index)
+static void check_tracing_on(struct instance_watch *watch, size_t index)
 {
 	const struct session_instance *instance = &watch->session->instances.items[index];
 	struct watched_instance *watched = &watch->instances[index];
@@ -216,7 +220,7 @@ static void check_tracing_on(struct watch *watch, size_t index)
 				   : "a trigger, a tracer's limit or a kernel warning");
 }
 
-void watch_check(struct watch *watch, enum watch_stage next)
+void instance_watch_check(struct instance_watch *watch, enum watch_stage next)
 {
 	if (!watch)
 		return;
@@ -234,7 +238,7 @@ void watch_check(struct watch *watch, enum watch_stage next)
 	pthread_mutex_unlock(&watch->lock);
 }
 
-void watch_close(struct watch *watch)
+void instance_watch_close(struct instance_watch *watch)
 {
 	if (!watch)
 		return;

@@ -6,11 +6,11 @@
 #include "setup/setup.h"
 
 /* Then runs the plan's command, if it has one, until that ends or @stop_fd is readable. */
-int launch_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
-		struct recording_result *result);
+int start_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
+	       struct recording_result *result);
 
 /*
  * Adds a round to the clock samples that `start` left, if it left any. One that is taken when
  * tracing stops or starts again narrows the bound of a later `extract`.
  */
-int launch_sample_clocks(const struct names *instances);
+int start_sample_clocks(const struct names *instances);

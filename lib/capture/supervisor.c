@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/keeper.h"
+#include "capture/supervisor.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -18,25 +18,25 @@
 #define CHILD_LIST_SIZE 8192
 #define WARNED_LIMIT 1024
 
-struct keeper {
+struct supervisor {
 	int channel, maps_fd, signals;
 	pid_t command; /* 0 once it has been waited for */
 	pid_t warned[WARNED_LIMIT];
 	size_t warned_count;
 };
 
-static void send_number(const struct keeper *keeper, int number)
+static void send_number(const struct supervisor *supervisor, int number)
 {
-	send(keeper->channel, &number, sizeof(number), MSG_NOSIGNAL);
+	send(supervisor->channel, &number, sizeof(number), MSG_NOSIGNAL);
 }
 
 /* A traced task has stopped: note its map if it is leaving, and let it go on as it would have. */
-static void resume(const struct keeper *keeper, pid_t task, int status)
+static void resume(const struct supervisor *supervisor, pid_t task, int status)
 {
 	int event = status >> 16, signal = WSTOPSIG(status);
 
 	if (event == PTRACE_EVENT_EXIT && tgkill(task, task, 0) == 0)
-		proc_maps_save(task, keeper->maps_fd);
+		proc_maps_save(task, supervisor->maps_fd);
 	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
 		ptrace(PTRACE_LISTEN, task, 0, 0);
 	else
@@ -44,27 +44,27 @@ static void resume(const struct keeper *keeper, pid_t task, int status)
 }
 
 /* Returns whether any child is left. */
-static bool reap(struct keeper *keeper)
+static bool reap(struct supervisor *supervisor)
 {
 	struct signalfd_siginfo info;
 	int status;
 	pid_t task;
 
-	while (read(keeper->signals, &info, sizeof(info)) > 0)
+	while (read(supervisor->signals, &info, sizeof(info)) > 0)
 		;
 	while ((task = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
 		if (WIFSTOPPED(status)) {
-			resume(keeper, task, status);
-		} else if (task == keeper->command) {
-			keeper->command = 0;
-			send_number(keeper, status);
+			resume(supervisor, task, status);
+		} else if (task == supervisor->command) {
+			supervisor->command = 0;
+			send_number(supervisor, status);
 		}
 	}
 	return task == 0;
 }
 
 /* A second SIGTERM tells many programs to give up cleaning up, so each gets only one. */
-static void end_child(struct keeper *keeper, pid_t child, bool by_force)
+static void end_child(struct supervisor *supervisor, pid_t child, bool by_force)
 {
 	if (by_force) {
 		struct cpu_set ours;
@@ -75,42 +75,42 @@ static void end_child(struct keeper *keeper, pid_t child, bool by_force)
 			sched_setaffinity(child, sizeof(ours), ours.bits);
 		return;
 	}
-	for (size_t i = 0; i < keeper->warned_count; i++) {
-		if (keeper->warned[i] == child)
+	for (size_t i = 0; i < supervisor->warned_count; i++) {
+		if (supervisor->warned[i] == child)
 			return;
 	}
-	keeper->warned[keeper->warned_count] = child;
-	keeper->warned_count += keeper->warned_count < WARNED_LIMIT - 1;
+	supervisor->warned[supervisor->warned_count] = child;
+	supervisor->warned_count += supervisor->warned_count < WARNED_LIMIT - 1;
 	kill(child, SIGTERM);
 	kill(child, SIGCONT);
 }
 
 /* As each one dies its children become ours, so the whole tree is reached in the end. */
-static void end_children(struct keeper *keeper, bool by_force)
+static void end_children(struct supervisor *supervisor, bool by_force)
 {
 	AUTO_CLOSE int fd = open("/proc/thread-self/children", O_RDONLY);
 	char list[CHILD_LIST_SIZE];
 	ssize_t size = fd < 0 ? 0 : read(fd, list, sizeof(list));
 	pid_t child = 0;
 
-	if (keeper->command)
-		end_child(keeper, keeper->command, by_force);
+	if (supervisor->command)
+		end_child(supervisor, supervisor->command, by_force);
 	for (ssize_t i = 0; i < size; i++) {
 		if (list[i] == ' ' && child)
-			end_child(keeper, child, by_force);
+			end_child(supervisor, child, by_force);
 		child = list[i] == ' ' ? 0 : child * 10 + list[i] - '0';
 	}
 }
 
 /* Gives up on a task that even SIGKILL does not end, such as one stuck on a dead disk. */
-static void end_descendants(struct keeper *keeper)
+static void end_descendants(struct supervisor *supervisor)
 {
 	int64_t start = monotonic_ns();
 
-	for (int64_t waited = 0; waited < KEEPER_PATIENCE_NS && reap(keeper);
+	for (int64_t waited = 0; waited < SUPERVISOR_PATIENCE_NS && reap(supervisor);
 	     waited = monotonic_ns() - start) {
-		end_children(keeper, waited > KEEPER_GRACE_NS);
-		poll(&(struct pollfd){ keeper->signals, POLLIN }, 1, ROUND_MS);
+		end_children(supervisor, waited > SUPERVISOR_GRACE_NS);
+		poll(&(struct pollfd){ supervisor->signals, POLLIN }, 1, ROUND_MS);
 	}
 }
 
@@ -118,59 +118,60 @@ static void end_descendants(struct keeper *keeper)
  * Closes every other file: above all the journal, whose lock must go when the recorder does. Not
  * with close_range(), which kernels before 5.9 and many sandboxes lack.
  */
-static void keep_only_own_files(struct keeper *keeper)
+static void keep_only_own_files(struct supervisor *supervisor)
 {
-	bool has_maps = keeper->maps_fd >= 0;
+	bool has_maps = supervisor->maps_fd >= 0;
 	/* Out of the way first, since it may be 0. */
-	int maps = has_maps ? fcntl(keeper->maps_fd, F_DUPFD, 2) : -1;
+	int maps = has_maps ? fcntl(supervisor->maps_fd, F_DUPFD, 2) : -1;
 
-	keeper->channel = dup2(keeper->channel, 0);
-	keeper->maps_fd = has_maps ? dup2(maps, 1) : -1;
+	supervisor->channel = dup2(supervisor->channel, 0);
+	supervisor->maps_fd = has_maps ? dup2(maps, 1) : -1;
 	closefrom(has_maps ? 2 : 1);
 }
 
 /* Neither name is "ticktrace", or `pkill -9 ticktrace` would take away those who clean up. */
-static void settle_in(struct keeper *keeper, const char *name)
+static void settle_in(struct supervisor *supervisor, const char *name)
 {
 	sigset_t child_signal;
 
 	prctl(PR_SET_NAME, name);
-	keep_only_own_files(keeper);
+	keep_only_own_files(supervisor);
 	sigemptyset(&child_signal);
 	sigaddset(&child_signal, SIGCHLD);
-	keeper->signals = signalfd(-1, &child_signal, SFD_NONBLOCK);
+	supervisor->signals = signalfd(-1, &child_signal, SFD_NONBLOCK);
 }
 
-void keeper_run(int channel, pid_t command, int maps_fd, bool maps_of_children)
+void supervisor_run(int channel, pid_t command, int maps_fd, bool maps_of_children)
 {
 	int children = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
-	struct keeper keeper = { channel, maps_fd, .command = command };
+	struct supervisor supervisor = { channel, maps_fd, .command = command };
 	char leave;
 
-	settle_in(&keeper, "tt-keeper");
+	settle_in(&supervisor, "tt-keeper");
 	bool ready =
-		keeper.signals >= 0 &&
+		supervisor.signals >= 0 &&
 		(maps_fd < 0 || !ptrace(PTRACE_SEIZE, command, 0,
 					PTRACE_O_TRACEEXIT | (maps_of_children ? children : 0)));
-	struct keeper_greeting greeting = { getpid(), ready ? command : -errno };
-	struct pollfd waits[] = { { keeper.channel, POLLIN }, { keeper.signals, POLLIN } };
+	struct supervisor_greeting greeting = { getpid(), ready ? command : -errno };
+	struct pollfd waits[] = { { supervisor.channel, POLLIN }, { supervisor.signals, POLLIN } };
 
-	send(keeper.channel, &greeting, sizeof(greeting), MSG_NOSIGNAL);
+	send(supervisor.channel, &greeting, sizeof(greeting), MSG_NOSIGNAL);
 	while (poll(waits, ARRAY_SIZE(waits), -1) < 0 || !waits[0].revents)
-		reap(&keeper);
-	if (read(keeper.channel, &leave, 1) != 1)
-		end_descendants(&keeper);
+		reap(&supervisor);
+	if (read(supervisor.channel, &leave, 1) != 1)
+		end_descendants(&supervisor);
 	_exit(0);
 }
 
-void keeper_stand_by(int channel, pid_t keeper)
+void reaper_run(int channel, pid_t supervisor)
 {
-	struct keeper second = { channel, -1 };
+	struct supervisor second = { channel, -1 };
 	int status;
 
 	settle_in(&second, "tt-reaper");
-	if (TEMP_FAILURE_RETRY(waitpid(keeper, &status, 0)) == keeper && WIFSIGNALED(status)) {
-		send_number(&second, KEEPER_WAS_KILLED);
+	if (TEMP_FAILURE_RETRY(waitpid(supervisor, &status, 0)) == supervisor &&
+	    WIFSIGNALED(status)) {
+		send_number(&second, SUPERVISOR_WAS_KILLED);
 		end_descendants(&second);
 	}
 	_exit(0);

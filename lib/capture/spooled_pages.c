@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/survey.h"
+#include "capture/spooled_pages.h"
 
 #include <stdio.h>
 
@@ -10,15 +10,15 @@
 
 typedef int (*event_visitor)(const struct page_event *event, void *context);
 
-int survey_open(const struct session *session, const struct session_instance *instance,
-		uint32_t cpu, struct spool_reader *reader)
+int spooled_pages_open(const struct session *session, const struct session_instance *instance,
+		       uint32_t cpu, struct spool_reader *reader)
 {
 	return spool_reader_open(reader, &session->spool, instance - session->instances.items,
 				 (int)cpu, instance->kind == KIND_TEXT ? 1 : instance->page_size);
 }
 
-int survey_layout(const struct session *session, const struct session_instance *instance,
-		  struct page_layout *layout)
+int spooled_pages_layout(const struct session *session, const struct session_instance *instance,
+			 struct page_layout *layout)
 {
 	return page_layout_parse(
 		layout, span_of_string(session_note(session, "header_page", instance->name)),
@@ -37,8 +37,8 @@ static int for_each_event(const struct session *session, const struct session_in
 
 	if (!pages)
 		return -ENOMEM;
-	TRY(survey_layout(session, instance, &layout));
-	TRY(survey_open(session, instance, cpu, &reader));
+	TRY(spooled_pages_layout(session, instance, &layout));
+	TRY(spooled_pages_open(session, instance, cpu, &reader));
 	while ((got = spool_reader_read(&reader, pages, (size_t)PAGES_AT_ONCE * layout.size)) > 0) {
 		for (ssize_t at = 0; at < got; at += layout.size) {
 			if (page_open(&page, pages + at, &layout) < 0)
@@ -56,8 +56,9 @@ static int count_event(const struct page_event *event, void *count)
 	return 0;
 }
 
-int survey_count_events(const struct session *session, const struct session_instance *instance,
-			uint32_t cpu, uint64_t *count)
+int spooled_pages_count_events(const struct session *session,
+			       const struct session_instance *instance, uint32_t cpu,
+			       uint64_t *count)
 {
 	*count = 0;
 	return for_each_event(session, instance, cpu, count_event, count);
@@ -72,7 +73,7 @@ static int find_plain_events(const struct session *session, const struct session
 	AUTO_NAMES events = {};
 	char wide_field[32];
 
-	TRY(survey_layout(session, instance, &layout));
+	TRY(spooled_pages_layout(session, instance, &layout));
 	snprintf(wide_field, sizeof(wide_field), "size:%u;\tsigned:0;", layout.long_size);
 	TRY(names_split(&events, session_note(session, "events", instance->name), "\n"));
 	array_for_each(event, &events.all) {
@@ -91,7 +92,7 @@ static int require_plain(const struct page_event *event, void *plain)
 	return isset((uint8_t *)plain, load_u16(event->data, HOST_BIG_ENDIAN)) ? 0 : -ECANCELED;
 }
 
-bool survey_needs_symbols(const struct session *session)
+bool spooled_pages_need_symbols(const struct session *session)
 {
 	uint8_t plain[EVENT_ID_LIMIT / NBBY] = {};
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "control/commands.h"
+#include "control/triggers.h"
 
 #include "base/saved_error.h"
 #include "tracefs/events.h"
@@ -33,7 +33,7 @@ void command_removal(const char *listed, struct buffer *into)
 	}
 }
 
-struct progress {
+struct removals {
 	size_t removed;
 	struct saved_error refusal;
 };
@@ -43,7 +43,7 @@ static bool is_command(const char *line)
 	return line[0] != '#' && strchr(line, ':') && !strstr(line, ":mod:");
 }
 
-static void remove_from_file(const char *instance, const char *file, struct progress *progress)
+static void remove_from_file(const char *instance, const char *file, struct removals *removals)
 {
 	AUTO_NAMES lines = {};
 
@@ -57,21 +57,21 @@ static void remove_from_file(const char *instance, const char *file, struct prog
 		command_removal(*line, &removal);
 		int result = kernel_append(instance, file, buffer_text(&removal));
 
-		progress->removed += result == 0;
-		error_keep_first(&progress->refusal, result);
+		removals->removed += result == 0;
+		error_keep_first(&removals->refusal, result);
 	}
 }
 
 /* A histogram stays for as long as another uses its variables, so this may take several passes. */
-int commands_remove_all(const char *instance, const struct names *events)
+int triggers_remove_all(const char *instance, const struct names *events)
 {
-	struct progress progress;
+	struct removals removals;
 
 	do {
-		progress = (struct progress){};
-		remove_from_file(instance, "set_ftrace_filter", &progress);
+		removals = (struct removals){};
+		remove_from_file(instance, "set_ftrace_filter", &removals);
 		array_for_each(event, &events->all)
-			remove_from_file(instance, event_file(*event, "trigger").text, &progress);
-	} while (error_restore(&progress.refusal) < 0 && progress.removed);
-	return error_restore(&progress.refusal);
+			remove_from_file(instance, event_file(*event, "trigger").text, &removals);
+	} while (error_restore(&removals.refusal) < 0 && removals.removed);
+	return error_restore(&removals.refusal);
 }

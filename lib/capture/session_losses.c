@@ -1,37 +1,37 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "capture/session_tally.h"
+#include "capture/session_losses.h"
 
 #include "capture/disruption.h"
 #include "capture/session_header.h"
-#include "capture/survey.h"
+#include "capture/spooled_pages.h"
 
-/* What is left of an instance's notes, for the CPUs that have not been tallied yet. */
+/* What is left of an instance's notes, for the CPUs that have not been counted yet. */
 struct counters {
-	const char *before, *spare_before, *after, *spare_after;
+	const char *before, *snapshot_before, *after, *snapshot_after;
 };
 
 static struct counters counters_of(const struct session *session,
 				   const struct session_instance *instance)
 {
-	const char *name = instance->name, *spare = session_note(session, "spare_after", name);
+	const char *name = instance->name, *snapshot = session_note(session, "spare_after", name);
 
 	if (instance->kind != KIND_PAGES || !session_note(session, "stats", name)[0])
 		return (struct counters){ "", "", "", "" };
 	return (struct counters){ session_note(session, "stats_before", name),
-				  spare[0] ? session_note(session, "spare_before", name) : "",
-				  session_note(session, "stats", name), spare };
+				  snapshot[0] ? session_note(session, "spare_before", name) : "",
+				  session_note(session, "stats", name), snapshot };
 }
 
 static struct cpu_stats next_stats(struct counters *counters, bool extracted, bool *was_cleared)
 {
-	struct cpu_stats spare = stats_next(&counters->spare_after);
+	struct cpu_stats snapshot = stats_next(&counters->snapshot_after);
 
-	/* The spare's counters are from before it was drained. */
-	spare.read += spare.entries;
-	spare.entries = 0;
-	struct cpu_stats end = stats_add(stats_next(&counters->after), spare);
+	/* The snapshot's counters are from before it was drained. */
+	snapshot.read += snapshot.entries;
+	snapshot.entries = 0;
+	struct cpu_stats end = stats_add(stats_next(&counters->after), snapshot);
 	struct cpu_stats start =
-		stats_add(stats_next(&counters->before), stats_next(&counters->spare_before));
+		stats_add(stats_next(&counters->before), stats_next(&counters->snapshot_before));
 
 	/* What a buffer lost before `extract` came is lost too; what it leaves is not. */
 	if (extracted)
@@ -45,14 +45,15 @@ static int count_events(const struct session *session, const struct session_inst
 {
 	AUTO_SPOOL_READER reader = {};
 
-	TRY(survey_open(session, instance, outcome->cpu, &reader));
+	TRY(spooled_pages_open(session, instance, outcome->cpu, &reader));
 	outcome->bytes = spool_reader_size(&reader);
 	outcome->events = outcome->stats.read;
 	outcome->size_limited = session_number(session, "max_kb", "");
 	if (instance->kind != KIND_TEXT &&
 	    (instance->kind == KIND_SNAPSHOT || outcome->size_limited ||
 	     session_number(session, "uncounted", "")))
-		return survey_count_events(session, instance, outcome->cpu, &outcome->events);
+		return spooled_pages_count_events(session, instance, outcome->cpu,
+						  &outcome->events);
 	return 0;
 }
 
@@ -74,8 +75,8 @@ static int add_disruptions(const struct session *session, const struct session_i
 			  : 0;
 }
 
-static int tally_instance(const struct session *session, const struct plan_reader *reader,
-			  struct trace_header *header, size_t index, struct tally *tally)
+static int count_instance(const struct session *session, const struct plan_reader *reader,
+			  struct trace_header *header, size_t index, struct event_counts *counts)
 {
 	const struct session_instance *instance = session_instance_at(session, header, index);
 	struct trace_instance *described = &header->instances.items[index];
@@ -95,40 +96,40 @@ static int tally_instance(const struct session *session, const struct plan_reade
 		else
 			TRY(count_events(session, instance, &outcome));
 		was_cleared = was_cleared || (has_counters && outcome.events > outcome.stats.read);
-		TRY(tally_add(tally, &outcome));
+		TRY(event_counts_add(counts, &outcome));
 	}
 	TRY(add_disruptions(session, instance, was_cleared, described));
-	return tally->losses.cpus.count ? extension_add_losses(header, described, &tally->losses)
-					: 0;
+	return counts->losses.cpus.count ? extension_add_losses(header, described, &counts->losses)
+					 : 0;
 }
 
-int session_tally(const struct session *session, const struct plan_reader *reader,
-		  struct trace_header *header, struct tallies *tallies)
+int session_count_losses(const struct session *session, const struct plan_reader *reader,
+			 struct trace_header *header, struct loss_report *losses)
 {
 	for (size_t i = 0; i < header->instances.count; i++) {
-		TRY(array_append(&tallies->all, (struct tally){}));
-		TRY(tally_instance(session, reader, header, i, array_last(&tallies->all)));
+		TRY(array_append(&losses->all, (struct event_counts){}));
+		TRY(count_instance(session, reader, header, i, array_last(&losses->all)));
 	}
 	return 0;
 }
 
-void tallies_report(const struct tallies *tallies, const struct session *session,
-		    const struct trace_header *header, struct recording_result *result)
+void loss_report_log(const struct loss_report *losses, const struct session *session,
+		     const struct trace_header *header, struct recording_result *result)
 {
-	for (size_t i = 0; i < tallies->all.count; i++) {
+	for (size_t i = 0; i < losses->all.count; i++) {
 		const char *name = header->instances.items[i].name;
-		const struct tally *tally = &tallies->all.items[i];
+		const struct event_counts *counts = &losses->all.items[i];
 
-		tally_report(tally, name, session_number(session, "buffer_kb", name));
-		result->bytes += tally->bytes;
-		result->events += tally->events;
-		result->lost += tally->in_kernel + tally->unsaved + tally->cut;
+		event_counts_log(counts, name, session_number(session, "buffer_kb", name));
+		result->bytes += counts->bytes;
+		result->events += counts->events;
+		result->lost += counts->in_kernel + counts->unsaved + counts->cut;
 	}
 }
 
-void tallies_free(struct tallies *tallies)
+void loss_report_free(struct loss_report *losses)
 {
-	array_for_each(tally, &tallies->all)
-		array_free(&tally->losses.cpus);
-	array_free(&tallies->all);
+	array_for_each(counts, &losses->all)
+		array_free(&counts->losses.cpus);
+	array_free(&losses->all);
 }

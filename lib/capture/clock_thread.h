@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The thread that samples the clocks. The longest gap between its rounds sets the error bound, so
+ * it does nothing else, and touches no disk: another thread takes the samples from it.
+ */
+#pragma once
+
+#include "base/thread_pool.h"
+#include "clock/sampler.h"
+
+struct clock_thread {
+	struct sampler *sampler;
+	int64_t interval_ns; /* negative for no rounds but the first and the last */
+	struct worker worker;
+	int round_fd; /* readable after each round */
+	_Atomic int64_t last_round;
+	sem_t first_round;
+	pthread_mutex_t lock;
+	struct buffer samples;
+};
+
+/* Fill in the first two members. It samples every CPU at thread_pool_begin(), and again at
+ * thread_pool_stop(). */
+int clock_thread_start(struct clock_thread *thread, struct thread_pool *pool, int priority);
+
+/* After thread_pool_begin(). Only one thread may call it, once. */
+void clock_thread_await_first_round(struct clock_thread *thread);
+
+/* Returns when there are samples to take, or the pool is to stop. */
+void clock_thread_await_samples(struct clock_thread *thread);
+
+/* For a thread that does not wait for the samples: see worker_reset_priority(). */
+void clock_thread_check_progress(struct clock_thread *thread);
+
+/* Replaces @samples with those that have not been taken yet. */
+void clock_thread_take(struct clock_thread *thread, struct buffer *samples);
+
+/* After its worker has been joined. Safe on a zeroed structure. */
+void clock_thread_free(struct clock_thread *thread);

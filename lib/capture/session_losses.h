@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Holds what a session has against the kernel's counters, to account for every event. */
+#pragma once
+
+#include "capture/losses.h"
+#include "capture/session.h"
+#include "file/header.h"
+
+/* One for each instance of a header. */
+struct loss_report {
+	ARRAY(struct event_counts) all;
+};
+
+/*
+ * Adds each instance's losses and disruptions to @header, which is from session_start_header(). The
+ * events are taken to be those that the kernel says were read, unless the session has the note
+ * "uncounted", or @reader (which may be NULL) has had them.
+ */
+int session_count_losses(const struct session *session, const struct plan_reader *reader,
+			 struct trace_header *header, struct loss_report *losses);
+
+/* Logs the losses, and adds the totals to @result. */
+void loss_report_log(const struct loss_report *losses, const struct session *session,
+		     const struct trace_header *header, struct recording_result *result);
+
+void loss_report_free(struct loss_report *losses);

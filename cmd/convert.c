@@ -45,7 +45,7 @@ static int choose_codec(struct convert_options *options, const char *name)
 static int run_convert(const struct verb *verb, int argc, char **argv)
 {
 	struct convert_settings settings = {
-		.options = { .input = "trace.dat", .version = 7, .progress = show_progress }
+		.options = { .input = "trace.dat", .version = 7, .progress = &rewrite_progress }
 	};
 	struct convert_options *options = &settings.options;
 	int first = parse_flags(verb, argc, argv, &settings);

@@ -9,7 +9,7 @@
 #define REDRAW_BYTES (4U << 20)
 #define ERASE_LINE "\r\033[K"
 
-void show_progress(const struct write_progress *progress)
+static void draw(const struct progress_state *progress, void *context)
 {
 	static uint64_t drawn_at;
 
@@ -25,3 +25,5 @@ void show_progress(const struct write_progress *progress)
 		drawn_at = progress->bytes;
 	}
 }
+
+const struct progress rewrite_progress = { .report = draw };

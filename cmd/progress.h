@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #pragma once
 
-#include "convert/progress.h"
+#include "base/progress.h"
 
-/* A progress_handler that keeps one line up to date on stderr, if that is a terminal. */
-void show_progress(const struct write_progress *progress);
+/* For a trace that is rewritten: keeps one line up to date on stderr, if that is a terminal. */
+extern const struct progress rewrite_progress;

@@ -90,7 +90,7 @@ static int rewrite_times(struct recorder *recorder)
 	struct stat status;
 
 	if (convert_in_place(recorder->result.path, timeline,
-			     recorder->quiet ? NULL : show_progress) < 0)
+			     recorder->quiet ? NULL : &rewrite_progress) < 0)
 		return fail_within("%s has the trace, but with each instance on its own clock",
 				   recorder->result.path);
 	if (stat(recorder->result.path, &status) == 0)

@@ -115,9 +115,7 @@ void recorder_announce(const struct recorder *recorder, const struct recording_r
 
 const struct progress *recorder_progress(const struct recorder *recorder)
 {
-	static const struct progress on_terminal = { status_line_show_progress };
-
-	return !recorder->quiet && status_line_is_possible() ? &on_terminal : NULL;
+	return !recorder->quiet && status_line_is_possible() ? &status_line_progress : NULL;
 }
 
 FILE *recorder_output(const struct recorder *recorder)

@@ -103,9 +103,9 @@ static void announce(const char *path, uint64_t events)
 static int run_split(const struct verb *verb, int argc, char **argv)
 {
 	CLEANUP(split_settings_free)
-	struct split_settings settings = {
-		.options = { .input = "trace.dat", .progress = show_progress, .written = announce }
-	};
+	struct split_settings settings = { .options = { .input = "trace.dat",
+							.progress = &rewrite_progress,
+							.written = announce } };
 	int first = parse_flags(verb, argc, argv, &settings);
 
 	TRY(first);

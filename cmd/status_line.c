@@ -31,10 +31,11 @@ void status_line_show(const struct recording_status *status)
 	is_drawn = true;
 }
 
-void status_line_show_progress(uint64_t done, uint64_t total, void *context)
+static void show_progress(const struct progress_state *state, void *context)
 {
 	static int shown = -1;
-	int percent = total ? (int)(done * 100 / total) : 100;
+	uint64_t total = state ? state->total_bytes : 0;
+	int percent = total ? (int)(state->bytes * 100 / total) : 100;
 
 	if (percent == 100) {
 		status_line_erase();
@@ -44,6 +45,8 @@ void status_line_show_progress(uint64_t done, uint64_t total, void *context)
 	}
 	shown = percent;
 }
+
+const struct progress status_line_progress = { .report = show_progress };
 
 void status_line_erase(void)
 {

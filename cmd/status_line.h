@@ -9,7 +9,7 @@ bool status_line_is_possible(void);
 
 void status_line_show(const struct recording_status *status);
 
-/* A struct progress's ->report. It takes the line away when it is done. */
-void status_line_show_progress(uint64_t done, uint64_t total, void *context);
+/* Shows how much of a recording is in its file, and takes the line away at the end. */
+extern const struct progress status_line_progress;
 
 void status_line_erase(void);

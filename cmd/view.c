@@ -77,7 +77,7 @@ static int run_view(const struct verb *verb, int argc, char **argv)
 	if (!settings.input)
 		settings.input = first < argc ? argv[first] : "trace.dat";
 	catch_signals();
-	int result = viewable_copy(settings.input, settings.clock, show_progress, &copy);
+	int result = viewable_copy(settings.input, settings.clock, &rewrite_progress, &copy);
 
 	if (result >= 0)
 		result = run_viewer(copy ? copy : settings.input);

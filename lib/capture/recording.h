@@ -2,6 +2,7 @@
 /* Runs a plan and makes a trace file of it. It handles no signals: that is the program's job. */
 #pragma once
 
+#include "base/progress.h"
 #include "setup/plan.h"
 
 struct recording;
@@ -17,12 +18,6 @@ struct recording_result {
 	uint64_t file_size, bytes, events, lost;
 	int command_status; /* as waitpid() gives it; -1 if the command did not end by itself */
 	bool command_failed_to_start;
-};
-
-/* Told how many of the drained bytes are in the file, while it is written. */
-struct progress {
-	void (*report)(uint64_t done, uint64_t total, void *context);
-	void *context;
 };
 
 /*

@@ -27,7 +27,7 @@ struct writing {
 	struct kernel_path tracefs;
 	struct names events;
 	struct loss_report losses;
-	uint64_t done, total;
+	struct progress_state written;
 	uint64_t *counted; /* the events that were written, for each of the header's instances */
 	/* The CPU whose data the writer is taking: */
 	struct spool_reader reader;
@@ -50,7 +50,8 @@ static void writing_free(struct writing *writing)
 static bool needs_symbols(const struct writing *writing)
 {
 	return session_phase(writing->session) != PHASE_DRAINED ||
-	       writing->total > SYMBOL_CHECK_LIMIT || spooled_pages_need_symbols(writing->session);
+	       writing->written.total_bytes > SYMBOL_CHECK_LIMIT ||
+	       spooled_pages_need_symbols(writing->session);
 }
 
 static int prepare(struct writing *writing)
@@ -60,7 +61,7 @@ static int prepare(struct writing *writing)
 	TRY(session_start_header(session, &writing->header));
 	TRY(session_count_losses(session, NULL, &writing->header, &writing->losses));
 	array_for_each(counts, &writing->losses.all)
-		writing->total += counts->bytes;
+		writing->written.total_bytes += counts->bytes;
 	writing->counted = allocate(writing->losses.all.count, sizeof(*writing->counted));
 	if (!writing->counted)
 		return -ENOMEM;
@@ -104,10 +105,8 @@ static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, 
 	if (got > 0 && instance->kind != KIND_TEXT)
 		writing->counted[index] +=
 			pages_count_events((struct span){ into, got }, &writing->layout);
-	writing->done += MAX(got, 0);
-	if (writing->progress)
-		writing->progress->report(writing->done, writing->total,
-					  writing->progress->context);
+	writing->written.bytes += MAX(got, 0);
+	progress_report(writing->progress, &writing->written);
 	return got;
 }
 
@@ -129,8 +128,11 @@ static int write_file(const struct session *session, const char *path,
 
 	TRY(prepare(&writing));
 	TRY(output_file_open(&file, path));
-	TRY(trace_write(file.fd, path, &writing.header,
-			&(struct trace_source){ give_section, give_data, &writing }));
+	int written = trace_write(file.fd, path, &writing.header,
+				  &(struct trace_source){ give_section, give_data, &writing });
+
+	progress_report(progress, NULL);
+	TRY(written);
 	if (!counts_agree(&writing))
 		return 1;
 	TRY(output_file_commit(&file));

@@ -26,7 +26,7 @@ static void conversion_free(struct conversion *job)
 	timeline_close(job->timeline);
 }
 
-static int prepare_copy(struct conversion *job, const char *path, progress_handler progress)
+static int prepare_copy(struct conversion *job, const char *path, const struct progress *progress)
 {
 	struct trace_file *file = job->copy.file = trace_file_open(path);
 
@@ -38,7 +38,7 @@ static int prepare_copy(struct conversion *job, const char *path, progress_handl
 }
 
 static int prepare_rewrite(struct conversion *job, const char *path, const char *clock,
-			   progress_handler progress)
+			   const struct progress *progress)
 {
 	struct timeline_input input = { .path = path };
 	struct timeline_options options = { .inputs = { &input, 1, 1 },
@@ -95,7 +95,7 @@ int convert_file(const struct convert_options *options)
 	return 0;
 }
 
-int convert_in_place(const char *path, const char *clock, progress_handler progress)
+int convert_in_place(const char *path, const char *clock, const struct progress *progress)
 {
 	CLEANUP(conversion_free) struct conversion job = {};
 

@@ -2,15 +2,15 @@
 /* Writes a trace again: in another version, with another compression, or on one clock. */
 #pragma once
 
-#include "convert/progress.h"
+#include "base/progress.h"
 #include "file/codec.h"
 
 struct convert_options {
 	const char *input, *output;
 	int version;
 	enum codec codec;
-	const char *clock;	   /* the timeline to rewrite every instance onto, or NULL */
-	progress_handler progress; /* or NULL */
+	const char *clock;		 /* the timeline to rewrite every instance onto, or NULL */
+	const struct progress *progress; /* or NULL */
 };
 
 /* Of a damaged input, what is intact is written, and then the call fails. */
@@ -20,4 +20,4 @@ int convert_file(const struct convert_options *options);
  * Replaces the file at @path by its rewriting onto @clock, in the same version and compression.
  * After any failure the file is as it was.
  */
-int convert_in_place(const char *path, const char *clock, progress_handler progress);
+int convert_in_place(const char *path, const char *clock, const struct progress *progress);

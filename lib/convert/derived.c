@@ -3,7 +3,7 @@
 
 struct relay {
 	const struct derived_file *derived;
-	struct write_progress progress;
+	struct progress_state progress;
 };
 
 static int relay_section(void *context, enum section_id id, struct span *body)
@@ -21,23 +21,24 @@ static ssize_t relay_read(void *context, size_t instance, uint32_t cpu, void *in
 
 	if (got == 0)
 		relay->progress.buffer++;
-	if (got > 0 && derived->progress) {
+	if (got > 0) {
 		relay->progress.bytes += got;
-		derived->progress(&relay->progress);
+		progress_report(derived->progress, &relay->progress);
 	}
 	return got;
 }
 
 int derived_write(const struct derived_file *derived, struct output_file *output)
 {
-	struct relay relay = { derived, { .buffer = 1 } };
-	struct trace_source source = { relay_section, relay_read, &relay };
+	struct relay relay = { .derived = derived, .progress.buffer = 1 };
+	struct trace_source source = { .section = relay_section,
+				       .read = relay_read,
+				       .context = &relay };
 
 	array_for_each(instance, &derived->header->instances)
 		relay.progress.buffers += instance->cpus.count;
 	int result = trace_write(output->fd, output->path, derived->header, &source);
 
-	if (derived->progress)
-		derived->progress(NULL);
+	progress_report(derived->progress, NULL);
 	return result < 0 ? result : trace_file_check_memory(derived->origin);
 }

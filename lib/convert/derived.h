@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/output_file.h"
-#include "convert/progress.h"
+#include "base/progress.h"
 #include "file/writer.h"
 
 struct derived_file {
@@ -12,7 +12,7 @@ struct derived_file {
 	/* As in struct trace_source. @instance counts in ->header. */
 	ssize_t (*read)(void *context, size_t instance, uint32_t cpu, void *into, size_t size);
 	void *context;
-	progress_handler progress;
+	const struct progress *progress;
 };
 
 /* Leaves @output for the caller to commit. */

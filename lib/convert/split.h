@@ -2,8 +2,8 @@
 /* Cuts a trace into parts, each a whole trace with the clocks and options of the original. */
 #pragma once
 
+#include "base/progress.h"
 #include "convert/kept.h"
-#include "convert/progress.h"
 
 enum split_unit {
 	SPLIT_NOTHING,
@@ -21,7 +21,7 @@ struct split_options {
 	bool repeat, per_cpu;
 	const struct cpu_set *cpus; /* only these, or NULL */
 	struct kept_instances kept;
-	progress_handler progress;
+	const struct progress *progress;
 	/* Told of each finished part, unless NULL. */
 	void (*written)(const char *path, uint64_t events);
 };

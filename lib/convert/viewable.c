@@ -49,7 +49,7 @@ static int plan_copy(struct convert_options *options)
 	return result;
 }
 
-int viewable_copy(const char *path, const char *clock, progress_handler progress, char **copy)
+int viewable_copy(const char *path, const char *clock, const struct progress *progress, char **copy)
 {
 	struct convert_options options = { path, NULL, 7, CODEC_ZSTD, clock, progress };
 	const char *directory = secure_getenv("TMPDIR");

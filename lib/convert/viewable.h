@@ -2,10 +2,11 @@
 /* Gives KernelShark a file that it shows truly. */
 #pragma once
 
-#include "convert/progress.h"
+#include "base/progress.h"
 
 /*
  * Sets *@copy to NULL if the trace at @path will do as it is. Otherwise writes a private temporary
  * one, whose name the caller unlinks and frees. @clock is the timeline, or NULL for the default.
  */
-int viewable_copy(const char *path, const char *clock, progress_handler progress, char **copy);
+int viewable_copy(const char *path, const char *clock, const struct progress *progress,
+		  char **copy);

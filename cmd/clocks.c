@@ -37,7 +37,7 @@ static const struct flag flags[] = {
 	  "with --live: watch for this long (default 1, or while COMMAND runs)", flag_set_duration,
 	  offsetof(struct settings, recorder.duration_ns) },
 	{ 'o', "output", "FILE", "with --live: keep the trace",
-	  SETS_TEXT(struct settings, recorder.plan.output) },
+	  SETS_TEXT(struct settings, recorder.destination.path) },
 	HOUSEKEEPING_FLAG(offsetof(struct settings, recorder)),
 	{},
 };
@@ -48,21 +48,21 @@ static int record_survey(struct settings *settings, char **command)
 
 	if (settings->options.inputs.count)
 		return fail(EINVAL, "either read a file with -i or measure with --live, not both");
-	TRY(check_answer_path(settings->html, NULL, recorder->plan.output));
+	TRY(check_answer_path(settings->html, NULL, recorder->destination.path));
 	recorder->plan.command = command[0] ? command : NULL;
 	if (!command[0] && !recorder->duration_ns)
 		recorder->duration_ns = LIVE_DURATION_NS;
 	settings->options.quiet = true; /* the table shows the wide bounds */
-	TRY(clock_survey_plan(&settings->survey, &recorder->plan));
+	TRY(clock_survey_plan(&settings->survey, &recorder->plan, &recorder->observer));
 	int status = scratch_trace_record(&settings->scratch, recorder, settings->json);
 
-	return status ?: add_input(settings, recorder->plan.output, 0);
+	return status ?: add_input(settings, recorder->destination.path, 0);
 }
 
 static int choose_files(struct settings *settings, char **paths)
 {
 	const struct recorder *recorder = &settings->recorder;
-	const char *flag = recorder->plan.output	 ? "-o"
+	const char *flag = recorder->destination.path	 ? "-o"
 			   : recorder->duration_ns	 ? "--duration"
 			   : recorder->plan.housekeeping ? "--housekeeping"
 							 : NULL;

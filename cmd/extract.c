@@ -71,6 +71,7 @@ static int run_extract(const struct verb *verb, int argc, char **argv)
 
 	TRY(signals);
 	settings.extraction.plan = &recorder->plan;
+	settings.extraction.destination = &recorder->destination;
 	TRY(extract_buffers(&settings.extraction, recorder_progress(recorder), &recorder->result));
 	recorder_announce(recorder, &recorder->result);
 	return 0;

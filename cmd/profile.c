@@ -82,7 +82,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	}
 	TRY(recorder_complete(recorder, argv + first));
 	settings.live = live_attach(
-		&recorder->plan, NULL,
+		&recorder->plan, &recorder->destination, NULL,
 		&(struct live_handler){ open_profile, add_event, .context = &settings });
 	if (!settings.live)
 		return error_code();

@@ -42,7 +42,7 @@ const struct flag question_flags[] = {
 	{ 0, "duration", "SECONDS", "record for this long", flag_set_duration,
 	  offsetof(struct question, recorder.duration_ns) },
 	{ 'o', "output", "FILE", "keep the trace that is recorded",
-	  SETS_TEXT(struct question, recorder.plan.output) },
+	  SETS_TEXT(struct question, recorder.destination.path) },
 	{ 'C', "clock", "CLOCK", "record on this clock (default mono)",
 	  SETS_TEXT(struct question, plan.clock) },
 	{ 'b', NULL, "KIB", "record with a buffer of this size for each CPU", set_buffer },
@@ -66,13 +66,13 @@ static void hint_at_value(const struct question *question)
 static int check_reading(const struct question *question)
 {
 	const struct plan *plan = &question->recorder.plan;
-	const char *flag = plan->output			    ? "-o"
-			   : question->plan.only_command    ? "-F"
-			   : question->plan.clock	    ? "-C"
-			   : question->plan.buffer_kb	    ? "-b"
-			   : question->recorder.duration_ns ? "--duration"
-			   : plan->housekeeping		    ? "--housekeeping"
-							    : NULL;
+	const char *flag = question->recorder.destination.path ? "-o"
+			   : question->plan.only_command       ? "-F"
+			   : question->plan.clock	       ? "-C"
+			   : question->plan.buffer_kb	       ? "-b"
+			   : question->recorder.duration_ns    ? "--duration"
+			   : plan->housekeeping		       ? "--housekeeping"
+							       : NULL;
 
 	if (plan->command) {
 		hint_at_value(question);
@@ -120,7 +120,7 @@ int question_parse(struct question *question, const struct verb *verb, int argc,
 	    !(plan->command || question->plan.pids.count || question->recorder.duration_ns))
 		return check_reading(question);
 	TRY(check_recording(question));
-	TRY(question_plan_begin(&question->plan, plan, verb->name));
+	TRY(question_plan_begin(&question->plan, plan, &question->recorder.observer, verb->name));
 	return 1;
 }
 
@@ -130,7 +130,7 @@ int question_check_output(const struct question *question, const char *path)
 	bool reads_default = !question->plan.instance && !read->inputs.count;
 
 	return check_answer_path(path, read,
-				 reads_default ? "trace.dat" : question->recorder.plan.output);
+				 reads_default ? "trace.dat" : question->recorder.destination.path);
 }
 
 static int record(struct question *question)
@@ -172,7 +172,7 @@ int question_open(struct question *question)
 		return fail(
 			ENOENT,
 			"there is no trace.dat here; give a command to run, -P PID, --duration SECONDS or -i FILE");
-	char *recorded = (char *)question->recorder.plan.output;
+	char *recorded = (char *)question->recorder.destination.path;
 
 	selection->prefers_mono = true;
 	TRY(selection_finish(selection, records, &recorded));

@@ -24,7 +24,7 @@ static void settings_free(struct settings *settings)
 
 static int set_size_limit(void *recorder, const char *value, size_t detail)
 {
-	return recorder_parse_kb(value, &((struct recorder *)recorder)->plan.max_kb);
+	return recorder_parse_kb(value, &((struct recorder *)recorder)->destination.max_kb);
 }
 
 static int set_timeline(void *settings, const char *value, size_t detail)
@@ -55,7 +55,7 @@ static const struct flag record_flags[] = {
 	{ 0, "timeline", "CLOCK", "rewrite all times onto this clock, for tools that know only one",
 	  set_timeline },
 	{ 'a', NULL, NULL, "save the format of every event, not only of those that are on",
-	  SETS_TRUE(struct recorder, plan.all_formats) },
+	  SETS_TRUE(struct recorder, destination.all_formats) },
 	{ 'm', NULL, "KIB", "keep at most this much of each CPU: the newest", set_size_limit },
 	{ 0, "proc-map", NULL, "save the address maps of the command and of -P's processes",
 	  SETS_TRUE(struct recorder, plan.proc_map) },
@@ -107,7 +107,7 @@ static int run_record(const struct verb *verb, int argc, char **argv)
 	TRY(first);
 	TRY(add_profile(&settings));
 	TRY(recorder_complete(recorder, argv + first));
-	if (settings.timeline && recorder->plan.date)
+	if (settings.timeline && recorder->destination.date)
 		return fail(EINVAL,
 			    "--date and --timeline both choose the clock; use --timeline realtime");
 	if (settings.timeline) {

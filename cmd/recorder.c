@@ -127,14 +127,15 @@ static int print_script(const struct recorder *recorder)
 {
 	AUTO_BUFFER script = {};
 
-	TRY(recording_dry_run(&recorder->plan, &script));
+	TRY(recording_dry_run(&recorder->plan, &recorder->destination, &script));
 	return write_text(fileno(recorder_output(recorder)), &script, "the commands");
 }
 
 static void wait_for_end(const struct recorder *recorder, struct recording *recording, int signals)
 {
 	int64_t end = recorder->duration_ns ? monotonic_ns() + recorder->duration_ns : INT64_MAX;
-	bool on_terminal = !recorder->quiet && !recorder->plan.reader.read && isatty(STDERR_FILENO);
+	bool on_terminal = !recorder->quiet && !destination_is_live(&recorder->destination) &&
+			   isatty(STDERR_FILENO);
 
 	for (int64_t left; (left = end - monotonic_ns()) > 0;) {
 		int64_t most_ms = on_terminal ? STATUS_INTERVAL_MS : INT32_MAX;
@@ -153,7 +154,7 @@ static void wait_for_end(const struct recorder *recorder, struct recording *reco
 /* The words are trace-cmd's, since scripts wait for them. */
 static void say_how_to_stop(const struct recorder *recorder, int daemon_fd)
 {
-	FILE *to = recorder->scratch_output || recorder->plan.reader.read
+	FILE *to = recorder->scratch_output || destination_is_live(&recorder->destination)
 			   ? stderr
 			   : recorder_output(recorder);
 
@@ -167,14 +168,16 @@ static void say_how_to_stop(const struct recorder *recorder, int daemon_fd)
 
 static int record(struct recorder *recorder, int signals, int daemon_fd)
 {
-	struct recording *recording = recording_start(&recorder->plan, &recorder->result);
+	struct recording *recording = recording_start(&recorder->plan, &recorder->destination,
+						      &recorder->observer, &recorder->result);
 
 	if (!recording)
 		return error_code();
 	output_guard_follow();
 	say_how_to_stop(recorder, daemon_fd);
 	wait_for_end(recorder, recording, signals);
-	int outcome = recording_finish(recording, recorder_progress(recorder));
+	recorder->observer.progress = recorder_progress(recorder);
+	int outcome = recording_finish(recording);
 
 	status_line_erase();
 	if (outcome == 0 && recorder->finish_file)
@@ -201,10 +204,11 @@ int recorder_run(struct recorder *recorder)
 	AUTO_CLOSE int signals = recorder_catch_signals();
 
 	TRY(signals);
-	recorder->plan.threads = (struct plan_threads){ .start = start_guard, .context = &signals };
+	recorder->observer.threads =
+		(struct observer_threads){ .start = start_guard, .context = &signals };
 	int status = recorder_exit_status(recorder, record(recorder, signals, daemon_fd));
 
-	recorder->plan.threads = (struct plan_threads){};
+	recorder->observer.threads = (struct observer_threads){};
 	if (output_guard_stop(fileno(recorder_output(recorder))) && status == -EPIPE)
 		return fail(ETIMEDOUT,
 			    "the last events are not printed, since nothing is reading them");

@@ -8,6 +8,8 @@
 /* Starts as zeroes. The flag groups below all fill this one structure. */
 struct recorder {
 	struct plan plan;
+	struct destination destination;
+	struct observer observer;
 	struct recording_result result;
 	struct cpu_set housekeeping;
 	int64_t duration_ns; /* stop after this long; 0 for no limit */

@@ -5,6 +5,7 @@
 
 #define PLAN_TRUE(member) SETS_TRUE(struct recorder, plan.member)
 #define PLAN_TEXT(member) SETS_TEXT(struct recorder, plan.member)
+#define DESTINATION_TEXT(member) SETS_TEXT(struct recorder, destination.member)
 #define INSTANCE_TEXT(member) set_instance_text, offsetof(struct plan_instance, member)
 #define INSTANCE_LIST(member) add_instance_text, offsetof(struct plan_instance, member)
 #define INSTANCE_SIZE(member) set_instance_size, offsetof(struct plan_instance, member)
@@ -328,22 +329,24 @@ const struct flag recorder_drain_flags[] = {
 
 static int set_version(void *recorder, const char *value, size_t detail)
 {
-	return parse_integer(value, 6, 7, &((struct recorder *)recorder)->plan.file_version);
+	return parse_integer(value, 6, 7, &((struct recorder *)recorder)->destination.file_version);
 }
 
 const struct flag recorder_file_flags[] = {
-	{ 'o', NULL, "FILE", "write this file instead of trace.dat", PLAN_TEXT(output) },
+	{ 'o', NULL, "FILE", "write this file instead of trace.dat", DESTINATION_TEXT(path) },
 	{ 0, "file-version", "6|7", "the version of the file (7)", set_version },
 	{ 0, "compression", "none|zlib|zstd|any", "how to compress the file (zstd)",
-	  PLAN_TEXT(compression) },
+	  DESTINATION_TEXT(compression) },
 	{ 0, "temp", "DIR", "keep the drained data here, instead of beside the file",
-	  PLAN_TEXT(temp_directory) },
+	  DESTINATION_TEXT(temp_directory) },
 	{},
 };
 
 const struct flag recorder_time_flags[] = {
-	{ 0, "date", NULL, "have reports show the time of day", PLAN_TRUE(date) },
-	{ 0, "ts-offset", "OFFSET", "have reports add this to every time", PLAN_TEXT(ts_offset) },
+	{ 0, "date", NULL, "have reports show the time of day",
+	  SETS_TRUE(struct recorder, destination.date) },
+	{ 0, "ts-offset", "OFFSET", "have reports add this to every time",
+	  DESTINATION_TEXT(ts_offset) },
 	{ 0, "tsc2nsec", NULL, "have reports show the TSC in nanoseconds", PLAN_TRUE(tsc2nsec) },
 	{},
 };

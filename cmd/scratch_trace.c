@@ -15,7 +15,7 @@ int flag_set_duration(void *settings, const char *value, size_t offset)
 
 static int make_place(struct scratch_trace *scratch, struct recorder *recorder)
 {
-	const char *parent = recorder->plan.temp_directory ?: getenv("TMPDIR") ?: "/tmp";
+	const char *parent = recorder->destination.temp_directory ?: getenv("TMPDIR") ?: "/tmp";
 	AUTO_FREE char *directory = string_format("%s/ticktrace-XXXXXX", parent);
 
 	if (!directory)
@@ -24,8 +24,8 @@ static int make_place(struct scratch_trace *scratch, struct recorder *recorder)
 		return fail_errno("cannot make a temporary directory in %s", parent);
 	scratch->directory = take(directory);
 	scratch->path = string_format("%s/trace.dat", scratch->directory);
-	recorder->plan.output = scratch->path;
-	recorder->plan.compression = "none";
+	recorder->destination.path = scratch->path;
+	recorder->destination.compression = "none";
 	recorder->scratch_output = true;
 	return scratch->path ? 0 : error_code();
 }
@@ -48,7 +48,7 @@ int scratch_trace_record(struct scratch_trace *scratch, struct recorder *recorde
 {
 	if (!scratch->holds_signals)
 		scratch->holds_signals = sigprocmask(SIG_BLOCK, NULL, &scratch->usual_signals) == 0;
-	if (!recorder->plan.output)
+	if (!recorder->destination.path)
 		TRY(make_place(scratch, recorder));
 	int status = reserve_stdout ? run_with_stdout_on_stderr(recorder) : recorder_run(recorder);
 

@@ -16,7 +16,7 @@ struct scratch_trace {
 /*
  * recorder_run(), into a private temporary file unless the plan names an output. With
  * @reserve_stdout the command writes to stderr instead. If it returns 0, the trace is at
- * ->plan.output.
+ * ->destination.path.
  */
 int scratch_trace_record(struct scratch_trace *scratch, struct recorder *recorder,
 			 bool reserve_stdout);

@@ -74,7 +74,8 @@ static int run_stream(const struct verb *verb, int argc, char **argv)
 
 	TRY(first);
 	TRY(recorder_complete(&settings.recorder, argv + first));
-	settings.live = live_attach(&settings.recorder.plan, settings.timeline,
+	settings.live = live_attach(&settings.recorder.plan, &settings.recorder.destination,
+				    settings.timeline,
 				    &(struct live_handler){ open_printer, print_event, flush_lines,
 							    forget_task, &settings });
 	if (!settings.live)

@@ -5,6 +5,8 @@
 
 struct tt_recorder {
 	struct plan plan;
+	struct destination destination;
+	struct observer observer;
 	struct recording *recording;
 	struct recording_result result;
 };
@@ -26,7 +28,7 @@ struct tt_recorder *tt_recorder_new(const char *output)
 		return NULL;
 	/* The recorder is part of its caller, whose own events are often the ones wanted. */
 	recorder->plan.trace_caller = true;
-	if (keep(recorder, &recorder->plan.output, output) < 0)
+	if (keep(recorder, &recorder->destination.path, output) < 0)
 		tt_recorder_free(take(recorder));
 	return recorder;
 }
@@ -97,7 +99,8 @@ int tt_recorder_start(struct tt_recorder *recorder)
 	TRY(require_stopped(recorder));
 	TRY(kernel_init());
 	recorder->result = (struct recording_result){};
-	recorder->recording = recording_start(&recorder->plan, &recorder->result);
+	recorder->recording = recording_start(&recorder->plan, &recorder->destination,
+					      &recorder->observer, &recorder->result);
 	return recorder->recording ? 0 : error_code();
 }
 
@@ -105,7 +108,7 @@ int tt_recorder_stop(struct tt_recorder *recorder, uint64_t *lost)
 {
 	if (!recorder->recording)
 		return fail(EINVAL, "the recorder is not running");
-	int result = recording_finish(take(recorder->recording), NULL);
+	int result = recording_finish(take(recorder->recording));
 
 	if (lost)
 		*lost = recorder->result.lost;

@@ -104,7 +104,8 @@ static void on_stopping(void *context)
 		log_warning("%s", error_message());
 }
 
-int question_plan_begin(struct question_plan *question, struct plan *plan, const char *purpose)
+int question_plan_begin(struct question_plan *question, struct plan *plan,
+			struct observer *observer, const char *purpose)
 {
 	int64_t share_kb = BUFFER_KB_IN_ALL / MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
 
@@ -121,7 +122,9 @@ int question_plan_begin(struct question_plan *question, struct plan *plan, const
 	plan->sync_interval_ms = question->clock ? 0 : -1;
 	question->instance->buffer_kb =
 		question->buffer_kb ?: MAX(MIN(share_kb, BUFFER_KB_EACH), BUFFER_KB_LEAST);
-	plan->observer = (struct plan_observer){ on_started, on_stopping, question };
+	*observer = (struct observer){ .started = on_started,
+				       .stopping = on_stopping,
+				       .context = question };
 	array_for_each(pid, &question->pids)
 		TRY(add_family(question, *pid));
 	TRY(texts_add(&question->instance->options, "markers"));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ask/latency/latency.h"
+#include "capture/observer.h"
 #include "setup/plan.h"
 
 /* Starts as zeroes, and must last as long as the recording. */
@@ -21,7 +22,8 @@ struct question_plan {
 
 /* Adds a private instance to @plan, whose command is already set. One of the calls below follows.
  */
-int question_plan_begin(struct question_plan *question, struct plan *plan, const char *purpose);
+int question_plan_begin(struct question_plan *question, struct plan *plan,
+			struct observer *observer, const char *purpose);
 
 int question_plan_latency(struct question_plan *question, const struct latency_options *options);
 int question_plan_wall(struct question_plan *question, bool user_stacks);

@@ -211,8 +211,8 @@ struct drain *drain_open(struct session *session, const struct plan *plan, struc
 
 void drain_check_room(struct drain *drain)
 {
-	uint64_t most = drain->plan->max_kb * 1024 * drain->session->cpu_count *
-			drain->session->instances.count;
+	uint64_t most = session_number(drain->session, "max_kb", "") * 1024 *
+			drain->session->cpu_count * drain->session->instances.count;
 	uint64_t bytes = drain->bytes;
 
 	drain->room = session_room(drain->session, most ? MIN(most, bytes) : bytes);

@@ -122,13 +122,13 @@ static int copy_start_samples(const struct session *session)
 static int extract(struct session *session, const struct extraction *extraction,
 		   const struct names *chosen)
 {
-	TRY(session_begin(session, extraction->plan));
+	TRY(session_begin(session, extraction->plan, extraction->destination));
 	TRY(journal_note(session->journal, "extracted", "", "1"));
 	/* The buffers may hold events that have been switched off since. */
 	TRY(journal_note(session->journal, "all_formats", "", "1"));
 	array_for_each(name, &chosen->all)
 		TRY(add_instance(session, extraction, *name));
-	TRY(file_check_session(session, extraction->plan));
+	TRY(file_check_session(session, extraction->plan, extraction->destination));
 	if (chosen->all.count == 1 && !chosen->all.items[0][0])
 		TRY(hint_at_others(chosen, session->cpu_count));
 	TRY(copy_start_samples(session));
@@ -155,7 +155,7 @@ int extract_buffers(const struct extraction *extraction, const struct progress *
 	if (!starvation)
 		return error_code();
 	TRY(choose_instances(extraction, &chosen));
-	TRY(session_check(extraction->plan));
+	TRY(destination_check(extraction->destination));
 	return session_finish(&session, UNDO_ALL, extract(&session, extraction, &chosen), progress,
 			      result);
 }

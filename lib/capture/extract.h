@@ -5,8 +5,8 @@
 #include "capture/recording.h"
 
 struct extraction {
-	/* What file to make, and the instances by name. */
-	const struct plan *plan;
+	const struct plan *plan; /* names the instances */
+	const struct destination *destination;
 	bool every_instance; /* but for the top level, and those that are being recorded */
 	bool snapshot;
 };

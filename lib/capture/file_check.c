@@ -7,7 +7,7 @@
 #include "tracefs/setting.h"
 
 static int check_header(const struct trace_header *header, const struct plan *plan,
-			bool scales_cycles)
+			const struct destination *destination, bool scales_cycles)
 {
 	enum clock_id first = clock_find(header->instances.items->clock);
 	bool counts_cycles = false;
@@ -17,7 +17,8 @@ static int check_header(const struct trace_header *header, const struct plan *pl
 	if (plan->tsc2nsec && !counts_cycles)
 		return fail(EINVAL, "--tsc2nsec needs an instance on the clock %s",
 			    clock_name(CLK_TSC));
-	if (plan->date && header_has_one_clock(header) && !clock_counts_ns(first) && !scales_cycles)
+	if (destination->date && header_has_one_clock(header) && !clock_counts_ns(first) &&
+	    !scales_cycles)
 		return fail(
 			EINVAL,
 			"--date needs a clock that counts nanoseconds, which %s does not; use 'report --timeline realtime' instead",
@@ -56,9 +57,11 @@ static int add_planned(struct trace_header *header, const char *name,
 	return array_append(&added->cpus, (struct cpu_data){});
 }
 
-int file_check_setup(const struct setup *setup)
+int file_check_setup(const struct setup *setup, const struct destination *destination)
 {
-	CLEANUP(header_free) struct trace_header header = { (int)setup->plan->file_version ?: 7 };
+	CLEANUP(header_free)
+	struct trace_header header = { .version = (int)destination->file_version
+							  ?: DEFAULT_FILE_VERSION };
 	const struct setup_instance *model = setup->instances.items;
 	bool scales_cycles = false;
 
@@ -72,13 +75,14 @@ int file_check_setup(const struct setup *setup)
 		if (instance->name[0])
 			TRY(add_planned(&header, instance->name, instance));
 	}
-	return check_header(&header, setup->plan, scales_cycles);
+	return check_header(&header, setup->plan, destination, scales_cycles);
 }
 
-int file_check_session(const struct session *session, const struct plan *plan)
+int file_check_session(const struct session *session, const struct plan *plan,
+		       const struct destination *destination)
 {
 	CLEANUP(header_free) struct trace_header header = {};
 
 	TRY(session_start_header(session, &header));
-	return check_header(&header, plan, plan->tsc2nsec);
+	return check_header(&header, plan, destination, plan->tsc2nsec);
 }

@@ -26,6 +26,8 @@
 
 struct recording {
 	const struct plan *plan;
+	const struct destination *destination;
+	const struct observer *observer;
 	struct recording_result *result;
 	struct placement placement;
 	struct starvation_watch *starvation;
@@ -47,7 +49,7 @@ struct recording {
 /* Gives the new clock samples to the reader, or to the spool. */
 static int pass_samples_on(struct recording *recording, bool is_last)
 {
-	const struct plan_reader *reader = &recording->plan->reader;
+	const struct live_reader *reader = &recording->destination->reader;
 
 	clock_thread_take(&recording->clock_thread, &recording->samples);
 	if (reader->read)
@@ -86,16 +88,18 @@ static int run_chores(void *context)
 }
 
 /* Negative for never. A reader gets its events once a round, so -s and --poll hasten the rounds. */
-static int64_t round_interval_ns(const struct plan *plan)
+static int64_t round_interval_ns(const struct recording *recording)
 {
+	const struct plan *plan = recording->plan;
 	int64_t interval = (plan->sync_interval_ms ?: DEFAULT_SYNC_INTERVAL_MS) * NS_PER_MS;
 
-	if (plan->reader.read && (plan->sleep_us || plan->busy_poll))
+	if (destination_is_live(recording->destination) && (plan->sleep_us || plan->busy_poll))
 		return MIN(interval, MAX(plan->sleep_us * NS_PER_US, NS_PER_MS));
 	return interval;
 }
 
-static int check_recording(const struct plan *plan, struct setup *setup)
+static int check_recording(const struct plan *plan, const struct destination *destination,
+			   struct setup *setup)
 {
 	bool has_pids = false;
 
@@ -104,8 +108,8 @@ static int check_recording(const struct plan *plan, struct setup *setup)
 	if (plan->proc_map && !plan->command && !has_pids)
 		return fail(EINVAL, "--proc-map needs a command, or -P");
 	TRY(setup_check(setup, plan, SETUP_RECORD));
-	TRY(session_check(plan));
-	return file_check_setup(setup);
+	TRY(destination_check(destination));
+	return file_check_setup(setup, destination);
 }
 
 static void save_maps_of_pids(const struct recording *recording)
@@ -156,16 +160,13 @@ static int add_instances(struct recording *recording)
 
 static int open_reader(struct recording *recording)
 {
-	const struct plan_reader *reader = &recording->plan->reader;
 	struct session *session = &recording->session;
-	struct kernel_path head = kernel_path("", "%s/head.dat", session->spool.path);
 
 	/* It takes two samples, some way apart, to know the rate of a clock. */
 	TRY(clock_log_round(&session->clocks, ROUND_EVERY_CPU));
 	usleep(RATE_BASELINE_US);
 	TRY(clock_log_round(&session->clocks, ROUND_PERIODIC));
-	TRY(session_write_head(session, head.text));
-	return reader->open(head.text, reader->context);
+	return session_open_live(session, &recording->destination->reader);
 }
 
 static int open_drain(struct recording *recording)
@@ -183,7 +184,7 @@ static int start_clock_thread(struct recording *recording)
 	bool may_be_real_time = true;
 
 	recording->clock_thread = (struct clock_thread){ recording->session.clocks.sampler,
-							 round_interval_ns(recording->plan) };
+							 round_interval_ns(recording) };
 	array_for_each(instance, &recording->session.instances)
 		may_be_real_time = may_be_real_time && instance->kind != KIND_TEXT;
 	int priority = may_be_real_time ? (int)recording->plan->priority ?: 1 : 0;
@@ -198,7 +199,8 @@ static int start_threads(struct recording *recording)
 {
 	struct thread_pool *pool = &recording->pool;
 
-	TRY(recording->plan->reader.open ? open_reader(recording) : open_drain(recording));
+	TRY(destination_is_live(recording->destination) ? open_reader(recording)
+							: open_drain(recording));
 	TRY(start_clock_thread(recording));
 	recording->chore_thread = (struct worker){ pool, run_chores, recording };
 	if (!recording->drain)
@@ -216,7 +218,7 @@ static int start_threads(struct recording *recording)
 
 static int switch_on(struct recording *recording)
 {
-	const struct plan_observer *observer = &recording->plan->observer;
+	const struct observer *observer = recording->observer;
 
 	if (recording->drain)
 		TRY(session_set_phase(&recording->session, PHASE_TRACING));
@@ -245,22 +247,23 @@ static int switch_on(struct recording *recording)
 static int start(struct recording *recording)
 {
 	const struct plan *plan = recording->plan;
+	const struct observer_threads *threads = &recording->observer->threads;
 
 	TRY(thread_pool_init(&recording->pool));
 	TRY(placement_enter(&recording->placement, plan->housekeeping));
-	if (plan->threads.start)
-		TRY(plan->threads.start(plan->threads.context));
+	if (threads->start)
+		TRY(threads->start(threads->context));
 	recording->starvation = starvation_watch_open();
 	if (!recording->starvation)
 		return error_code();
-	TRY(check_recording(plan, &recording->setup));
+	TRY(check_recording(plan, recording->destination, &recording->setup));
 	if (plan->command) {
 		recording->command = command_prepare(plan, &recording->placement,
 						     &recording->result->command_failed_to_start);
 		if (!recording->command)
 			return error_code();
 	}
-	TRY(session_begin(&recording->session, plan));
+	TRY(session_begin(&recording->session, plan, recording->destination));
 	TRY(spawn_command(recording));
 	/* After the fork, so that the command has the limit that we were given. */
 	file_limit_raise();
@@ -288,8 +291,8 @@ static void stop_threads(struct recording *recording)
 
 static void close_reader(const struct recording *recording)
 {
-	if (recording->plan->reader.close)
-		recording->plan->reader.close(recording->plan->reader.context);
+	if (recording->destination->reader.close)
+		recording->destination->reader.close(recording->destination->reader.context);
 }
 
 static void recording_free(struct recording *recording)
@@ -306,14 +309,19 @@ static void recording_free(struct recording *recording)
 	free(recording);
 }
 
-struct recording *recording_start(const struct plan *plan, struct recording_result *result)
+struct recording *recording_start(const struct plan *plan, const struct destination *destination,
+				  const struct observer *observer, struct recording_result *result)
 {
 	struct recording *recording = allocate(1, sizeof(*recording));
 
 	*result = (struct recording_result){ .command_status = -1 };
 	if (!recording)
 		return NULL;
-	*recording = (struct recording){ plan, result, .maps_fd = -1 };
+	*recording = (struct recording){ .plan = plan,
+					 .destination = destination,
+					 .observer = observer,
+					 .result = result,
+					 .maps_fd = -1 };
 	if (start(recording) == 0) {
 		if (plan->trace_caller)
 			placement_leave(&recording->placement);
@@ -382,7 +390,7 @@ static int stop_and_read_rest(struct recording *recording)
 	instance_watch_check(recording->watch, WATCH_DRAINING);
 	TRY(session_end_live(&recording->session));
 	instance_watch_check(recording->watch, WATCH_DRAINING);
-	return session_report_losses(&recording->session, &recording->plan->reader,
+	return session_report_losses(&recording->session, &recording->destination->reader,
 				     recording->result);
 }
 
@@ -404,14 +412,15 @@ static int stop_and_drain_rest(struct recording *recording)
 	return error_restore(&first);
 }
 
-int recording_finish(struct recording *recording, const struct progress *progress)
+int recording_finish(struct recording *recording)
 {
 	const struct plan *plan = recording->plan;
+	const struct observer *observer = recording->observer;
 	struct recording_result *result = recording->result;
 	struct saved_error failure = {};
 
-	if (plan->observer.stopping)
-		plan->observer.stopping(plan->observer.context);
+	if (observer->stopping)
+		observer->stopping(observer->context);
 	if (recording->command)
 		result->command_status = command_status(recording->command);
 	error_keep_first(&failure, recording->drain ? stop_and_drain_rest(recording)
@@ -420,16 +429,17 @@ int recording_finish(struct recording *recording, const struct progress *progres
 	error_keep_first(&failure, command_check(recording->command));
 	command_close(recording->command, command_ran_its_course(result->command_status));
 	int outcome = session_finish(&recording->session, plan->keep ? UNDO_TEMPORARY : UNDO_ALL,
-				     error_restore(&failure), progress, result);
+				     error_restore(&failure), observer->progress, result);
 
 	recording_free(recording);
 	return outcome;
 }
 
-int recording_dry_run(const struct plan *plan, struct buffer *script)
+int recording_dry_run(const struct plan *plan, const struct destination *destination,
+		      struct buffer *script)
 {
 	AUTO_SETUP setup = {};
 
-	TRY(check_recording(plan, &setup));
+	TRY(check_recording(plan, destination, &setup));
 	return setup_dry_run(&setup, script);
 }

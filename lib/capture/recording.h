@@ -2,7 +2,8 @@
 /* Runs a plan and makes a trace file of it. It handles no signals: that is the program's job. */
 #pragma once
 
-#include "base/progress.h"
+#include "capture/destination.h"
+#include "capture/observer.h"
 #include "setup/plan.h"
 
 struct recording;
@@ -22,9 +23,10 @@ struct recording_result {
 
 /*
  * Checks the plan, sets the kernel up, starts tracing and then the command. On failure the kernel
- * is as it was. @plan and @result must last until recording_finish().
+ * is as it was. The arguments must last until recording_finish().
  */
-struct recording *recording_start(const struct plan *plan, struct recording_result *result);
+struct recording *recording_start(const struct plan *plan, const struct destination *destination,
+				  const struct observer *observer, struct recording_result *result);
 
 /*
  * Returns 1 when it is time to finish: the command has ended, draining has failed, or @stop_fd
@@ -37,9 +39,9 @@ struct recording_status recording_status(struct recording *recording);
 
 /*
  * Stops tracing, ends the command, puts the kernel back, writes the file, logs any losses, and
- * frees the recording. @progress may be NULL.
+ * frees the recording.
  */
-int recording_finish(struct recording *recording, const struct progress *progress);
+int recording_finish(struct recording *recording);
 
 struct recovery_options {
 	const char *output; /* instead of the name that the trace was meant to have */
@@ -54,4 +56,5 @@ struct recovery_options {
 int recording_recover(const struct recovery_options *options);
 
 /* Checks the plan, and appends to @script what recording_start() would write to the kernel. */
-int recording_dry_run(const struct plan *plan, struct buffer *script);
+int recording_dry_run(const struct plan *plan, const struct destination *destination,
+		      struct buffer *script);

@@ -15,15 +15,10 @@
 #include <sys/statvfs.h>
 
 #include "base/human.h"
-#include "base/output_file.h"
-#include "base/parse.h"
 #include "capture/cpu_reader.h"
-#include "file/codec.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
-
-#define DEFAULT_OUTPUT "trace.dat"
 
 /* What a file needs on its disk besides its data, most of it for the kernel's symbols. */
 #define METADATA_ROOM (12 << 20)
@@ -59,69 +54,9 @@ int session_set_phase(struct session *session, enum session_phase phase)
 	return journal_note(session->journal, "phase", "", (char[]){ (char)phase, 0 });
 }
 
-static int choose_codec(const struct plan *plan, enum codec *codec)
-{
-	if (plan->file_version && plan->file_version != 6 && plan->file_version != 7)
-		return fail(EINVAL, "the file's version is 6 or 7");
-	TRY(codec_parse(plan->compression ?: "any", codec));
-	if (plan->file_version != 6)
-		return 0;
-	if (*codec != CODEC_NONE && plan->compression && !streq(plan->compression, "any"))
-		return fail(EINVAL, "a version 6 file cannot be compressed");
-	*codec = CODEC_NONE;
-	return 0;
-}
-
-/* With its directory resolved, since `recover` may run anywhere. */
-static char *absolute_output(const char *path)
-{
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	AUTO_FREE char *typed = string_format("%.*s.", (int)(name - path), path);
-	AUTO_FREE char *directory = typed ? realpath(typed, NULL) : NULL;
-
-	if (directory)
-		return string_format("%s/%s", streq(directory, "/") ? "" : directory, name);
-	error_set_errno("cannot create %s", path);
-	return NULL;
-}
-
-static int check_output(const char *path)
-{
-	AUTO_OUTPUT_FILE probe = {};
-	AUTO_FREE char *absolute = absolute_output(path);
-	struct stat status = { .st_mode = S_IFREG };
-
-	if (!absolute)
-		return error_code();
-	stat(absolute, &status);
-	if (S_ISDIR(status.st_mode))
-		return fail(EISDIR, "cannot create '%s': that is a directory", path);
-	if (streq(absolute, _PATH_DEVNULL))
-		return 0;
-	if (!S_ISREG(status.st_mode) || streq(dirname(strdupa(absolute)), "/dev"))
-		return fail(ESPIPE, "cannot write a trace to %s: it needs a plain file", path);
-	return output_file_open(&probe, path);
-}
-
-int session_check(const struct plan *plan)
-{
-	enum codec codec;
-	int64_t offset;
-
-	TRY(choose_codec(plan, &codec));
-	if (plan->ts_offset && parse_integer(plan->ts_offset, INT64_MIN, INT64_MAX, &offset) < 0)
-		return fail_within("--ts-offset");
-	if (plan->ts_offset && plan->date)
-		return fail(EINVAL, "--date and --ts-offset both shift the times; use one");
-	if (plan->temp_directory && access(plan->temp_directory, W_OK | X_OK))
-		return fail_errno("--temp: cannot use %s", plan->temp_directory);
-	return plan->reader.open ? 0 : check_output(plan->output ?: DEFAULT_OUTPUT);
-}
-
 int session_set_output(struct session *session, const char *path)
 {
-	TRY(check_output(path));
-	AUTO_FREE char *absolute = absolute_output(path);
+	AUTO_FREE char *absolute = destination_resolve(path);
 
 	if (!absolute)
 		return error_code();
@@ -130,29 +65,30 @@ int session_set_output(struct session *session, const char *path)
 	return journal_note(session->journal, "output", "", absolute);
 }
 
-static int note_plan(struct session *session, const struct plan *plan)
+static int note_plan(struct session *session, const struct plan *plan,
+		     const struct destination *destination)
 {
 	AUTO_BUFFER hooks = {};
 	enum codec codec;
 
-	TRY(choose_codec(plan, &codec));
+	TRY(destination_codec(destination, &codec));
 	array_for_each(hook, &plan->hooks.all)
 		buffer_printf(&hooks, "%s\n", *hook);
 	TRY(journal_note(session->journal, "codec", "", codec_name(codec)));
 	TRY(journal_note(session->journal, "hooks", "", buffer_text(&hooks)));
-	TRY(journal_note(session->journal, "ts_offset", "", plan->ts_offset ?: ""));
+	TRY(journal_note(session->journal, "ts_offset", "", destination->ts_offset ?: ""));
 	TRY(journal_note(session->journal, "extra_clock", "", plan->extra_clock ?: ""));
-	TRY(note_number(session, "version", "", plan->file_version ?: 7));
+	TRY(note_number(session, "version", "", destination->file_version ?: 7));
 	TRY(note_number(session, "cpus", "", session->cpu_count));
-	TRY(note_number(session, "max_kb", "", plan->max_kb));
-	TRY(note_number(session, "all_formats", "", plan->all_formats || plan->keep_setup));
-	return note_number(session, "date", "", plan->date);
+	TRY(note_number(session, "max_kb", "", destination->max_kb));
+	TRY(note_number(session, "all_formats", "", destination->all_formats || plan->keep_setup));
+	return note_number(session, "date", "", destination->date);
 }
 
-static int create_spool(struct session *session, const struct plan *plan)
+static int create_spool(struct session *session, const struct destination *destination)
 {
 	const char *output = session_note(session, "output", "");
-	const char *wanted = plan->temp_directory	    ? plan->temp_directory
+	const char *wanted = destination->temp_directory    ? destination->temp_directory
 			     : streq(output, _PATH_DEVNULL) ? _PATH_VARTMP
 							    : dirname(strdupa(output));
 	AUTO_FREE char *directory = realpath(wanted, NULL);
@@ -162,18 +98,19 @@ static int create_spool(struct session *session, const struct plan *plan)
 	return spool_create(&session->spool, session->journal, directory);
 }
 
-int session_begin(struct session *session, const struct plan *plan)
+int session_begin(struct session *session, const struct plan *plan,
+		  const struct destination *destination)
 {
 	*session = (struct session){};
 	TRY(session->cpu_count = kernel_cpu_count());
 	session->journal = journal_create();
 	if (!session->journal)
 		return error_code();
-	TRY(note_plan(session, plan));
-	if (plan->reader.open)
+	TRY(note_plan(session, plan, destination));
+	if (destination_is_live(destination))
 		return spool_create(&session->spool, session->journal, STATE_DIRECTORY);
-	TRY(session_set_output(session, plan->output ?: DEFAULT_OUTPUT));
-	TRY(create_spool(session, plan));
+	TRY(session_set_output(session, destination_path(destination)));
+	TRY(create_spool(session, destination));
 	return session_room(session, 0) > 0 ? 0 : session_fail_full(session);
 }
 

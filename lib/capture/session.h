@@ -43,11 +43,9 @@ struct session {
 	ARRAY(struct session_instance) instances;
 };
 
-/* Fails unless the file that @plan asks for can be made. */
-int session_check(const struct plan *plan);
-
 /* Starts a journal and a spool for @plan. Call session_close() even if it fails. */
-int session_begin(struct session *session, const struct plan *plan);
+int session_begin(struct session *session, const struct plan *plan,
+		  const struct destination *destination);
 
 /* Carries on with a dead journal, which it takes over. */
 int session_resume(struct session *session, struct journal *journal);
@@ -93,9 +91,9 @@ int session_stop(const struct session *session);
 int session_drain_rest(struct session *session);
 
 /* For a plan with a reader: a file with no events, and the end, once it has read them all. */
-int session_write_head(const struct session *session, const char *path);
+int session_open_live(const struct session *session, const struct live_reader *reader);
 int session_end_live(struct session *session);
-int session_report_losses(struct session *session, const struct plan_reader *reader,
+int session_report_losses(struct session *session, const struct live_reader *reader,
 			  struct recording_result *result);
 
 /* Notes the counters that an instance ends with. */

@@ -75,7 +75,7 @@ static int add_disruptions(const struct session *session, const struct session_i
 			  : 0;
 }
 
-static int count_instance(const struct session *session, const struct plan_reader *reader,
+static int count_instance(const struct session *session, const struct live_reader *reader,
 			  struct trace_header *header, size_t index, struct event_counts *counts)
 {
 	const struct session_instance *instance = session_instance_at(session, header, index);
@@ -103,7 +103,7 @@ static int count_instance(const struct session *session, const struct plan_reade
 					 : 0;
 }
 
-int session_count_losses(const struct session *session, const struct plan_reader *reader,
+int session_count_losses(const struct session *session, const struct live_reader *reader,
 			 struct trace_header *header, struct loss_report *losses)
 {
 	for (size_t i = 0; i < header->instances.count; i++) {

@@ -16,7 +16,7 @@ struct loss_report {
  * events are taken to be those that the kernel says were read, unless the session has the note
  * "uncounted", or @reader (which may be NULL) has had them.
  */
-int session_count_losses(const struct session *session, const struct plan_reader *reader,
+int session_count_losses(const struct session *session, const struct live_reader *reader,
 			 struct trace_header *header, struct loss_report *losses);
 
 /* Logs the losses, and adds the totals to @result. */

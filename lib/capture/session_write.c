@@ -110,6 +110,13 @@ static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, 
 	return got;
 }
 
+static struct trace_source source_of(struct writing *writing)
+{
+	return (struct trace_source){ .section = give_section,
+				      .read = give_data,
+				      .context = writing };
+}
+
 static bool counts_agree(const struct writing *writing)
 {
 	for (size_t i = 0; i < writing->losses.all.count; i++) {
@@ -123,13 +130,14 @@ static bool counts_agree(const struct writing *writing)
 static int write_file(const struct session *session, const char *path,
 		      const struct progress *progress, struct recording_result *result)
 {
-	CLEANUP(writing_free) struct writing writing = { session, progress, .cpu = -1 };
+	CLEANUP(writing_free)
+	struct writing writing = { .session = session, .progress = progress, .cpu = -1 };
+	struct trace_source source = source_of(&writing);
 	AUTO_OUTPUT_FILE file = {};
 
 	TRY(prepare(&writing));
 	TRY(output_file_open(&file, path));
-	int written = trace_write(file.fd, path, &writing.header,
-				  &(struct trace_source){ give_section, give_data, &writing });
+	int written = trace_write(file.fd, path, &writing.header, &source);
 
 	progress_report(progress, NULL);
 	TRY(written);
@@ -142,12 +150,16 @@ static int write_file(const struct session *session, const char *path,
 	return 0;
 }
 
-int session_write_head(const struct session *session, const char *path)
+int session_open_live(const struct session *session, const struct live_reader *reader)
 {
-	return write_file(session, path, NULL, &(struct recording_result){});
+	CLEANUP(writing_free) struct writing writing = { .session = session, .cpu = -1 };
+	struct trace_source source = source_of(&writing);
+
+	TRY(prepare(&writing));
+	return reader->open(&writing.header, &source, reader->context);
 }
 
-int session_report_losses(struct session *session, const struct plan_reader *reader,
+int session_report_losses(struct session *session, const struct live_reader *reader,
 			  struct recording_result *result)
 {
 	CLEANUP(writing_free) struct writing writing = { session };

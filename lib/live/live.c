@@ -7,6 +7,7 @@
 #include "live/live.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "base/log.h"
 #include "clock/sampler.h"
@@ -72,11 +73,16 @@ static void warn_of_coarse_clocks(const struct timeline *timeline)
 	}
 }
 
-static int open_taps(const char *head, void *context)
+static int open_taps(const struct trace_header *header, const struct trace_source *sections,
+		     void *context)
 {
 	struct live *live = context;
+	AUTO_CLOSE int fd = memfd_create("header", MFD_CLOEXEC);
+	struct kernel_path head = kernel_path("", "/proc/self/fd/%d", fd);
 
-	TRY(array_append(&live->options.inputs, (struct timeline_input){ head }));
+	TRY(fd < 0 ? fail_errno("cannot make a file in memory")
+		   : trace_write(fd, "memory", header, sections));
+	TRY(array_append(&live->options.inputs, (struct timeline_input){ head.text }));
 	live->scan = scan_open(&live->options, NULL);
 	live->options.inputs.items->path = NULL;
 	if (!live->scan)
@@ -267,7 +273,7 @@ static int check_plan(const struct plan *plan, const char *timeline)
 	return timeline ? timeline_clock_parse(timeline, &clock) : 0;
 }
 
-struct live *live_attach(struct plan *plan, const char *timeline,
+struct live *live_attach(struct plan *plan, struct destination *destination, const char *timeline,
 			 const struct live_handler *handler)
 {
 	struct live *live = check_plan(plan, timeline) < 0 ? NULL : allocate(1, sizeof(*live));
@@ -276,8 +282,8 @@ struct live *live_attach(struct plan *plan, const char *timeline,
 		return NULL;
 	*live = (struct live){ *handler, { .clock = timeline } };
 	plan->extra_clock = timeline;
-	plan->reader =
-		(struct plan_reader){ open_taps, read_batch, count_events, close_taps, live };
+	destination->reader =
+		(struct live_reader){ open_taps, read_batch, count_events, close_taps, live };
 	return live;
 }
 

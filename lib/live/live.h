@@ -2,6 +2,7 @@
 /* The events of a recording as they happen, in the order of one timeline, with no file. */
 #pragma once
 
+#include "capture/destination.h"
 #include "setup/plan.h"
 #include "timeline/scan.h"
 
@@ -24,6 +25,6 @@ struct live;
  * Makes @plan give its events to @handler, instead of to a file, when it is run. @timeline is as
  * --timeline has it, or NULL. The scan lasts until live_free().
  */
-struct live *live_attach(struct plan *plan, const char *timeline,
+struct live *live_attach(struct plan *plan, struct destination *destination, const char *timeline,
 			 const struct live_handler *handler);
 void live_free(struct live *live);

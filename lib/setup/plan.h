@@ -34,35 +34,6 @@ struct plan_instance {
 	bool remove; /* set -v -B */
 };
 
-/* Both are optional, and are called on the thread that starts or finishes the recording. */
-struct plan_observer {
-	/* Tracing is on, and the command (or 0) is about to run. Returns 1 to end the recording. */
-	int (*started)(pid_t command, void *context);
-	/* Tracing is about to be switched off. */
-	void (*stopping)(void *context);
-	void *context;
-};
-
-/* A thread that the caller starts before the recording could run on a quiet CPU. */
-struct plan_threads {
-	/* Optional. The calling thread is on the recorder's CPUs, and the kernel is untouched. */
-	int (*start)(void *context);
-	void *context;
-};
-
-/* Takes the events straight from the kernel, in place of the file. live/live.h has one. */
-struct plan_reader {
-	/* Before tracing starts. @head is the path of a trace file that has all but the events. */
-	int (*open)(const char *head, void *context);
-	/* After each round of clock samples, and a last time when tracing is off. */
-	int (*read)(struct span samples, bool is_last, void *context);
-	/* How many events it has had of one CPU. */
-	uint64_t (*count)(const char *instance, uint32_t cpu, void *context);
-	/* Lets go of the instances. */
-	void (*close)(void *context);
-	void *context;
-};
-
 struct plan {
 	ARRAY(struct plan_instance) instances;
 	const char *extra_clock;   /* to be sampled too, although no instance is on it */
@@ -87,24 +58,17 @@ struct plan {
 	bool keep_setup; /* -K: add to what the instances trace and hold, instead of replacing it */
 	bool keep;	 /* leave the kernel as the plan set it up */
 
-	const char *output; /* "trace.dat" */
-	const char *temp_directory;
-	const char *compression; /* the best that the version allows */
-	int64_t file_version;	 /* 7 */
-	bool all_formats, date, tsc2nsec, proc_map;
-	const char *ts_offset;
+	bool tsc2nsec;	    /* instances without a clock get the TSC, shown in nanoseconds */
+	bool proc_map;	    /* save the address maps of the command and of the chosen tasks */
 	struct texts hooks; /* -H, stored for the profiler */
 
+	/* How closely the traced machine is followed. The kernel's set-up depends on these too. */
 	int64_t sync_interval_ms; /* negative for never */
-	int64_t max_kb;		  /* keep only the newest data of each CPU */
 	int64_t sleep_us;	  /* drain at this interval; negative for whenever a page fills */
 	int64_t priority;	  /* SCHED_FIFO, for the threads that drain */
 	bool busy_poll;
 	const struct cpu_set *housekeeping; /* the only CPUs for the recorder's threads */
 
-	struct plan_threads threads;
-	struct plan_observer observer;
-	struct plan_reader reader;
 	struct names kept;
 };
 

@@ -120,7 +120,7 @@ static int run_trials(pid_t command, void *context)
 	return 0;
 }
 
-int clock_survey_plan(struct clock_survey *survey, struct plan *plan)
+int clock_survey_plan(struct clock_survey *survey, struct plan *plan, struct observer *observer)
 {
 	AUTO_NAMES clocks = {};
 
@@ -134,7 +134,7 @@ int clock_survey_plan(struct clock_survey *survey, struct plan *plan)
 		TRY(texts_add(&instance->options, "markers"));
 		TRY(array_append(&survey->trials, (struct clock_trial){ instance->name }));
 	}
-	plan->observer = (struct plan_observer){ .started = run_trials, .context = survey };
+	*observer = (struct observer){ .started = run_trials, .context = survey };
 	return 0;
 }
 

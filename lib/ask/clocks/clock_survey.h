@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ask/clocks/clock_summary.h"
+#include "capture/observer.h"
 #include "setup/plan.h"
 
 struct clock_trial {
@@ -23,7 +24,7 @@ struct clock_survey {
 };
 
 /* Adds the instances to @plan. The trials run as soon as the recording has started. */
-int clock_survey_plan(struct clock_survey *survey, struct plan *plan);
+int clock_survey_plan(struct clock_survey *survey, struct plan *plan, struct observer *observer);
 
 /* Reads the trials' events from the recorded @timeline, and gives its advice. */
 int clock_survey_read(struct clock_survey *survey, struct timeline *timeline,

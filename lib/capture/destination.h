@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Where a trace goes: to a file, or to a reader that takes the events as they happen. All zeroes
+ * is trace.dat. Strings are borrowed.
+ */
+#pragma once
+
+#include "file/writer.h"
+
+#define DEFAULT_FILE_VERSION 7
+
+/* Takes the events straight from the kernel, in place of the file. live/live.h has one. */
+struct live_reader {
+	/*
+	 * Before tracing starts. The arguments describe a trace that has all but the events, as
+	 * trace_write() would take it. They last only as long as the call.
+	 */
+	int (*open)(const struct trace_header *header, const struct trace_source *sections,
+		    void *context);
+	/* After each round of clock samples, and a last time when tracing is off. */
+	int (*read)(struct span samples, bool is_last, void *context);
+	/* How many events it has had of one CPU. */
+	uint64_t (*count)(const char *instance, uint32_t cpu, void *context);
+	/* Lets go of the instances. */
+	void (*close)(void *context);
+	void *context;
+};
+
+struct destination {
+	const char *path;	    /* "trace.dat" */
+	const char *temp_directory; /* that of the file */
+	const char *compression;    /* the best that the version allows */
+	int64_t file_version;	    /* DEFAULT_FILE_VERSION */
+	int64_t max_kb;		    /* keep only the newest data of each CPU */
+	bool all_formats;	    /* and not only those of the events that are on */
+	bool date;		    /* have reports show the time of day */
+	const char *ts_offset;	    /* have reports add this to every time */
+	struct live_reader reader;
+};
+
+static inline bool destination_is_live(const struct destination *destination)
+{
+	return destination->reader.open;
+}
+
+static inline const char *destination_path(const struct destination *destination)
+{
+	return destination->path ?: "trace.dat";
+}
+
+/* Fails unless the settings fit together and the file can be made. */
+int destination_check(const struct destination *destination);
+
+int destination_codec(const struct destination *destination, enum codec *codec);
+
+/* Checks that a trace can be written to @path, and returns it absolute for the caller to free. */
+char *destination_resolve(const char *path);

@@ -13,8 +13,8 @@ static struct spool_name name_of(const struct session *session,
 {
 	struct spool_name name;
 
-	snprintf(name.text, sizeof(name.text), "disruptions-%td",
-		 instance - session->instances.items);
+	snprintf(name.text, sizeof(name.text), "disruptions-%zu",
+		 session_index_of(session, instance));
 	return name;
 }
 

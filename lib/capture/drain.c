@@ -6,6 +6,7 @@
 
 #include "capture/catch_up.h"
 #include "capture/cpu_reader.h"
+#include "capture/disk_room.h"
 #include "clock/host_clocks.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/kernel_tasks.h"
@@ -61,7 +62,7 @@ static ssize_t read_full_pages(struct drainer *drainer)
 		int64_t room = drain->room;
 
 		if (room <= 0)
-			return session_fail_full(drain->session);
+			return disk_room_fail(drain->session);
 		ssize_t moved = cpu_reader_splice(reader, &drainer->pipe, room / drain->count);
 
 		if (moved < 0)
@@ -175,7 +176,7 @@ static int start_drainer(struct drain *drain, size_t index)
 	drainer->catch_up.wanted = !drain->plan->sleep_us && !drain->plan->busy_poll &&
 				   !drain->plan->trace_recorder && sees_kernel_pids();
 	TRY(splice_pipe_open(&drainer->pipe));
-	for (size_t cpu = index; cpu < (size_t)drain->session->cpu_count; cpu += drain->count)
+	for (size_t cpu = index; cpu < (size_t)drain->session->state.cpu_count; cpu += drain->count)
 		TRY(add_readers(drainer, (int)cpu));
 	drainer->waits = allocate(drainer->readers.count + 1, sizeof(*drainer->waits));
 	if (!drainer->waits)
@@ -191,7 +192,7 @@ static int start_drainer(struct drain *drain, size_t index)
 
 struct drain *drain_open(struct session *session, const struct plan *plan, struct thread_pool *pool)
 {
-	size_t count = MIN(session->cpu_count, THREAD_LIMIT);
+	size_t count = MIN(session->state.cpu_count, THREAD_LIMIT);
 	struct drain *drain = allocate(1, sizeof(*drain) + count * sizeof(struct drainer));
 
 	if (!drain)
@@ -211,11 +212,11 @@ struct drain *drain_open(struct session *session, const struct plan *plan, struc
 
 void drain_check_room(struct drain *drain)
 {
-	uint64_t most = session_number(drain->session, "max_kb", "") * 1024 *
-			drain->session->cpu_count * drain->session->instances.count;
+	uint64_t most = drain->session->state.max_kb * 1024 * drain->session->state.cpu_count *
+			drain->session->instances.count;
 	uint64_t bytes = drain->bytes;
 
-	drain->room = session_room(drain->session, most ? MIN(most, bytes) : bytes);
+	drain->room = disk_room_left(drain->session, most ? MIN(most, bytes) : bytes);
 }
 
 void drain_check_progress(struct drain *drain)

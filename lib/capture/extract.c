@@ -100,10 +100,11 @@ static int add_instance(struct session *session, const struct extraction *extrac
 	    snapshot_state(name) == SNAPSHOT_IN_USE)
 		log_warning("a snapshot has taken events out of %s; -s extracts them",
 			    kernel_label(name).text);
-	if (extraction->plan->tsc2nsec)
-		TRY(journal_note(session->journal, "tsc2nsec", name, "1"));
-	return session_add_instance(session, name,
-				    extraction->snapshot ? KIND_SNAPSHOT : KIND_PAGES, "");
+	return session_add_instance(
+		session, name,
+		(struct session_instance){ .kind = extraction->snapshot ? KIND_SNAPSHOT
+									: KIND_PAGES,
+					   .tsc2nsec = extraction->plan->tsc2nsec });
 }
 
 static int copy_start_samples(const struct session *session)
@@ -123,19 +124,19 @@ static int extract(struct session *session, const struct extraction *extraction,
 		   const struct names *chosen)
 {
 	TRY(session_begin(session, extraction->plan, extraction->destination));
-	TRY(journal_note(session->journal, "extracted", "", "1"));
+	TRY(session_set(session, extracted, true));
 	/* The buffers may hold events that have been switched off since. */
-	TRY(journal_note(session->journal, "all_formats", "", "1"));
+	TRY(session_set(session, all_formats, true));
 	array_for_each(name, &chosen->all)
 		TRY(add_instance(session, extraction, *name));
 	TRY(file_check_session(session, extraction->plan, extraction->destination));
 	if (chosen->all.count == 1 && !chosen->all.items[0][0])
-		TRY(hint_at_others(chosen, session->cpu_count));
+		TRY(hint_at_others(chosen, session->state.cpu_count));
 	TRY(copy_start_samples(session));
 	TRY(session_open_clocks(
 		session, (struct clock_request){ .housekeeping = extraction->plan->housekeeping }));
 	TRY(clock_log_round(&session->clocks, ROUND_EVERY_CPU));
-	TRY(session_set_phase(session, PHASE_TRACING));
+	TRY(session_set(session, phase, PHASE_TRACING));
 	TRY(session_drain_rest(session));
 	/* A second round puts even the events that came meanwhile between two samples. */
 	return clock_log_round(&session->clocks, ROUND_EVERY_CPU);

@@ -113,7 +113,7 @@ static int add_marks(struct instance_watch *watch)
 			if (file != FILE_PAUSE || pauses)
 				TRY(add_mark(watch, i, file, files[file].name));
 		}
-		for (int cpu = 0; cpu < session->cpu_count; cpu++)
+		for (int cpu = 0; cpu < session->state.cpu_count; cpu++)
 			TRY(add_mark(watch, i, FILE_TRACE, cpu_file(cpu, "trace").text));
 	}
 	return 0;

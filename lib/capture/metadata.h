@@ -4,6 +4,7 @@
 
 #include "capture/spool.h"
 #include "file/reader.h"
+#include "tracefs/kernel.h"
 
 struct metadata {
 	const char *directory;	    /* tracefs, or a copy of it: an absolute path */

@@ -137,25 +137,34 @@ static int spawn_command(struct recording *recording)
 	return command_spawn(recording->command, recording->maps_fd, follows_children);
 }
 
+static int add_instance(struct recording *recording, const struct setup_instance *instance)
+{
+	bool clears = plan_takes_snapshots(instance->plan) && !recording->plan->keep_setup;
+	struct session *session = &recording->session;
+	struct snapshot_start snapshot = {};
+
+	if (!tracer_reports_text(instance->plan->tracer))
+		TRY(snapshot_begin(session, instance->name, clears, &snapshot));
+	AUTO_BUFFER snapshot_stats = snapshot.stats;
+	AUTO_BUFFER description = {};
+
+	setup_describe(&recording->setup, instance, &description);
+	return session_add_instance(session, instance->name,
+				    (struct session_instance){
+					    .kind = KIND_PAGES,
+					    .tsc2nsec = instance->tsc2nsec,
+					    .setup = buffer_text(&description),
+					    .had_snapshot = snapshot.in_use,
+					    .snapshot_stats_before = buffer_text(&snapshot_stats),
+				    });
+}
+
 static int add_instances(struct recording *recording)
 {
-	struct session *session = &recording->session;
-
-	TRY(snapshot_suspend_triggers(session, true));
-	array_for_each(instance, &recording->setup.instances) {
-		AUTO_BUFFER description = {};
-
-		if (!tracer_reports_text(instance->plan->tracer))
-			TRY(snapshot_begin(session, instance->name,
-					   plan_takes_snapshots(instance->plan) &&
-						   !recording->plan->keep_setup));
-		setup_describe(&recording->setup, instance, &description);
-		if (instance->tsc2nsec)
-			TRY(journal_note(session->journal, "tsc2nsec", instance->name, "1"));
-		TRY(session_add_instance(session, instance->name, KIND_PAGES,
-					 buffer_text(&description)));
-	}
-	return snapshot_suspend_triggers(session, false);
+	TRY(snapshot_suspend_triggers(&recording->session, true));
+	array_for_each(instance, &recording->setup.instances)
+		TRY(add_instance(recording, instance));
+	return snapshot_suspend_triggers(&recording->session, false);
 }
 
 static int open_reader(struct recording *recording)
@@ -221,7 +230,7 @@ static int switch_on(struct recording *recording)
 	const struct observer *observer = recording->observer;
 
 	if (recording->drain)
-		TRY(session_set_phase(&recording->session, PHASE_TRACING));
+		TRY(session_set(&recording->session, phase, PHASE_TRACING));
 	thread_pool_begin(&recording->pool);
 	clock_thread_await_first_round(&recording->clock_thread);
 	placement_forget_other_cpus();
@@ -358,7 +367,7 @@ struct recording_status recording_status(struct recording *recording)
 	struct cpu_stats total;
 
 	array_for_each(instance, &recording->session.instances) {
-		if (stats_total(instance->name, recording->session.cpu_count, &total) == 0)
+		if (stats_total(instance->name, recording->session.state.cpu_count, &total) == 0)
 			status.lost += total.overwritten + total.dropped;
 	}
 	return status;
@@ -403,7 +412,7 @@ static int stop_and_drain_rest(struct recording *recording)
 	error_keep_first(&first, stop(recording));
 	if (recording->pool.failed) {
 		first = recording->pool.failure;
-		journal_note(session->journal, "uncounted", "", "1");
+		session_set(session, count_events, true);
 	}
 	error_keep_first(&first, pass_samples_on(recording, true));
 	instance_watch_check(recording->watch, WATCH_DRAINING);

@@ -16,7 +16,7 @@ static int drain_interrupted(struct session *session)
 	/* If something has gone, such as an instance, the rest is still the best trace there is. */
 	if (session_drain_rest(session) < 0)
 		log_warning("%s", error_message());
-	return session_phase(session) == PHASE_DRAINED ? 0 : error_code();
+	return session->state.phase == PHASE_DRAINED ? 0 : error_code();
 }
 
 /* Its disk may just not be mounted, so the journal stays. The kernel cannot wait for that. */
@@ -24,12 +24,12 @@ static int restore_without_spool(struct session *session)
 {
 	struct saved_error cause = error_save();
 
-	if (session_phase(session) == PHASE_TRACING) {
+	if (session->state.phase == PHASE_TRACING) {
 		array_for_each(instance, &session->instances)
-			session_note_stats(session, instance->name);
-		TRY(session_set_phase(session, PHASE_DRAINED));
+			session_note_stats(session, instance);
+		TRY(session_set(session, phase, PHASE_DRAINED));
 	}
-	TRY(journal_undo(session->journal, UNDO_ALL));
+	TRY(journal_undo(session->journal, UNDO_ALL, session->state.output));
 	return fail(
 		-cause.code,
 		"the kernel is restored, but not the trace: %s; mend that and try again, or run 'ticktrace recover --discard'",
@@ -42,14 +42,14 @@ static int resume(struct session *session, struct journal *journal,
 	struct saved_error no_spool = {};
 
 	error_keep_first(&no_spool, session_resume(session, journal));
-	enum session_phase phase = session_phase(session);
+	enum session_phase phase = session->state.phase;
 
-	if (phase == PHASE_TRACING && !session_number(session, "extracted", ""))
+	if (phase == PHASE_TRACING && !session->state.extracted)
 		session_stop(session);
 	if (options->discard || (phase != PHASE_TRACING && phase != PHASE_DRAINED))
-		return session_set_phase(session, PHASE_WRITTEN);
+		return session_set(session, phase, PHASE_WRITTEN);
 	if (phase == PHASE_TRACING)
-		TRY(journal_note(journal, "uncounted", "", "1"));
+		TRY(session_set(session, count_events, true));
 	if (error_restore(&no_spool) < 0)
 		return restore_without_spool(session);
 	if (options->output)

@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "base/saved_error.h"
 #include "capture/cpu_reader.h"
+#include "capture/disk_room.h"
 #include "capture/disruption.h"
 #include "capture/session.h"
 #include "capture/snapshot.h"
@@ -37,10 +38,10 @@ static uint64_t spooled_bytes(const struct session *session,
 {
 	uint64_t total = 0;
 
-	for (int cpu = 0; cpu < session->cpu_count; cpu++) {
+	for (int cpu = 0; cpu < session->state.cpu_count; cpu++) {
 		AUTO_SPOOL_READER reader = {};
 
-		spool_reader_open(&reader, &session->spool, instance - session->instances.items,
+		spool_reader_open(&reader, &session->spool, session_index_of(session, instance),
 				  cpu, 1);
 		total += spool_reader_size(&reader);
 	}
@@ -56,7 +57,7 @@ static int empty_buffer(struct last_drain *last, struct cpu_reader *reader, cons
 
 	for (bool flushed = false; !is_live || taken < held + least;) {
 		if (last->room <= 0 && taken >= least)
-			return session_fail_full(last->session);
+			return disk_room_fail(last->session);
 		ssize_t moved = cpu_reader_splice(reader, &last->pipe, MAX(last->room, 0));
 
 		if (!moved && is_live && flushed)
@@ -90,7 +91,7 @@ static int save_pages(struct last_drain *last, const struct session_instance *in
 
 static int save_text(const struct session *session, const struct session_instance *instance)
 {
-	struct spool_name name = spool_data_name(instance - session->instances.items, 0, false);
+	struct spool_name name = spool_data_name(session_index_of(session, instance), 0, false);
 	AUTO_CLOSE int source = kernel_open(instance->name, "trace", O_RDONLY);
 	char text[16384];
 	ssize_t got;
@@ -106,9 +107,9 @@ static int save_text(const struct session *session, const struct session_instanc
 }
 
 /* A change of clock empties the buffer, so all is on the new one unless some was drained before. */
-static int check_clock(struct session *session, const struct session_instance *instance)
+static int check_clock(struct session *session, struct session_instance *instance)
 {
-	const char *before = session_note(session, "clock", instance->name);
+	const char *before = instance->clock;
 	AUTO_FREE char *now = setting_read(instance->name, "trace_clock");
 
 	if (!now || streq(now, before))
@@ -119,24 +120,24 @@ static int check_clock(struct session *session, const struct session_instance *i
 		before, now);
 	if (spooled_bytes(session, instance))
 		return 0;
-	return journal_note(session->journal, "clock", instance->name, now);
+	return session_instance_set(session, instance, clock, now);
 }
 
-int session_note_stats(struct session *session, const char *name)
+int session_note_stats(struct session *session, struct session_instance *instance)
 {
 	AUTO_BUFFER stats = {};
 
-	TRY(stats_read(name, session->cpu_count, &stats));
-	return journal_note(session->journal, "stats", name, buffer_text(&stats));
+	TRY(stats_read(instance->name, session->state.cpu_count, &stats));
+	return session_instance_set(session, instance, stats_after, buffer_text(&stats));
 }
 
 /* Someone may have switched it off, or removed the probe or the module that it belongs to. */
-static int check_events_on(struct session *session, const struct session_instance *instance)
+static int check_events_on(struct session *session, struct session_instance *instance)
 {
 	AUTO_NAMES before = {};
 	AUTO_NAMES now = {};
 
-	TRY(names_split(&before, session_note(session, "events", instance->name), "\n"));
+	TRY(names_split(&before, instance->events, "\n"));
 	TRY(kernel_words(instance->name, "set_event", "\n", &now));
 	names_sort(&now);
 	array_for_each(event, &before.all) {
@@ -147,14 +148,14 @@ static int check_events_on(struct session *session, const struct session_instanc
 			break;
 		}
 	}
-	return session_note_events(session, instance->name);
+	return session_note_events(session, instance);
 }
 
-static void save_buffers(struct last_drain *last, const struct session_instance *instance)
+static void save_buffers(struct last_drain *last, struct session_instance *instance)
 {
 	struct session *session = last->session;
 
-	for (int cpu = 0; cpu < session->cpu_count; cpu++)
+	for (int cpu = 0; cpu < session->state.cpu_count; cpu++)
 		error_keep_first(&last->failure,
 				 save_pages(last, instance, cpu, instance->kind == KIND_SNAPSHOT));
 	int was_swapped = snapshot_end(session, instance);
@@ -163,14 +164,14 @@ static void save_buffers(struct last_drain *last, const struct session_instance 
 	/* Without a cause, a page that goes back in time means that the clock did. */
 	if (was_swapped <= 0 && !snapshot_may_be_wiped(session, instance))
 		return;
-	for (int cpu = 0; cpu < session->cpu_count; cpu++) {
+	for (int cpu = 0; cpu < session->state.cpu_count; cpu++) {
 		if (was_swapped > 0)
 			error_keep_first(&last->failure, save_pages(last, instance, cpu, true));
 		error_keep_first(&last->failure, spool_merge(session, instance, cpu));
 	}
 }
 
-static void drain_instance(struct last_drain *last, const struct session_instance *instance)
+static void drain_instance(struct last_drain *last, struct session_instance *instance)
 {
 	struct session *session = last->session;
 
@@ -179,11 +180,11 @@ static void drain_instance(struct last_drain *last, const struct session_instanc
 		error_keep_first(&last->failure, save_text(session, instance));
 	else
 		save_buffers(last, instance);
-	error_keep_first(&last->failure, session_note_stats(session, instance->name));
+	error_keep_first(&last->failure, session_note_stats(session, instance));
 }
 
 /* What a snapshot still holds can no longer be shown in order, so it counts as lost. */
-static int end_live_instance(struct session *session, const struct session_instance *instance)
+static int end_live_instance(struct session *session, struct session_instance *instance)
 {
 	TRY(check_clock(session, instance));
 	int was_swapped = snapshot_end(session, instance);
@@ -192,7 +193,7 @@ static int end_live_instance(struct session *session, const struct session_insta
 	if (was_swapped)
 		disruption_note(session, instance,
 				"a snapshot held events back, so some came late or not at all");
-	return session_note_stats(session, instance->name);
+	return session_note_stats(session, instance);
 }
 
 int session_end_live(struct session *session)
@@ -215,7 +216,7 @@ int session_drain_rest(struct session *session)
 
 	array_for_each(instance, &session->instances)
 		spooled += spooled_bytes(session, instance);
-	last.room = session_room(session, spooled);
+	last.room = disk_room_left(session, spooled);
 	array_for_each(instance, &session->instances)
 		error_keep_first(&last.failure, check_events_on(session, instance));
 	error_keep_first(&last.failure, snapshot_suspend_triggers(session, true));
@@ -224,7 +225,7 @@ int session_drain_rest(struct session *session)
 	error_keep_first(&last.failure, snapshot_suspend_triggers(session, false));
 	error_keep_first(&last.failure, name_log_update(&session->names, &session->spool));
 	if (last.failure.code)
-		journal_note(session->journal, "uncounted", "", "1");
-	error_keep_first(&last.failure, session_set_phase(session, PHASE_DRAINED));
+		session_set(session, count_events, true);
+	error_keep_first(&last.failure, session_set(session, phase, PHASE_DRAINED));
 	return error_restore(&last.failure);
 }

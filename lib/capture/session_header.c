@@ -35,15 +35,15 @@ const struct session_instance *session_model_instance(const struct session *sess
 static int add_instance(const struct session *session, const struct session_instance *like,
 			const char *name, struct trace_header *header)
 {
-	struct trace_instance *added = header_add_instance(
-		header, name, session_note(session, "clock", like->name), like->page_size);
+	struct trace_instance *added =
+		header_add_instance(header, name, like->clock, like->page_size);
 
 	if (!added)
 		return error_code();
 	if (!streq(name, like->name))
 		return 0;
 	added->is_text = like->kind == KIND_TEXT;
-	for (int cpu = 0; cpu < (added->is_text ? 1 : session->cpu_count); cpu++)
+	for (int cpu = 0; cpu < (added->is_text ? 1 : session->state.cpu_count); cpu++)
 		TRY(array_append(&added->cpus, (struct cpu_data){ .cpu = cpu }));
 	return 0;
 }
@@ -52,12 +52,12 @@ int session_start_header(const struct session *session, struct trace_header *hea
 {
 	const struct session_instance *model = session_model_instance(session);
 
-	*header = (struct trace_header){ .version = (int)session_number(session, "version", ""),
+	*header = (struct trace_header){ .version = session->state.file_version,
+					 .codec = session->state.codec,
 					 .big_endian = HOST_BIG_ENDIAN,
 					 .long_size = sizeof(long),
 					 .page_size = model->page_size,
-					 .cpu_count = session->cpu_count };
-	TRY(codec_parse(session_note(session, "codec", ""), &header->codec));
+					 .cpu_count = session->state.cpu_count };
 	TRY(add_instance(session, model, "", header));
 	array_for_each(instance, &session->instances) {
 		if (instance->name[0])
@@ -66,23 +66,22 @@ int session_start_header(const struct session *session, struct trace_header *hea
 	return 0;
 }
 
-/* Adds an option for each piece of a note. */
-static int add_pieces(struct option_list *list, uint16_t id, const char *note,
+/* Adds an option for each piece of @text. */
+static int add_pieces(struct option_list *list, uint16_t id, const char *text,
 		      const char *separator)
 {
 	AUTO_NAMES pieces = {};
 
-	TRY(names_split(&pieces, note, separator));
+	TRY(names_split(&pieces, text, separator));
 	array_for_each(piece, &pieces.all)
 		TRY(options_add_text(list, id, *piece));
 	return 0;
 }
 
 /* Stock readers know only the file's list, in which a heading starts each instance's part. */
-static int add_stats(const struct session *session, struct trace_header *header,
-		     struct trace_instance *instance)
+static int add_stats(struct trace_header *header, struct trace_instance *instance,
+		     const char *stats)
 {
-	const char *stats = session_note(session, "stats", instance->name);
 	char heading[NAME_MAX + 16];
 
 	if (!stats[0])
@@ -99,10 +98,14 @@ static int add_stats(const struct session *session, struct trace_header *header,
 static int add_instance_options(const struct session *session, struct trace_header *header,
 				struct trace_instance *instance)
 {
-	const char *setup = session_note(session, "setup", instance->name);
+	const struct session_instance *recorded = find_instance(session, instance->name);
 
-	TRY(add_stats(session, header, instance));
-	return setup[0] ? options_add_text(&instance->options, OPTION_SETUP, setup) : 0;
+	if (!recorded)
+		return 0;
+	TRY(add_stats(header, instance, recorded->stats_after));
+	return recorded->setup[0]
+		       ? options_add_text(&instance->options, OPTION_SETUP, recorded->setup)
+		       : 0;
 }
 
 static int add_machine(struct trace_header *header)
@@ -149,8 +152,9 @@ static int add_tsc2nsec(const struct session *session, struct trace_header *head
 			struct tsc_scale scale)
 {
 	array_for_each(instance, &header->instances) {
-		if (!session_number(session, "tsc2nsec", instance->name) ||
-		    clock_find(instance->clock) != CLK_TSC)
+		const struct session_instance *recorded = find_instance(session, instance->name);
+
+		if (!recorded || !recorded->tsc2nsec || clock_find(instance->clock) != CLK_TSC)
 			continue;
 		if (!scale.mult) {
 			log_warning(
@@ -213,7 +217,7 @@ static int add_clocks(const struct session *session, struct trace_header *header
 		log_warning("%s", error_message());
 	TRY(extension_add_calibration(header, &calibration));
 	TRY(add_tsc2nsec(session, header, calibration_tsc_scale(&calibration)));
-	return session_number(session, "date", "") ? add_date(header, &calibration) : 0;
+	return session->state.date ? add_date(header, &calibration) : 0;
 }
 
 int session_add_options(const struct session *session, struct trace_header *header)
@@ -226,9 +230,8 @@ int session_add_options(const struct session *session, struct trace_header *head
 	if (boot_id)
 		TRY(options_add_text(&header->instances.items->options, OPTION_BOOT_ID, boot_id));
 	TRY(add_machine(header));
-	TRY(add_pieces(&header->options, OPTION_HOOK, session_note(session, "hooks", ""), "\n"));
-	TRY(add_pieces(&header->options, OPTION_OFFSET, session_note(session, "ts_offset", ""),
-		       " \n"));
+	TRY(add_pieces(&header->options, OPTION_HOOK, session->state.hooks, "\n"));
+	TRY(add_pieces(&header->options, OPTION_OFFSET, session->state.ts_offset, " \n"));
 	TRY(spool_read_file(&session->spool, MAPS_FILE, &maps));
 	TRY(proc_maps_add_options(buffer_text(&maps), &header->options));
 	return add_clocks(session, header);

@@ -5,21 +5,24 @@
 #include "capture/session_header.h"
 #include "capture/spooled_pages.h"
 
-/* What is left of an instance's notes, for the CPUs that have not been counted yet. */
+/* What is left of an instance's counters, for the CPUs that have not been counted yet. */
 struct counters {
 	const char *before, *snapshot_before, *after, *snapshot_after;
 };
 
-static struct counters counters_of(const struct session *session,
-				   const struct session_instance *instance)
+static struct counters counters_of(const struct session_instance *instance)
 {
-	const char *name = instance->name, *snapshot = session_note(session, "spare_after", name);
+	bool has_both = instance->snapshot_stats_after[0];
 
-	if (instance->kind != KIND_PAGES || !session_note(session, "stats", name)[0])
-		return (struct counters){ "", "", "", "" };
-	return (struct counters){ session_note(session, "stats_before", name),
-				  snapshot[0] ? session_note(session, "spare_before", name) : "",
-				  session_note(session, "stats", name), snapshot };
+	if (instance->kind != KIND_PAGES || !instance->stats_after[0])
+		return (struct counters){
+			.before = "", .snapshot_before = "", .after = "", .snapshot_after = ""
+		};
+	return (struct counters){ .before = instance->stats_before,
+				  .snapshot_before =
+					  has_both ? instance->snapshot_stats_before : "",
+				  .after = instance->stats_after,
+				  .snapshot_after = instance->snapshot_stats_after };
 }
 
 static struct cpu_stats next_stats(struct counters *counters, bool extracted, bool *was_cleared)
@@ -48,10 +51,9 @@ static int count_events(const struct session *session, const struct session_inst
 	TRY(spooled_pages_open(session, instance, outcome->cpu, &reader));
 	outcome->bytes = spool_reader_size(&reader);
 	outcome->events = outcome->stats.read;
-	outcome->size_limited = session_number(session, "max_kb", "");
-	if (instance->kind != KIND_TEXT &&
-	    (instance->kind == KIND_SNAPSHOT || outcome->size_limited ||
-	     session_number(session, "uncounted", "")))
+	outcome->size_limited = session->state.max_kb;
+	if (instance->kind != KIND_TEXT && (instance->kind == KIND_SNAPSHOT ||
+					    outcome->size_limited || session->state.count_events))
 		return spooled_pages_count_events(session, instance, outcome->cpu,
 						  &outcome->events);
 	return 0;
@@ -80,11 +82,11 @@ static int count_instance(const struct session *session, const struct live_reade
 {
 	const struct session_instance *instance = session_instance_at(session, header, index);
 	struct trace_instance *described = &header->instances.items[index];
-	bool extracted = session_number(session, "extracted", ""), was_cleared = false;
+	bool extracted = session->state.extracted, was_cleared = false;
 
 	if (!instance)
 		return 0;
-	struct counters counters = counters_of(session, instance);
+	struct counters counters = counters_of(instance);
 	bool has_counters = counters.after[0];
 
 	array_for_each(data, &described->cpus) {
@@ -117,10 +119,11 @@ void loss_report_log(const struct loss_report *losses, const struct session *ses
 		     const struct trace_header *header, struct recording_result *result)
 {
 	for (size_t i = 0; i < losses->all.count; i++) {
-		const char *name = header->instances.items[i].name;
+		const struct session_instance *instance = session_instance_at(session, header, i);
 		const struct event_counts *counts = &losses->all.items[i];
 
-		event_counts_log(counts, name, session_number(session, "buffer_kb", name));
+		if (instance)
+			event_counts_log(counts, instance->name, instance->buffer_kb);
 		result->bytes += counts->bytes;
 		result->events += counts->events;
 		result->lost += counts->in_kernel + counts->unsaved + counts->cut;

@@ -13,8 +13,8 @@ struct loss_report {
 
 /*
  * Adds each instance's losses and disruptions to @header, which is from session_start_header(). The
- * events are taken to be those that the kernel says were read, unless the session has the note
- * "uncounted", or @reader (which may be NULL) has had them.
+ * events are taken to be those that the kernel says were read, unless the session has
+ * ->count_events, or @reader (which may be NULL) has had them.
  */
 int session_count_losses(const struct session *session, const struct live_reader *reader,
 			 struct trace_header *header, struct loss_report *losses);

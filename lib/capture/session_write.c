@@ -49,7 +49,7 @@ static void writing_free(struct writing *writing)
 /* Before tracing starts, nothing is known of the events to come. */
 static bool needs_symbols(const struct writing *writing)
 {
-	return session_phase(writing->session) != PHASE_DRAINED ||
+	return writing->session->state.phase != PHASE_DRAINED ||
 	       writing->written.total_bytes > SYMBOL_CHECK_LIMIT ||
 	       spooled_pages_need_symbols(writing->session);
 }
@@ -67,15 +67,14 @@ static int prepare(struct writing *writing)
 		return -ENOMEM;
 	TRY(session_add_options(session, &writing->header));
 	array_for_each(instance, &session->instances)
-		TRY(names_split(&writing->events, session_note(session, "events", instance->name),
-				"\n"));
+		TRY(names_split(&writing->events, instance->events, "\n"));
 	names_sort(&writing->events);
 	writing->tracefs = kernel_path("", ".");
 	writing->metadata = (struct metadata){
 		writing->tracefs.text,
 		needs_symbols(writing) ? "/proc/kallsyms" : NULL,
-		session_note(session, "header_page", session_model_instance(session)->name),
-		session_number(session, "all_formats", "") ? NULL : &writing->events,
+		session_model_instance(session)->header_page,
+		session->state.all_formats ? NULL : &writing->events,
 		&session->spool,
 	};
 	return 0;
@@ -97,7 +96,7 @@ static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, 
 		spool_reader_close(&writing->reader);
 		writing->instance = index;
 		writing->cpu = cpu;
-		TRY(spooled_pages_layout(session, instance, &writing->layout));
+		TRY(spooled_pages_layout(instance, &writing->layout));
 		TRY(spooled_pages_open(session, instance, cpu, &writing->reader));
 	}
 	ssize_t got = spool_reader_read(&writing->reader, into, size);
@@ -121,7 +120,7 @@ static bool counts_agree(const struct writing *writing)
 {
 	for (size_t i = 0; i < writing->losses.all.count; i++) {
 		if (writing->counted[i] != writing->losses.all.items[i].events)
-			return session_number(writing->session, "uncounted", "");
+			return writing->session->state.count_events;
 	}
 	return true;
 }
@@ -174,7 +173,7 @@ int session_report_losses(struct session *session, const struct live_reader *rea
 static int write_output(struct session *session, bool cut_short, const struct progress *progress,
 			struct recording_result *result)
 {
-	const char *output = session_note(session, "output", "");
+	const char *output = session->state.output;
 	bool beside = cut_short && access(output, F_OK) == 0 && !streq(output, _PATH_DEVNULL);
 	AUTO_FREE char *path = string_format("%s%s", output, beside ? PARTIAL_SUFFIX : "");
 
@@ -186,10 +185,10 @@ static int write_output(struct session *session, bool cut_short, const struct pr
 	/* Counting first would cost every trace a pass over its data, for the sake of a rare one.
 	 */
 	if (miscounted) {
-		TRY(journal_note(session->journal, "uncounted", "", "1"));
+		TRY(session_set(session, count_events, true));
 		TRY(write_file(session, path, progress, result));
 	}
-	session_set_phase(session, PHASE_WRITTEN);
+	session_set(session, phase, PHASE_WRITTEN);
 	return 0;
 }
 
@@ -212,10 +211,10 @@ int session_finish(struct session *session, enum undo_scope scope, int failure,
 	if (!session->journal)
 		return failure;
 	clock_log_close(&session->clocks);
-	error_keep_first(&undoing, journal_undo(session->journal, scope));
+	error_keep_first(&undoing, journal_undo(session->journal, scope, session->state.output));
 	if (undoing.code && cause.code)
 		log_error("%s", undoing.message);
-	if (session_phase(session) == PHASE_DRAINED &&
+	if (session->state.phase == PHASE_DRAINED &&
 	    write_output(session, cause.code, progress, result) < 0) {
 		if (cause.code || undoing.code)
 			log_error("%s", cause.code ? cause.message : undoing.message);
@@ -223,8 +222,8 @@ int session_finish(struct session *session, enum undo_scope scope, int failure,
 	}
 	/* What could not be undone stays in the journal, but there is no trace left to finish. */
 	if (undoing.code) {
-		session_set_phase(session, PHASE_WRITTEN);
-		journal_note(session->journal, "spool", "", "");
+		session_set(session, phase, PHASE_WRITTEN);
+		session_set(session, spool_path, "");
 		spool_close(&session->spool, true);
 	}
 	session_close(session, !undoing.code);

@@ -7,9 +7,9 @@
 #include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
 
-int snapshot_suspend_triggers(struct session *session, bool held)
+int snapshot_suspend_triggers(struct session *session, bool suspended)
 {
-	return journal_suspend_commands(session->journal, command_takes_snapshots, held);
+	return journal_suspend_commands(session->journal, command_takes_snapshots, suspended);
 }
 
 /* Only the live buffer shows its counters. The kernel refuses to swap for a hist trigger's sake. */
@@ -19,7 +19,7 @@ static int read_snapshot_stats(const struct session *session, const char *instan
 	struct saved_error first = {};
 
 	TRY(kernel_write(instance, "snapshot", "1"));
-	error_keep_first(&first, stats_read(instance, session->cpu_count, stats));
+	error_keep_first(&first, stats_read(instance, session->state.cpu_count, stats));
 	error_keep_first(&first, kernel_write(instance, "snapshot", "1"));
 	return error_restore(&first);
 }
@@ -34,21 +34,19 @@ static int clear_both(const char *instance)
 	return kernel_write(instance, "trace", "");
 }
 
-int snapshot_begin(struct session *session, const char *instance, bool clears)
+int snapshot_begin(struct session *session, const char *instance, bool clears,
+		   struct snapshot_start *found)
 {
-	AUTO_BUFFER stats = {};
-
 	if (clears)
 		return clear_both(instance);
 	enum snapshot_state state = journal_created(session->journal, instance)
 					    ? SNAPSHOT_FREED
 					    : snapshot_state(instance);
 
-	if (state == SNAPSHOT_IN_USE)
-		TRY(journal_note(session->journal, "old_snapshot", instance, "1"));
-	if (state == SNAPSHOT_FREED || read_snapshot_stats(session, instance, &stats) < 0)
-		return 0;
-	return journal_note(session->journal, "spare_before", instance, buffer_text(&stats));
+	found->in_use = state == SNAPSHOT_IN_USE;
+	if (state != SNAPSHOT_FREED && read_snapshot_stats(session, instance, &found->stats) < 0)
+		found->stats.size = 0;
+	return 0;
 }
 
 /* How many CPUs have the same counters in both texts. With @busy_only, zeroes do not count. */
@@ -57,7 +55,7 @@ static int count_alike(const struct session *session, const char *text, const ch
 {
 	int count = 0;
 
-	for (int cpu = 0; cpu < session->cpu_count; cpu++) {
+	for (int cpu = 0; cpu < session->state.cpu_count; cpu++) {
 		struct cpu_stats a = stats_next(&text), b = stats_next(&other);
 
 		count += !memcmp(&a, &b, sizeof(a)) && (!busy_only || a.entries || a.read);
@@ -65,14 +63,13 @@ static int count_alike(const struct session *session, const char *text, const ch
 	return count;
 }
 
-int snapshot_end(struct session *session, const struct session_instance *instance)
+int snapshot_end(struct session *session, struct session_instance *instance)
 {
 	const char *name = instance->name;
-	bool had_snapshot = session_number(session, "old_snapshot", name);
 	AUTO_BUFFER snapshot = {};
 	AUTO_BUFFER live = {};
 
-	if (instance->kind != KIND_PAGES || session_number(session, "extracted", ""))
+	if (instance->kind != KIND_PAGES || session->state.extracted)
 		return 0;
 	enum snapshot_state state = snapshot_state(name);
 
@@ -82,21 +79,21 @@ int snapshot_end(struct session *session, const struct session_instance *instanc
 		if (state == SNAPSHOT_IN_USE)
 			disruption_note(session, instance,
 					"a hist trigger has taken a snapshot; " COUNT_UNKNOWN);
-		return !had_snapshot;
+		return !instance->had_snapshot;
 	}
-	if (count_alike(session, buffer_text(&snapshot),
-			session_note(session, "spare_before", name), false) == session->cpu_count)
+	if (count_alike(session, buffer_text(&snapshot), instance->snapshot_stats_before, false) ==
+	    session->state.cpu_count)
 		return 0;
-	TRY(stats_read(name, session->cpu_count, &live));
+	TRY(stats_read(name, session->state.cpu_count, &live));
 	/* Then we may have seen one buffer twice. */
 	if (count_alike(session, buffer_text(&snapshot), buffer_text(&live), true))
 		disruption_note(
 			session, instance,
 			"snapshots were still being taken as the recording ended; " COUNT_UNKNOWN);
-	if (had_snapshot)
+	if (instance->had_snapshot)
 		disruption_note(session, instance,
 				"a snapshot brought the events of an older one into the trace");
-	TRY(journal_note(session->journal, "spare_after", name, buffer_text(&snapshot)));
+	TRY(session_instance_set(session, instance, snapshot_stats_after, buffer_text(&snapshot)));
 	return 1;
 }
 

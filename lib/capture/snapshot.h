@@ -1,22 +1,31 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A snapshot swaps an instance's buffer with a spare one, and takes along its counters and the
- * events that were not drained yet. So both buffers are the recording's, and it counts their sum.
+ * Taking a snapshot swaps an instance's live buffer with its snapshot buffer. The events that were
+ * not drained yet go along, and so do the counters. A recording therefore drains both buffers, and
+ * counts their sum.
  */
 #pragma once
 
 #include "capture/session.h"
 
-/* Keeps the recording's own triggers, which fire while tracing is off too, from swapping. */
-int snapshot_suspend_triggers(struct session *session, bool held);
+/*
+ * Takes the recording's own snapshot triggers away, or puts them back. They fire while tracing is
+ * off too, so they must be away during snapshot_begin() and snapshot_end().
+ */
+int snapshot_suspend_triggers(struct session *session, bool suspended);
 
-/* Under snapshot_suspend_triggers(), before the instance is added. With @clears, both buffers start
- * empty. */
-int snapshot_begin(struct session *session, const char *instance, bool clears);
+/* Starts as zeroes. The caller frees ->stats. */
+struct snapshot_start {
+	bool in_use;
+	struct buffer stats;
+};
 
-/* Under snapshot_suspend_triggers(), once tracing is off. Returns 1 if the spare is to be drained
- * as well. */
-int snapshot_end(struct session *session, const struct session_instance *instance);
+/* Before the instance is added. With @clears, both buffers start empty. */
+int snapshot_begin(struct session *session, const char *instance, bool clears,
+		   struct snapshot_start *found);
 
-/* Whether another program may have cleared or freed the spare, and with it all sign of swaps. */
+/* Once tracing is off. Returns 1 if the snapshot buffer is to be drained as well. */
+int snapshot_end(struct session *session, struct session_instance *instance);
+
+/* Whether another program may have cleared or freed that buffer, and so hidden its swaps. */
 bool snapshot_may_be_wiped(const struct session *session, const struct session_instance *instance);

@@ -3,11 +3,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/log.h"
+#include "tracefs/kernel.h"
 
 static int open_directory(struct spool *spool)
 {
@@ -42,44 +44,46 @@ static int identify_new(const struct spool *spool, struct spool_name *identity)
 	return owner == ours ? 0 : fail(EPERM, "someone else has replaced %s", spool->path);
 }
 
-int spool_create(struct spool *spool, struct journal *journal, const char *directory)
+char *spool_choose_path(const char *parent)
 {
-	AUTO_FREE char *path = string_format("%s/ticktrace-%08x.spool",
-					     streq(directory, "/") ? "" : directory, arc4random());
-	struct spool_name identity;
-
-	if (!path)
-		return -ENOMEM;
-	TRY(journal_note(journal, "spool", "", path));
-	if (mkdir(path, 0700))
-		return fail_errno("cannot create temporary files in %s", directory);
-	spool->path = take(path);
-	if (open_directory(spool) < 0 || identify_new(spool, &identity) < 0) {
-		rmdir(spool->path);
-		spool_close(spool, false);
-		return error_code();
-	}
-	return journal_note(journal, "spool identity", "", identity.text);
+	return string_format("%s/ticktrace-%08x.spool", streq(parent, "/") ? "" : parent,
+			     arc4random());
 }
 
-int spool_reopen(struct spool *spool, const struct journal *journal)
+int spool_create(struct spool *spool, const char *path, struct spool_name *identity)
 {
-	const char *path = journal_find_note(journal, "spool", "");
-	const char *noted = journal_find_note(journal, "spool identity", "");
-	struct spool_name identity;
+	AUTO_FREE char *copy = string_copy(path);
+	const char *parent = dirname(strdupa(path));
+
+	if (!copy)
+		return -ENOMEM;
+	if (mkdir(path, 0700))
+		return fail_errno("cannot create temporary files in %s", parent);
+	spool->path = take(copy);
+	if (open_directory(spool) == 0 && identify_new(spool, identity) == 0)
+		return 0;
+	rmdir(spool->path);
+	spool_close(spool, false);
+	return error_code();
+}
+
+int spool_reopen(struct spool *spool, const char *path, const char *identity)
+{
+	struct spool_name found;
 	uid_t owner;
 
-	if (path && !noted) {
+	if (!path[0])
+		return 0;
+	if (!identity[0]) {
 		unlink(kernel_path("", "%s/owner", path).text);
 		rmdir(path);
-	}
-	if (!path || !path[0] || !noted)
 		return 0;
+	}
 	spool->path = string_copy(path);
 	if (!spool->path)
 		return -ENOMEM;
-	if (open_directory(spool) == 0 && identify(spool->fd, &identity, &owner) == 0) {
-		if (streq(identity.text, noted))
+	if (open_directory(spool) == 0 && identify(spool->fd, &found, &owner) == 0) {
+		if (streq(found.text, identity))
 			return 0;
 		error_set(EPERM, "%s is not the directory that the recording made", path);
 	}

@@ -1,22 +1,29 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A private directory that holds what has been drained until the file is whole. It has real names,
- * so that its contents survive the recorder.
+ * The spool is a private directory that holds what has been drained until the file is whole: each
+ * CPU's pages, the clock samples and the names of tasks. It outlives a recorder that is killed.
  */
 #pragma once
 
-#include "tracefs/journal.h"
+#include "base/buffer.h"
 
 struct spool {
 	char *path; /* NULL if there is none */
 	int fd;
 };
 
-/* Makes one in @directory, and notes it in the journal. */
-int spool_create(struct spool *spool, struct journal *journal, const char *directory);
+struct spool_name {
+	char text[48];
+};
 
-/* Opens the one that the journal notes, if it is still the same directory. */
-int spool_reopen(struct spool *spool, const struct journal *journal);
+/* A new path in the directory @parent, for the caller to free; or NULL. */
+char *spool_choose_path(const char *parent);
+
+/* @identity tells it from any directory that someone may put in its place. */
+int spool_create(struct spool *spool, const char *path, struct spool_name *identity);
+
+/* With an empty @path there is none. With an empty @identity it was half made, and is removed. */
+int spool_reopen(struct spool *spool, const char *path, const char *identity);
 
 /* Safe on a zeroed structure. */
 void spool_close(struct spool *spool, bool erase);
@@ -26,10 +33,6 @@ int spool_open_file(const struct spool *spool, const char *name, int flags);
 
 /* Appends a file to @into. One that is not there is empty. */
 int spool_read_file(const struct spool *spool, const char *name, struct buffer *into);
-
-struct spool_name {
-	char text[48];
-};
 
 /* A CPU's data is in two files when its size is limited, and else only in the newer. */
 struct spool_name spool_data_name(size_t instance, int cpu, bool older);

@@ -115,11 +115,11 @@ int spool_merge(const struct session *session, const struct session_instance *in
 	CLEANUP(merge_free)
 	struct merge merge = { .bytes = allocate(3, instance->page_size), .fd = -1 };
 	const struct spool *spool = &session->spool;
-	size_t index = instance - session->instances.items;
+	size_t index = session_index_of(session, instance);
 
 	if (!merge.bytes)
 		return -ENOMEM;
-	TRY(spooled_pages_layout(session, instance, &merge.layout));
+	TRY(spooled_pages_layout(instance, &merge.layout));
 	for (int side = 0; side < 2; side++) {
 		struct run *run = &merge.runs[side];
 

@@ -13,16 +13,13 @@ typedef int (*event_visitor)(const struct page_event *event, void *context);
 int spooled_pages_open(const struct session *session, const struct session_instance *instance,
 		       uint32_t cpu, struct spool_reader *reader)
 {
-	return spool_reader_open(reader, &session->spool, instance - session->instances.items,
+	return spool_reader_open(reader, &session->spool, session_index_of(session, instance),
 				 (int)cpu, instance->kind == KIND_TEXT ? 1 : instance->page_size);
 }
 
-int spooled_pages_layout(const struct session *session, const struct session_instance *instance,
-			 struct page_layout *layout)
+int spooled_pages_layout(const struct session_instance *instance, struct page_layout *layout)
 {
-	return page_layout_parse(
-		layout, span_of_string(session_note(session, "header_page", instance->name)),
-		HOST_BIG_ENDIAN);
+	return page_layout_parse(layout, span_of_string(instance->header_page), HOST_BIG_ENDIAN);
 }
 
 static int for_each_event(const struct session *session, const struct session_instance *instance,
@@ -37,7 +34,7 @@ static int for_each_event(const struct session *session, const struct session_in
 
 	if (!pages)
 		return -ENOMEM;
-	TRY(spooled_pages_layout(session, instance, &layout));
+	TRY(spooled_pages_layout(instance, &layout));
 	TRY(spooled_pages_open(session, instance, cpu, &reader));
 	while ((got = spool_reader_read(&reader, pages, (size_t)PAGES_AT_ONCE * layout.size)) > 0) {
 		for (ssize_t at = 0; at < got; at += layout.size) {
@@ -66,16 +63,15 @@ int spooled_pages_count_events(const struct session *session,
 
 /* Marks the ids of the instance's events whose fields are all too small, or signed, for an address.
  */
-static int find_plain_events(const struct session *session, const struct session_instance *instance,
-			     uint8_t *plain)
+static int find_plain_events(const struct session_instance *instance, uint8_t *plain)
 {
 	struct page_layout layout;
 	AUTO_NAMES events = {};
 	char wide_field[32];
 
-	TRY(spooled_pages_layout(session, instance, &layout));
+	TRY(spooled_pages_layout(instance, &layout));
 	snprintf(wide_field, sizeof(wide_field), "size:%u;\tsigned:0;", layout.long_size);
-	TRY(names_split(&events, session_note(session, "events", instance->name), "\n"));
+	TRY(names_split(&events, instance->events, "\n"));
 	array_for_each(event, &events.all) {
 		AUTO_FREE char *format = kernel_get("", event_file(*event, "format").text);
 		const char *id = format ? strstr(format, "\nID: ") : NULL;
@@ -99,9 +95,9 @@ bool spooled_pages_need_symbols(const struct session *session)
 	array_for_each(instance, &session->instances) {
 		if (instance->kind == KIND_TEXT)
 			continue;
-		if (find_plain_events(session, instance, plain) < 0)
+		if (find_plain_events(instance, plain) < 0)
 			return true;
-		for (int cpu = 0; cpu < session->cpu_count; cpu++) {
+		for (int cpu = 0; cpu < session->state.cpu_count; cpu++) {
 			if (for_each_event(session, instance, cpu, require_plain, plain) < 0)
 				return true;
 		}

@@ -5,8 +5,7 @@
 #include "capture/session.h"
 #include "ring/page.h"
 
-int spooled_pages_layout(const struct session *session, const struct session_instance *instance,
-			 struct page_layout *layout);
+int spooled_pages_layout(const struct session_instance *instance, struct page_layout *layout);
 
 int spooled_pages_open(const struct session *session, const struct session_instance *instance,
 		       uint32_t cpu, struct spool_reader *reader);

@@ -58,7 +58,7 @@ static int settle(struct journal *journal, int outcome)
 	struct saved_error failure = {};
 
 	error_keep_first(&failure, outcome);
-	int undone = journal_undo(journal, failure.code ? UNDO_ALL : UNDO_TEMPORARY);
+	int undone = journal_undo(journal, failure.code ? UNDO_ALL : UNDO_TEMPORARY, "");
 
 	if (undone < 0 && failure.code)
 		log_error("%s", error_message());

@@ -273,7 +273,7 @@ static int write_all_or_none(struct compilation *compilation, struct journal *jo
 	if (!journal)
 		return error_code();
 	error_keep_first(&failure, add_to_journal(compilation, journal));
-	journal_close(journal, !failure.code || journal_undo(journal, UNDO_ALL) == 0);
+	journal_close(journal, !failure.code || journal_undo(journal, UNDO_ALL, "") == 0);
 	return error_restore(&failure);
 }
 

@@ -233,22 +233,19 @@ static bool is_change(const struct journal_entry *entry)
 	       entry->kind == ENTRY_CREATED;
 }
 
-/* The claim on the output is made first, and lasts as long as the journal. */
-static int release_claims(struct journal *journal)
+static int release_claims(struct journal *journal, const char *kept_file)
 {
-	const char *output = journal_find_note(journal, "output", "");
-
 	for (size_t i = 0; i < journal->entries.count; i++) {
 		const struct journal_entry *entry = &journal->entries.items[i];
 		bool is_claim = entry->kind == ENTRY_INSTANCE || entry->kind == ENTRY_FILE;
 
-		if (is_claim && !entry->settled && !(output && streq(entry->file, output)))
+		if (is_claim && !entry->settled && !(kept_file[0] && streq(entry->file, kept_file)))
 			TRY(journal_settle(journal, i));
 	}
 	return 0;
 }
 
-int journal_undo(struct journal *journal, enum undo_scope scope)
+int journal_undo(struct journal *journal, enum undo_scope scope, const char *kept_file)
 {
 	struct saved_error first = {};
 
@@ -267,7 +264,7 @@ int journal_undo(struct journal *journal, enum undo_scope scope)
 			first = error_save();
 	}
 	if (!first.code)
-		return release_claims(journal);
+		return release_claims(journal, kept_file);
 	return fail(-first.code, "%s; when that is mended, run 'ticktrace recover'", first.message);
 }
 

@@ -89,10 +89,10 @@ enum undo_scope {
 };
 
 /*
- * Takes changes back, last first, and gives up the instances. It carries on past a change that it
- * cannot take back, and then fails; that one stays in the journal.
+ * Takes changes back, last first, and gives up all claims but the one on @kept_file, which may be
+ * "". It carries on past a change that it cannot take back, and then fails; that one stays.
  */
-int journal_undo(struct journal *journal, enum undo_scope scope);
+int journal_undo(struct journal *journal, enum undo_scope scope, const char *kept_file);
 
 /* Notes have a key, a subject (such as an instance) and a text. The last of each counts. */
 int journal_note(struct journal *journal, const char *key, const char *subject, const char *text);

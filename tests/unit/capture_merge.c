@@ -5,7 +5,6 @@
 
 #include "base/io.h"
 #include "capture/spool_merge.h"
-#include "capture/spooled_pages.h"
 #include "ring/page_writer.h"
 #include "unit.h"
 
@@ -78,13 +77,14 @@ static void check_order(const struct session *session)
 
 TEST(swapped_buffers_are_merged_in_order)
 {
-	AUTO_BUFFER script = {};
-	struct session session = { journal_create_dry(&script) };
-	struct session_instance instance = { string_copy(""), KIND_PAGES, PAGE };
+	struct session session = {};
+	struct session_instance instance = { .name = string_copy(""),
+					     .kind = KIND_PAGES,
+					     .page_size = PAGE,
+					     .header_page = HEADER_PAGE };
 
 	MUST_SUCCEED(array_append(&session.instances, instance));
-	MUST_SUCCEED(journal_note(session.journal, "header_page", "", HEADER_PAGE));
-	MUST_SUCCEED(spool_create(&session.spool, session.journal, "."));
+	MUST_SUCCEED(spool_create(&session.spool, "spool", &(struct spool_name){}));
 	for (unsigned seed = 0; seed < 300; seed++) {
 		AUTO_CLOSE int fd =
 			spool_open_file(&session.spool, spool_data_name(0, 0, false).text,

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* How much a session may drain before its file would no longer fit on the disk. */
+#pragma once
+
+#include "capture/session.h"
+
+/* In bytes, after @spooled. Not above 0 when the disk is full. */
+int64_t disk_room_left(const struct session *session, uint64_t spooled);
+
+/* Fails with -ENOSPC, naming the fuller of the spool's disk and the file's. */
+int disk_room_fail(const struct session *session);

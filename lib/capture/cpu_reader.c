@@ -6,16 +6,17 @@
 #include "capture/cpu_reader.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
-#include "base/io.h"
 #include "tracefs/cpu_buffer.h"
 
 #define SPLICE_PIPE_SIZE (512 << 10)
 
+/* Even on a full disk each CPU may add this many pages, so that quiet ones lose nothing. */
+#define LEAST_PAGES 8
+
 int splice_pipe_open(struct splice_pipe *pipe)
 {
-	*pipe = (struct splice_pipe){ { -1, -1 } };
+	*pipe = (struct splice_pipe){ .ends = { -1, -1 } };
 	if (pipe2(pipe->ends, O_CLOEXEC))
 		return fail_errno("cannot create a pipe");
 	fcntl(pipe->ends[0], F_SETPIPE_SZ, SPLICE_PIPE_SIZE);
@@ -29,50 +30,27 @@ void splice_pipe_close(struct splice_pipe *pipe)
 	close_variable(&pipe->ends[1]);
 }
 
-/* A page that a kill or a full disk tore is written over. */
-static int open_sink(struct cpu_reader *reader)
+int cpu_reader_open(struct cpu_reader *reader, bool snapshot)
 {
-	TRY(reader->sink = spool_open_file(
-		    reader->spool, spool_data_name(reader->instance, reader->cpu, false).text,
-		    O_WRONLY | O_CREAT));
-	off_t end = lseek(reader->sink, 0, SEEK_END);
+	struct kernel_path file =
+		cpu_file(reader->cpu, snapshot ? "snapshot_raw" : "trace_pipe_raw");
 
-	reader->size = MAX(end, 0) / reader->page_size * reader->page_size;
-	if (end < 0 || lseek(reader->sink, (off_t)reader->size, SEEK_SET) < 0)
-		return fail_errno("cannot write in %s", reader->spool->path);
-	return 0;
-}
-
-int cpu_reader_open(struct cpu_reader *reader, const char *instance, const char *file)
-{
-	reader->sink = -1;
-	TRY(reader->source =
-		    kernel_open(instance, cpu_file(reader->cpu, file).text, O_RDONLY | O_NONBLOCK));
-	return open_sink(reader);
+	reader->source = kernel_open(reader->instance, file.text, O_RDONLY | O_NONBLOCK);
+	return MIN(reader->source, 0);
 }
 
 void cpu_reader_close(struct cpu_reader *reader)
 {
 	close_variable(&reader->source);
-	close_variable(&reader->sink);
-	reader->source = reader->sink = -1;
-}
-
-static int rotate_if_full(struct cpu_reader *reader)
-{
-	if (!reader->size_limit || reader->size < reader->size_limit)
-		return 0;
-	if (renameat(reader->spool->fd, spool_data_name(reader->instance, reader->cpu, false).text,
-		     reader->spool->fd, spool_data_name(reader->instance, reader->cpu, true).text))
-		return fail_errno("cannot write in %s", reader->spool->path);
-	close(reader->sink);
-	return open_sink(reader);
+	reader->source = -1;
+	page_sink_close(&reader->sink);
 }
 
 ssize_t cpu_reader_splice(struct cpu_reader *reader, const struct splice_pipe *pipe, uint64_t most)
 {
-	uint64_t room = reader->size_limit - (reader->size < reader->size_limit ? reader->size : 0);
-	size_t wanted = MIN(most, room ? MIN(room, pipe->size) : pipe->size);
+	const struct page_sink *sink = &reader->sink;
+	uint64_t limit = sink->batch_limit ? sink->batch_limit(sink->context) : UINT64_MAX;
+	size_t wanted = MIN(MIN(most, limit), pipe->size);
 
 	wanted = MAX(wanted / reader->page_size, 1) * reader->page_size;
 	ssize_t got = TEMP_FAILURE_RETRY(splice(reader->source, NULL, pipe->ends[1], NULL, wanted,
@@ -82,28 +60,47 @@ ssize_t cpu_reader_splice(struct cpu_reader *reader, const struct splice_pipe *p
 		return 0;
 	if (got < 0)
 		return fail_errno("cannot read the kernel's buffer");
-	TRY(rotate_if_full(reader));
-	for (ssize_t left = got; left;) {
-		ssize_t put = TEMP_FAILURE_RETRY(
-			splice(pipe->ends[0], NULL, reader->sink, NULL, left, SPLICE_F_MOVE));
-
-		if (put <= 0)
-			return fail_errno("cannot write in %s", reader->spool->path);
-		left -= put;
-	}
-	reader->size += got;
+	TRY(sink->splice(sink->context, pipe->ends[0], got));
+	reader->bytes += got;
 	return got;
 }
 
-ssize_t cpu_reader_flush(struct cpu_reader *reader)
+/* splice() never gives the page that is being filled. It does give the rest of it, once it is full.
+ */
+static ssize_t copy_open_page(struct cpu_reader *reader)
 {
-	AUTO_FREE void *page = allocate(1, reader->page_size);
+	AUTO_FREE uint8_t *page = allocate(1, reader->page_size);
 	int got = page ? cpu_buffer_read_page(reader->source, page, reader->page_size) : -ENOMEM;
 
 	if (got <= 0)
 		return got;
-	TRY(rotate_if_full(reader));
-	TRY(write_all(reader->sink, page, reader->page_size, reader->spool->path));
-	reader->size += reader->page_size;
+	TRY(reader->sink.write(reader->sink.context,
+			       (struct span){ .data = page, .size = reader->page_size }));
+	reader->bytes += reader->page_size;
 	return reader->page_size;
+}
+
+int cpu_reader_empty(struct cpu_reader *reader, bool is_growing, int64_t *room)
+{
+	uint64_t held = 2 * cpu_buffer_size(reader->instance, reader->cpu), taken = 0;
+	uint64_t least = (uint64_t)LEAST_PAGES * reader->page_size;
+	/* A new one each time, since a failure leaves pages in it that are not the next CPU's. */
+	CLEANUP(splice_pipe_close) struct splice_pipe pipe;
+
+	TRY(splice_pipe_open(&pipe));
+	for (bool copied = false; !is_growing || taken < held + least;) {
+		if (*room <= 0 && taken >= least)
+			return 1;
+		ssize_t moved = cpu_reader_splice(reader, &pipe, MAX(*room, 0));
+
+		if (!moved && is_growing && copied)
+			break;
+		copied = !moved;
+		moved = moved ?: copy_open_page(reader);
+		if (moved <= 0)
+			return (int)moved;
+		taken += moved;
+		*room -= reader->sink.overwrites ? 0 : moved;
+	}
+	return 0;
 }

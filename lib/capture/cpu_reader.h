@@ -1,35 +1,43 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The pages of one CPU of one instance, on their way from the kernel to the spool. */
+/* Moves the pages of one CPU of one instance from the kernel to a page sink. */
 #pragma once
 
-#include "capture/spool.h"
+#include "capture/page_sink.h"
 
-/* A pipe through which pages move without being copied. */
+/* splice() needs a pipe at one end, so pages pass through one, without being copied. */
 struct splice_pipe {
 	int ends[2];
 	size_t size;
 };
 
+/* Close it even if this fails. */
 int splice_pipe_open(struct splice_pipe *pipe);
 void splice_pipe_close(struct splice_pipe *pipe);
 
 struct cpu_reader {
-	const struct spool *spool;
-	size_t instance; /* its index in the spool */
+	const char *instance;
 	int cpu;
 	uint32_t page_size;
-	int source, sink;
-	uint64_t buffer_size; /* the kernel's, for a reader that keeps pace with it */
-	uint64_t size;	      /* of the file at ->sink */
-	uint64_t size_limit;  /* at which it takes the place of the older one; 0 for never */
+	int source; /* non-blocking; negative until it is opened */
+	struct page_sink sink;
+	uint64_t bytes; /* that it has moved */
 };
 
-/* Fill in the members up to ->page_size first. It carries on after what the spool has. */
-int cpu_reader_open(struct cpu_reader *reader, const char *instance, const char *file);
+/* Sets ->source: to the live buffer, or with @snapshot to the snapshot buffer. */
+int cpu_reader_open(struct cpu_reader *reader, bool snapshot);
+
+/* Closes the sink too. */
 void cpu_reader_close(struct cpu_reader *reader);
 
-/* Moves full pages, up to @most bytes but at least one page. Returns the bytes moved. */
+/*
+ * Moves full pages, up to @most bytes but at least one page. Returns the bytes moved. A failure may
+ * leave pages in @pipe.
+ */
 ssize_t cpu_reader_splice(struct cpu_reader *reader, const struct splice_pipe *pipe, uint64_t most);
 
-/* Moves the page that is being filled. Returns the bytes moved. */
-ssize_t cpu_reader_flush(struct cpu_reader *reader);
+/*
+ * Moves all that the buffer holds, with the page that is still being filled. One that @is_growing
+ * may never run dry, so it gives at least what it held at the call. The bytes are taken off @room,
+ * unless the sink overwrites. Returns 1 if it stopped for lack of room, which loses nothing.
+ */
+int cpu_reader_empty(struct cpu_reader *reader, bool is_growing, int64_t *room);

@@ -22,13 +22,19 @@
 /* A quiet CPU's buffer is drained as often as this many bytes a millisecond would fill it. */
 #define FLOOD_BYTES_PER_MS (128 << 10)
 
+/* One CPU of one instance. */
+struct drained_buffer {
+	struct cpu_reader reader;
+	uint64_t size; /* in the kernel */
+};
+
 /* One thread, which serves every instance of its CPUs. */
 struct drainer {
 	struct drain *drain;
 	struct worker worker;
 	struct splice_pipe pipe;
-	ARRAY(struct cpu_reader) readers;
-	struct pollfd *waits; /* one for each reader, and the pool's stop */
+	ARRAY(struct drained_buffer) buffers;
+	struct pollfd *waits; /* one for each buffer, and the pool's stop */
 	struct catch_up catch_up;
 };
 
@@ -44,34 +50,38 @@ struct drain {
 };
 
 /* Asking the kernel about losses costs as much as a small move, so only a large one is a reason. */
-static void check_pace(struct drainer *drainer, const struct cpu_reader *reader, uint64_t moved)
+static void check_pace(struct drainer *drainer, const struct drained_buffer *buffer, uint64_t moved)
 {
-	const char *instance = drainer->drain->session->instances.items[reader->instance].name;
-
-	if (moved && moved >= MIN(drainer->pipe.size, reader->buffer_size / 2))
-		catch_up_if_losing(&drainer->catch_up, instance, reader->cpu);
+	if (moved && moved >= MIN(drainer->pipe.size, buffer->size / 2))
+		catch_up_if_losing(&drainer->catch_up, buffer->reader.instance, buffer->reader.cpu);
 }
 
-/* Takes a turn at each reader, so that a flood on one does not starve the others. */
+static void count_bytes(struct drain *drain, const struct cpu_reader *reader, int64_t moved)
+{
+	drain->bytes += moved;
+	if (!reader->sink.overwrites)
+		drain->room -= moved;
+}
+
+/* Takes a turn at each buffer, so that a flood in one does not starve the others. */
 static ssize_t read_full_pages(struct drainer *drainer)
 {
 	struct drain *drain = drainer->drain;
 	ssize_t total = 0;
 
-	array_for_each(reader, &drainer->readers) {
+	array_for_each(buffer, &drainer->buffers) {
 		int64_t room = drain->room;
 
 		if (room <= 0)
 			return disk_room_fail(drain->session);
-		ssize_t moved = cpu_reader_splice(reader, &drainer->pipe, room / drain->count);
+		ssize_t moved =
+			cpu_reader_splice(&buffer->reader, &drainer->pipe, room / drain->count);
 
 		if (moved < 0)
 			return moved;
-		check_pace(drainer, reader, moved);
+		check_pace(drainer, buffer, moved);
+		count_bytes(drain, &buffer->reader, moved);
 		total += moved;
-		drain->bytes += moved;
-		if (!reader->size_limit)
-			drain->room -= moved;
 	}
 	return total;
 }
@@ -85,15 +95,15 @@ static int prepare_waits(struct drainer *drainer, bool was_busy)
 	int timeout_ms = catch_up_beat(&drainer->catch_up) ? CATCH_UP_BEAT_MS : IDLE_WAIT_MS;
 	struct pollfd *wait = drainer->waits;
 
-	array_for_each(reader, &drainer->readers) {
-		bool is_quiet = cpu_set_has(&drainer->drain->quiet_cpus, reader->cpu);
-		int fill_ms = (int)MAX(reader->buffer_size / FLOOD_BYTES_PER_MS, 1);
+	array_for_each(buffer, &drainer->buffers) {
+		bool is_quiet = cpu_set_has(&drainer->drain->quiet_cpus, buffer->reader.cpu);
+		int fill_ms = (int)MAX(buffer->size / FLOOD_BYTES_PER_MS, 1);
 
-		*wait++ = (struct pollfd){ is_quiet ? -1 : reader->source, POLLIN };
+		*wait++ = (struct pollfd){ is_quiet ? -1 : buffer->reader.source, POLLIN };
 		if (is_quiet)
-			timeout_ms = was_busy ? 0
-					      : MIN(timeout_ms,
-						    reader->buffer_size ? fill_ms : ABSENT_WAIT_MS);
+			timeout_ms =
+				was_busy ? 0
+					 : MIN(timeout_ms, buffer->size ? fill_ms : ABSENT_WAIT_MS);
 	}
 	*wait = (struct pollfd){ drainer->drain->pool->stop_fd, POLLIN };
 	return timeout_ms;
@@ -102,7 +112,7 @@ static int prepare_waits(struct drainer *drainer, bool was_busy)
 /* Returns whether the kernel says that there are pages to take. */
 static bool wait_for_pages(struct drainer *drainer, bool was_busy)
 {
-	size_t count = drainer->readers.count;
+	size_t count = drainer->buffers.count;
 	struct pollfd *waits = drainer->waits;
 	bool ready = false;
 
@@ -149,19 +159,19 @@ static int run_drainer(void *context)
 	return 0;
 }
 
-static int add_readers(struct drainer *drainer, int cpu)
+static int add_buffers(struct drainer *drainer, int cpu)
 {
 	struct session *session = drainer->drain->session;
 
 	array_for_each(instance, &session->instances) {
 		if (instance->kind != KIND_PAGES)
 			continue;
-		struct cpu_reader *reader = array_push(&drainer->readers);
+		struct drained_buffer *buffer = array_push(&drainer->buffers);
 
-		if (!reader)
+		if (!buffer)
 			return -ENOMEM;
-		TRY(session_open_cpu_reader(session, instance, cpu, false, reader));
-		reader->buffer_size = cpu_buffer_size(instance->name, cpu);
+		TRY(session_open_cpu_reader(session, instance, cpu, false, &buffer->reader));
+		buffer->size = cpu_buffer_size(instance->name, cpu);
 	}
 	return 0;
 }
@@ -177,11 +187,11 @@ static int start_drainer(struct drain *drain, size_t index)
 				   !drain->plan->trace_recorder && sees_kernel_pids();
 	TRY(splice_pipe_open(&drainer->pipe));
 	for (size_t cpu = index; cpu < (size_t)drain->session->state.cpu_count; cpu += drain->count)
-		TRY(add_readers(drainer, (int)cpu));
-	drainer->waits = allocate(drainer->readers.count + 1, sizeof(*drainer->waits));
+		TRY(add_buffers(drainer, (int)cpu));
+	drainer->waits = allocate(drainer->buffers.count + 1, sizeof(*drainer->waits));
 	if (!drainer->waits)
 		return -ENOMEM;
-	if (!drainer->readers.count)
+	if (!drainer->buffers.count)
 		return 0;
 	snprintf(name, sizeof(name), "ticktrace/%zu", index);
 	drainer->worker = (struct worker){ drain->pool, run_drainer, drainer,
@@ -240,9 +250,9 @@ void drain_close(struct drain *drain)
 		do {
 			catch_up_release(&drainer->catch_up, true);
 		} while (!worker_try_join(&drainer->worker));
-		array_for_each(reader, &drainer->readers)
-			cpu_reader_close(reader);
-		array_free(&drainer->readers);
+		array_for_each(buffer, &drainer->buffers)
+			cpu_reader_close(&buffer->reader);
+		array_free(&drainer->buffers);
 		splice_pipe_close(&drainer->pipe);
 		free(drainer->waits);
 	}

@@ -8,6 +8,7 @@
 
 #include "capture/cpu_reader.h"
 #include "capture/disk_room.h"
+#include "capture/spool_sink.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
@@ -216,14 +217,16 @@ int session_open_clocks(struct session *session, struct clock_request request)
 int session_open_cpu_reader(const struct session *session, const struct session_instance *instance,
 			    int cpu, bool snapshot, struct cpu_reader *reader)
 {
-	uint64_t half = session->state.max_kb * 1024 / 2;
+	struct spool_sink_options options = { .instance = session_index_of(session, instance),
+					      .cpu = cpu,
+					      .page_size = instance->page_size,
+					      .max_size = session->state.max_kb * 1024 };
 
-	*reader = (struct cpu_reader){ &session->spool, session_index_of(session, instance), cpu,
-				       instance->page_size };
-	if (half)
-		reader->size_limit = MAX(half / reader->page_size, 1) * reader->page_size;
-	return cpu_reader_open(reader, instance->name,
-			       snapshot ? "snapshot_raw" : "trace_pipe_raw");
+	*reader = (struct cpu_reader){ .instance = instance->name,
+				       .cpu = cpu,
+				       .page_size = instance->page_size };
+	TRY(cpu_reader_open(reader, snapshot));
+	return spool_sink_open(&reader->sink, &session->spool, options);
 }
 
 void session_close(struct session *session, bool erase)

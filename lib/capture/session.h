@@ -69,7 +69,10 @@ int session_open_clocks(struct session *session, struct clock_request request);
 /* The Nth file of clock samples. Each process that samples writes one of its own. */
 struct spool_name session_clocks_name(unsigned index);
 
-/* With @snapshot, it reads the buffer that a snapshot has swapped out. */
+/*
+ * Opens a CPU's live buffer or its snapshot buffer, with the sink that the session's pages go to.
+ * Close @reader even if this fails.
+ */
 int session_open_cpu_reader(const struct session *session, const struct session_instance *instance,
 			    int cpu, bool snapshot, struct cpu_reader *reader);
 

@@ -10,16 +10,11 @@
 #include "capture/session.h"
 #include "capture/snapshot.h"
 #include "capture/spool_merge.h"
-#include "tracefs/cpu_buffer.h"
 #include "tracefs/cpu_stats.h"
 #include "tracefs/setting.h"
 
-/* Even on a full disk each CPU may add this many pages, so that quiet ones lose nothing. */
-#define LEAST_PAGES 8
-
 struct last_drain {
 	struct session *session;
-	struct splice_pipe pipe;
 	int64_t room;
 	struct saved_error failure;
 };
@@ -48,45 +43,16 @@ static uint64_t spooled_bytes(const struct session *session,
 	return total;
 }
 
-/* A buffer that is still being written never runs dry: take what it can have held, and no more. */
-static int empty_buffer(struct last_drain *last, struct cpu_reader *reader, const char *instance)
-{
-	bool is_live = setting_number(instance, "tracing_on") == 1;
-	uint64_t held = 2 * cpu_buffer_size(instance, reader->cpu), taken = 0;
-	uint64_t least = (uint64_t)LEAST_PAGES * reader->page_size;
-
-	for (bool flushed = false; !is_live || taken < held + least;) {
-		if (last->room <= 0 && taken >= least)
-			return disk_room_fail(last->session);
-		ssize_t moved = cpu_reader_splice(reader, &last->pipe, MAX(last->room, 0));
-
-		if (!moved && is_live && flushed)
-			break;
-		flushed = !moved;
-		moved = moved ?: cpu_reader_flush(reader);
-		if (moved <= 0)
-			return (int)moved;
-		taken += moved;
-		last->room -= reader->size_limit ? 0 : moved;
-	}
-	return 0;
-}
-
 static int save_pages(struct last_drain *last, const struct session_instance *instance, int cpu,
 		      bool snapshot)
 {
-	struct cpu_reader reader;
-	int result = session_open_cpu_reader(last->session, instance, cpu, snapshot, &reader);
+	CLEANUP(cpu_reader_close) struct cpu_reader reader;
 
-	/* A new pipe each time: a failure leaves pages in it that are not the next reader's. */
-	if (result == 0) {
-		result = splice_pipe_open(&last->pipe);
-		if (result == 0)
-			result = empty_buffer(last, &reader, instance->name);
-		splice_pipe_close(&last->pipe);
-	}
-	cpu_reader_close(&reader);
-	return result;
+	TRY(session_open_cpu_reader(last->session, instance, cpu, snapshot, &reader));
+	bool is_growing = setting_number(instance->name, "tracing_on") == 1;
+	int result = cpu_reader_empty(&reader, is_growing, &last->room);
+
+	return result > 0 ? disk_room_fail(last->session) : result;
 }
 
 static int save_text(const struct session *session, const struct session_instance *instance)

@@ -37,6 +37,14 @@ void thread_pool_stop(struct thread_pool *pool)
 	eventfd_write(pool->stop_fd, 1);
 }
 
+void thread_pool_fail(struct thread_pool *pool)
+{
+	if (atomic_exchange(&pool->failed, true))
+		return;
+	pool->failure = error_save();
+	eventfd_write(pool->failed_fd, 1);
+}
+
 void thread_pool_free(struct thread_pool *pool)
 {
 	close_variable(&pool->begin_fd);
@@ -62,10 +70,8 @@ static void *run_worker(void *argument)
 	buffer_printf(&pool->thread_ids, "%d ", worker->id);
 	worker->refusal = worker_raise_priority(worker);
 	sem_post(&worker->ready);
-	if (worker->run(worker->context) < 0 && !atomic_exchange(&pool->failed, true)) {
-		pool->failure = error_save();
-		eventfd_write(pool->failed_fd, 1);
-	}
+	if (worker->run(worker->context) < 0)
+		thread_pool_fail(pool);
 	return NULL;
 }
 

@@ -24,6 +24,9 @@ void thread_pool_begin(struct thread_pool *pool);
 void thread_pool_stop(struct thread_pool *pool);
 void thread_pool_free(struct thread_pool *pool);
 
+/* Makes the calling thread's last failure the pool's, as when a worker's ->run fails. */
+void thread_pool_fail(struct thread_pool *pool);
+
 /* Returns after thread_pool_begin() or thread_pool_stop(). */
 void thread_pool_await_begin(const struct thread_pool *pool);
 

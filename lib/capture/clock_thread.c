@@ -38,6 +38,19 @@ static int take_round(struct clock_thread *thread, enum sampler_round round)
 	return result;
 }
 
+/* Sleeps until the next round is due, and returns whether that is because one was requested. */
+static bool sleep_until_due(const struct clock_thread *thread)
+{
+	struct timespec time =
+		timespec_of(thread->interval_ns < 0 ? INT64_MAX : thread->interval_ns);
+	struct pollfd waits[] = { { .fd = thread->request_fd, .events = POLLIN },
+				  { .fd = thread->worker.pool->stop_fd, .events = POLLIN } };
+	eventfd_t requests;
+
+	ppoll(waits, ARRAY_SIZE(waits), &time, NULL);
+	return waits[0].revents && eventfd_read(thread->request_fd, &requests) == 0;
+}
+
 static int run_rounds(void *context)
 {
 	struct clock_thread *thread = context;
@@ -46,13 +59,16 @@ static int run_rounds(void *context)
 	thread_pool_await_begin(pool);
 	int result = pool->stopping ? 0 : take_round(thread, ROUND_EVERY_CPU);
 
-	sem_post(&thread->first_round);
+	sem_post(&thread->awaited_round);
 	TRY(result);
 	for (;;) {
-		thread_pool_sleep(pool, thread->interval_ns < 0 ? INT64_MAX : thread->interval_ns);
+		bool was_requested = sleep_until_due(thread);
+
 		if (pool->stopping)
 			return take_round(thread, ROUND_EVERY_CPU);
 		TRY(take_round(thread, ROUND_PERIODIC));
+		if (was_requested)
+			sem_post(&thread->awaited_round);
 	}
 }
 
@@ -65,24 +81,37 @@ int clock_thread_start(struct clock_thread *thread, struct thread_pool *pool, in
 	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
 	pthread_mutex_init(&thread->lock, &attributes);
 	pthread_mutexattr_destroy(&attributes);
-	sem_init(&thread->first_round, 0, 0);
+	sem_init(&thread->awaited_round, 0, 0);
 	thread->worker = (struct worker){ pool, run_rounds, thread, .priority = priority };
 	thread->round_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (thread->round_fd < 0)
+	thread->request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (thread->round_fd < 0 || thread->request_fd < 0)
 		return fail_errno("cannot create an eventfd");
 	return worker_start(&thread->worker, "ticktrace/clock");
 }
 
+/* A thread that takes too long to end the round may be starving. */
+static bool round_ends_in_time(struct clock_thread *thread)
+{
+	struct timespec deadline = timespec_of(monotonic_ns() + STARVED_NS);
+
+	if (!TEMP_FAILURE_RETRY(sem_clockwait(&thread->awaited_round, CLOCK_MONOTONIC, &deadline)))
+		return true;
+	worker_reset_priority(&thread->worker);
+	return false;
+}
+
 void clock_thread_await_first_round(struct clock_thread *thread)
 {
-	for (;;) {
-		struct timespec deadline = timespec_of(monotonic_ns() + STARVED_NS);
+	while (!round_ends_in_time(thread))
+		continue;
+}
 
-		if (!TEMP_FAILURE_RETRY(
-			    sem_clockwait(&thread->first_round, CLOCK_MONOTONIC, &deadline)))
-			return;
-		worker_reset_priority(&thread->worker);
-	}
+void clock_thread_request_round(struct clock_thread *thread)
+{
+	eventfd_write(thread->request_fd, 1);
+	while (!thread->worker.pool->failed && !round_ends_in_time(thread))
+		continue;
 }
 
 void clock_thread_check_progress(struct clock_thread *thread)
@@ -121,6 +150,7 @@ void clock_thread_free(struct clock_thread *thread)
 	if (!thread->worker.pool)
 		return;
 	close_variable(&thread->round_fd);
+	close_variable(&thread->request_fd);
 	buffer_free(&thread->samples);
 	pthread_mutex_destroy(&thread->lock);
 }

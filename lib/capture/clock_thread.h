@@ -12,9 +12,10 @@ struct clock_thread {
 	struct sampler *sampler;
 	int64_t interval_ns; /* negative for no rounds but the first and the last */
 	struct worker worker;
-	int round_fd; /* readable after each round */
+	int round_fd;	/* readable after each round */
+	int request_fd; /* readable when a round is wanted at once */
 	_Atomic int64_t last_round;
-	sem_t first_round;
+	sem_t awaited_round; /* the first, or a requested one, has ended */
 	pthread_mutex_t lock;
 	struct buffer samples;
 };
@@ -25,6 +26,9 @@ int clock_thread_start(struct clock_thread *thread, struct thread_pool *pool, in
 
 /* After thread_pool_begin(). Only one thread may call it, once. */
 void clock_thread_await_first_round(struct clock_thread *thread);
+
+/* Has a round taken that starts after this call, and waits for it unless the pool has failed. */
+void clock_thread_request_round(struct clock_thread *thread);
 
 /* Returns when there are samples to take, or the pool is to stop. */
 void clock_thread_await_samples(struct clock_thread *thread);

@@ -46,6 +46,15 @@ void cpu_reader_close(struct cpu_reader *reader)
 	page_sink_close(&reader->sink);
 }
 
+/* @result is the sink's, for @size bytes. */
+static ssize_t account(struct cpu_reader *reader, int result, ssize_t size)
+{
+	reader->broken = result < 0;
+	TRY(result);
+	reader->bytes += size;
+	return size;
+}
+
 ssize_t cpu_reader_splice(struct cpu_reader *reader, const struct splice_pipe *pipe, uint64_t most)
 {
 	const struct page_sink *sink = &reader->sink;
@@ -60,9 +69,7 @@ ssize_t cpu_reader_splice(struct cpu_reader *reader, const struct splice_pipe *p
 		return 0;
 	if (got < 0)
 		return fail_errno("cannot read the kernel's buffer");
-	TRY(sink->splice(sink->context, pipe->ends[0], got));
-	reader->bytes += got;
-	return got;
+	return account(reader, sink->splice(sink->context, pipe->ends[0], got), got);
 }
 
 /* splice() never gives the page that is being filled. It does give the rest of it, once it is full.
@@ -74,10 +81,9 @@ static ssize_t copy_open_page(struct cpu_reader *reader)
 
 	if (got <= 0)
 		return got;
-	TRY(reader->sink.write(reader->sink.context,
-			       (struct span){ .data = page, .size = reader->page_size }));
-	reader->bytes += reader->page_size;
-	return reader->page_size;
+	struct span whole = { .data = page, .size = reader->page_size };
+
+	return account(reader, reader->sink.write(reader->sink.context, whole), reader->page_size);
 }
 
 int cpu_reader_empty(struct cpu_reader *reader, bool is_growing, int64_t *room)

@@ -21,6 +21,7 @@ struct cpu_reader {
 	int source; /* non-blocking; negative until it is opened */
 	struct page_sink sink;
 	uint64_t bytes; /* that it has moved */
+	bool broken;	/* its sink has failed, so pages have left the kernel and are nowhere */
 };
 
 /* Sets ->source: to the live buffer, or with @snapshot to the snapshot buffer. */

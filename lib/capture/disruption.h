@@ -10,7 +10,7 @@
 #define COUNT_UNKNOWN "the number of lost events is unknown"
 #define WROTE_SNAPSHOT "took or cleared a snapshot"
 
-/* Any thread may call it. */
+/* Any thread may call it. In a checkpoint's copy of a session, only that file gets the line. */
 PRINTF_LIKE(3, 4)
 void disruption_note(const struct session *session, const struct session_instance *instance,
 		     const char *format, ...);

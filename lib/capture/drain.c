@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 
+#include "base/monotonic.h"
 #include "capture/catch_up.h"
 #include "capture/cpu_reader.h"
 #include "capture/disk_room.h"
@@ -21,11 +22,19 @@
 #define FALSE_ALARM_PAUSE_NS NS_PER_MS
 /* A quiet CPU's buffer is drained as often as this many bytes a millisecond would fill it. */
 #define FLOOD_BYTES_PER_MS (128 << 10)
+/* Longer than real-time throttling keeps any thread from running. */
+#define BORROW_PATIENCE_NS (3 * NS_PER_SEC)
+#define BORROW_PAUSE_US 200
 
 /* One CPU of one instance. */
 struct drained_buffer {
-	struct cpu_reader reader;
-	uint64_t size; /* in the kernel */
+	struct cpu_reader reader; /* first, so that one can be taken for the other */
+	uint64_t size;		  /* in the kernel */
+	/*
+	 * Its thread and a borrower each set their own flag, and then look at the other's. With a
+	 * lock, a real-time thread that polls would never let the borrower in.
+	 */
+	atomic_bool in_use, borrowed;
 };
 
 /* One thread, which serves every instance of its CPUs. */
@@ -63,6 +72,17 @@ static void count_bytes(struct drain *drain, const struct cpu_reader *reader, in
 		drain->room -= moved;
 }
 
+/* After a failure the reader stays in use, since its sink may hold half a page. */
+static ssize_t take_turn(struct drainer *drainer, struct drained_buffer *buffer, uint64_t most)
+{
+	buffer->in_use = true;
+	ssize_t moved =
+		buffer->borrowed ? 0 : cpu_reader_splice(&buffer->reader, &drainer->pipe, most);
+
+	buffer->in_use = moved < 0;
+	return moved;
+}
+
 /* Takes a turn at each buffer, so that a flood in one does not starve the others. */
 static ssize_t read_full_pages(struct drainer *drainer)
 {
@@ -74,8 +94,7 @@ static ssize_t read_full_pages(struct drainer *drainer)
 
 		if (room <= 0)
 			return disk_room_fail(drain->session);
-		ssize_t moved =
-			cpu_reader_splice(&buffer->reader, &drainer->pipe, room / drain->count);
+		ssize_t moved = take_turn(drainer, buffer, room / drain->count);
 
 		if (moved < 0)
 			return moved;
@@ -220,13 +239,19 @@ struct drain *drain_open(struct session *session, const struct plan *plan, struc
 	return NULL;
 }
 
-void drain_check_room(struct drain *drain)
+uint64_t drain_bytes_kept(const struct drain *drain)
 {
-	uint64_t most = drain->session->state.max_kb * 1024 * drain->session->state.cpu_count *
-			drain->session->instances.count;
+	const struct session *session = drain->session;
+	uint64_t most =
+		session->state.max_kb * 1024 * session->state.cpu_count * session->instances.count;
 	uint64_t bytes = drain->bytes;
 
-	drain->room = disk_room_left(drain->session, most ? MIN(most, bytes) : bytes);
+	return most ? MIN(most, bytes) : bytes;
+}
+
+void drain_check_room(struct drain *drain)
+{
+	drain->room = disk_room_left(drain->session, drain_bytes_kept(drain));
 }
 
 void drain_check_progress(struct drain *drain)
@@ -238,6 +263,53 @@ void drain_check_progress(struct drain *drain)
 uint64_t drain_bytes(const struct drain *drain)
 {
 	return drain->bytes;
+}
+
+static bool borrow(const struct drain *drain, struct drained_buffer *buffer)
+{
+	int64_t deadline = monotonic_ns() + BORROW_PATIENCE_NS;
+
+	buffer->borrowed = true;
+	while (buffer->in_use) {
+		if (drain->pool->failed || monotonic_ns() > deadline) {
+			buffer->borrowed = false;
+			return false;
+		}
+		usleep(BORROW_PAUSE_US);
+	}
+	return true;
+}
+
+struct cpu_reader *drain_borrow(struct drain *drain, const struct session_instance *instance,
+				int cpu)
+{
+	array_for_each(buffer, &drain->drainers[cpu % drain->count].buffers) {
+		struct cpu_reader *reader = &buffer->reader;
+
+		if (reader->cpu == cpu && streq(reader->instance, instance->name) &&
+		    borrow(drain, buffer))
+			return reader;
+	}
+	error_set(ETIMEDOUT, "the thread that drains CPU %d does not answer", cpu);
+	return NULL;
+}
+
+int drain_empty(struct drain *drain, struct cpu_reader *reader)
+{
+	uint64_t before = reader->bytes;
+	int64_t room = drain->room;
+	int result = cpu_reader_empty(reader, true, &room);
+
+	count_bytes(drain, reader, (int64_t)(reader->bytes - before));
+	if (reader->broken)
+		thread_pool_fail(drain->pool);
+	return result > 0 ? disk_room_fail(drain->session) : result;
+}
+
+void drain_give_back(struct drain *drain, struct cpu_reader *reader)
+{
+	/* After a failure its sink may hold half a page, and must get no more. */
+	((struct drained_buffer *)reader)->borrowed = drain->pool->failed;
 }
 
 void drain_close(struct drain *drain)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/thread_pool.h"
+#include "capture/cpu_reader.h"
 #include "capture/session.h"
 
 struct drain;
@@ -18,6 +19,24 @@ void drain_check_room(struct drain *drain);
 void drain_check_progress(struct drain *drain);
 
 uint64_t drain_bytes(const struct drain *drain);
+
+/* Of those, the most that the spool can still hold: fewer with -m. */
+uint64_t drain_bytes_kept(const struct drain *drain);
+
+/*
+ * Takes a CPU's reader away from its thread, which goes on with its other buffers. One thread at a
+ * time may borrow. NULL if the reader's thread does not get to run, and so cannot let go of it.
+ */
+struct cpu_reader *drain_borrow(struct drain *drain, const struct session_instance *instance,
+				int cpu);
+
+/*
+ * cpu_reader_empty() for a borrowed reader, or for a copy of one with another source. Lack of room
+ * fails only this call. A page that was read and cannot be stored fails the whole drain.
+ */
+int drain_empty(struct drain *drain, struct cpu_reader *reader);
+
+void drain_give_back(struct drain *drain, struct cpu_reader *reader);
 
 /* Call thread_pool_stop() first. Accepts NULL. */
 void drain_close(struct drain *drain);

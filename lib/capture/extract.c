@@ -67,21 +67,10 @@ static int hint_at_others(const struct names *chosen, int cpu_count)
 	return 0;
 }
 
-static const struct plan_instance *find_planned(const struct plan *plan, const char *name)
-{
-	static const struct plan_instance none;
-
-	array_for_each(instance, &plan->instances) {
-		if (streq(instance->name, name))
-			return instance;
-	}
-	return &none;
-}
-
 static int add_instance(struct session *session, const struct extraction *extraction,
 			const char *name)
 {
-	const struct plan_instance *planned = find_planned(extraction->plan, name);
+	const struct plan_instance *planned = plan_find_instance(extraction->plan, name);
 	AUTO_FREE char *tracer = kernel_get(name, "current_tracer");
 	struct kernel_path file;
 	const char *value;

@@ -7,6 +7,7 @@
 #include "base/file_limit.h"
 #include "base/log.h"
 #include "base/monotonic.h"
+#include "capture/checkpoint.h"
 #include "capture/clock_thread.h"
 #include "capture/command.h"
 #include "capture/drain.h"
@@ -39,7 +40,8 @@ struct recording {
 	struct thread_pool pool;
 	struct clock_thread clock_thread;
 	struct worker chore_thread;
-	struct buffer samples; /* on their way from the clock_thread */
+	pthread_mutex_t chore_lock; /* for a checkpoint, which does some of that thread's work */
+	struct buffer samples;	    /* on their way from the clock_thread */
 	int maps_fd;
 	int64_t start_time;
 	bool raised_file_limit;
@@ -68,6 +70,13 @@ static int check_on_draining(struct recording *recording)
 						: 0;
 }
 
+static int do_chores(struct recording *recording)
+{
+	TRY(pass_samples_on(recording, false));
+	instance_watch_check(recording->watch, WATCH_TRACING);
+	return recording->drain ? check_on_draining(recording) : 0;
+}
+
 /* The thread for all that is periodic and may block. */
 static int run_chores(void *context)
 {
@@ -75,14 +84,15 @@ static int run_chores(void *context)
 
 	clock_thread_await_samples(&recording->clock_thread);
 	while (!recording->pool.stopping) {
-		TRY(pass_samples_on(recording, false));
-		instance_watch_check(recording->watch, WATCH_TRACING);
-		if (recording->drain) {
-			TRY(check_on_draining(recording));
+		pthread_mutex_lock(&recording->chore_lock);
+		int result = do_chores(recording);
+
+		pthread_mutex_unlock(&recording->chore_lock);
+		TRY(result);
+		if (recording->drain)
 			thread_pool_sleep(&recording->pool, CHORE_INTERVAL_NS);
-		} else {
+		else
 			clock_thread_await_samples(&recording->clock_thread);
-		}
 	}
 	return 0;
 }
@@ -310,6 +320,7 @@ static void recording_free(struct recording *recording)
 	instance_watch_close(recording->watch);
 	clock_thread_free(&recording->clock_thread);
 	buffer_free(&recording->samples);
+	pthread_mutex_destroy(&recording->chore_lock);
 	thread_pool_free(&recording->pool);
 	setup_free(&recording->setup);
 	starvation_watch_close(&recording->starvation);
@@ -330,6 +341,7 @@ struct recording *recording_start(const struct plan *plan, const struct destinat
 					 .destination = destination,
 					 .observer = observer,
 					 .result = result,
+					 .chore_lock = PTHREAD_MUTEX_INITIALIZER,
 					 .maps_fd = -1 };
 	if (start(recording) == 0) {
 		if (plan->trace_caller)
@@ -371,6 +383,62 @@ struct recording_status recording_status(struct recording *recording)
 			status.lost += total.overwritten + total.dropped;
 	}
 	return status;
+}
+
+static int add_present_maps(const struct recording *recording, struct checkpoint *checkpoint)
+{
+	array_for_each(instance, &recording->plan->instances) {
+		array_for_each(pid, &instance->pids)
+			TRY(checkpoint_add_map(checkpoint, *pid));
+	}
+	return recording->command ? checkpoint_add_map(checkpoint, command_pid(recording->command))
+				  : 0;
+}
+
+/* Brings the spool's samples, names and disruptions up to now, without waiting for the chores. */
+static int update_spool(struct recording *recording)
+{
+	TRY(pass_samples_on(recording, false));
+	instance_watch_check(recording->watch, WATCH_TRACING);
+	return name_log_update(&recording->session.names, &recording->session.spool);
+}
+
+static int take_checkpoint(struct recording *recording, const char *path,
+			   struct recording_result *result)
+{
+	AUTO_CHECKPOINT *checkpoint = checkpoint_open(&recording->session, recording->drain, path);
+
+	if (!checkpoint)
+		return error_code();
+	TRY(checkpoint_cut_pages(checkpoint, recording->plan));
+	if (recording->plan->proc_map)
+		TRY(add_present_maps(recording, checkpoint));
+	/* After the pages, so that every event in them lies between two samples. */
+	clock_thread_request_round(&recording->clock_thread);
+	if (recording->pool.failed)
+		return fail(ECANCELED, "the recording has failed");
+	pthread_mutex_lock(&recording->chore_lock);
+	int outcome = update_spool(recording) ?: checkpoint_cut_clocks(checkpoint);
+
+	pthread_mutex_unlock(&recording->chore_lock);
+	TRY(outcome);
+	return checkpoint_write(checkpoint, recording->observer->progress, result);
+}
+
+int recording_checkpoint(struct recording *recording, const char *path,
+			 struct recording_result *result)
+{
+	*result = (struct recording_result){ .command_status = -1 };
+	if (!recording->drain)
+		return fail(ENOTSUP, "a live reader keeps no events, so there is no checkpoint");
+	if (take_checkpoint(recording, path, result) == 0)
+		return 0;
+	struct saved_error cause = error_save();
+
+	/* The room that a half-written file took is free again. */
+	drain_check_room(recording->drain);
+	error_restore(&cause);
+	return fail_within("no checkpoint in %s", path);
 }
 
 /* The command has its grace while the threads stop and the buffers are emptied. */

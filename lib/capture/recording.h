@@ -38,6 +38,17 @@ int recording_wait(struct recording *recording, int stop_fd, int timeout_ms);
 struct recording_status recording_status(struct recording *recording);
 
 /*
+ * Writes a whole trace of what has been recorded so far to @path, and goes on recording. The file
+ * has every event from before the call that was not lost, and some later ones. The final file is
+ * the same with or without it. Call it on the thread that calls recording_wait().
+ *
+ * A failure, such as a disk with room for only the final file, costs just the checkpoint. It is
+ * refused for a live reader and for a latency tracer.
+ */
+int recording_checkpoint(struct recording *recording, const char *path,
+			 struct recording_result *result);
+
+/*
  * Stops tracing, ends the command, puts the kernel back, writes the file, logs any losses, and
  * frees the recording.
  */

@@ -200,6 +200,18 @@ struct spool_name session_clocks_name(unsigned index)
 	return name;
 }
 
+int session_read_clocks(const struct session *session, struct calibration *calibration)
+{
+	for (unsigned i = 0;; i++) {
+		AUTO_CLOSE int fd =
+			spool_open_file(&session->spool, session_clocks_name(i).text, O_RDONLY);
+
+		if (fd < 0)
+			return fd == -ENOENT ? 0 : fd;
+		TRY(calibration_replay_file(calibration, fd, "the clock samples"));
+	}
+}
+
 int session_open_clocks(struct session *session, struct clock_request request)
 {
 	int fd = -EEXIST;

@@ -15,6 +15,25 @@ struct cpu_reader;
 
 #define MAPS_FILE "maps"
 
+struct instance_cut {
+	struct spool_reader *cpus; /* open on the pages that each CPU had */
+	struct buffer disruptions; /* those that only this copy of the session knows of */
+	bool was_swapped;	   /* so the counters are those of one of its two buffers */
+};
+
+/*
+ * A checkpoint is written from a copy of the session that has ended, while the spool goes on
+ * growing. The copy takes from here what others take from the spool, and leaves that as it is.
+ */
+struct session_cut {
+	struct instance_cut *instances; /* one for each of the session's */
+	struct calibration calibration;
+	struct buffer maps; /* newer than the spool's */
+	/* Asked before @size more bytes go to the file. */
+	int (*check_room)(uint64_t size, void *context);
+	void *context;
+};
+
 struct session {
 	struct journal *journal;
 	struct session_state state;
@@ -22,6 +41,7 @@ struct session {
 	struct clock_log clocks;
 	struct name_log names;
 	ARRAY(struct session_instance) instances;
+	struct session_cut *cut; /* NULL but in the copy for a checkpoint */
 };
 
 /* Changes one member of ->state, or of an instance. A text is copied. Gives 0 or a failure. */
@@ -42,6 +62,12 @@ static inline size_t session_index_of(const struct session *session,
 				      const struct session_instance *instance)
 {
 	return instance - session->instances.items;
+}
+
+static inline struct instance_cut *session_cut_of(const struct session *session,
+						  const struct session_instance *instance)
+{
+	return session->cut ? &session->cut->instances[session_index_of(session, instance)] : NULL;
 }
 
 /* Starts a journal and a spool for @plan. Call session_close() even if it fails. */
@@ -69,6 +95,9 @@ int session_open_clocks(struct session *session, struct clock_request request);
 /* The Nth file of clock samples. Each process that samples writes one of its own. */
 struct spool_name session_clocks_name(unsigned index);
 
+/* Replays them all into @calibration. */
+int session_read_clocks(const struct session *session, struct calibration *calibration);
+
 /*
  * Opens a CPU's live buffer or its snapshot buffer, with the sink that the session's pages go to.
  * Close @reader even if this fails.
@@ -78,6 +107,9 @@ int session_open_cpu_reader(const struct session *session, const struct session_
 
 /* Switches tracing off in the instances. */
 int session_stop(const struct session *session);
+
+/* Notes it as a disruption if an instance's clock or events are not those that it started with. */
+int session_check_instance(struct session *session, struct session_instance *instance);
 
 /* Moves what the kernel still has to the spool. It saves all that it can, and then fails. */
 int session_drain_rest(struct session *session);
@@ -90,6 +122,10 @@ int session_report_losses(struct session *session, const struct live_reader *rea
 
 /* Notes the counters that an instance ends with. */
 int session_note_stats(struct session *session, struct session_instance *instance);
+
+/* Writes a drained session to @path, whole or not at all, and fills in @result. */
+int session_write_file(struct session *session, const char *path, const struct progress *progress,
+		       struct recording_result *result);
 
 /*
  * Undoes the journal, writes the file if the session was drained, and closes it. If the file cannot

@@ -117,6 +117,12 @@ static int check_events_on(struct session *session, struct session_instance *ins
 	return session_note_events(session, instance);
 }
 
+int session_check_instance(struct session *session, struct session_instance *instance)
+{
+	TRY(check_events_on(session, instance));
+	return check_clock(session, instance);
+}
+
 static void save_buffers(struct last_drain *last, struct session_instance *instance)
 {
 	struct session *session = last->session;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "capture/session_header.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 
@@ -126,18 +125,6 @@ static int add_machine(struct trace_header *header)
 	return options_add_text(&header->options, OPTION_VERSION, "ticktrace " TICKTRACE_VERSION);
 }
 
-static int read_calibration(const struct session *session, struct calibration *calibration)
-{
-	for (unsigned i = 0;; i++) {
-		AUTO_CLOSE int fd =
-			spool_open_file(&session->spool, session_clocks_name(i).text, O_RDONLY);
-
-		if (fd < 0)
-			return fd == -ENOENT ? 0 : fd;
-		TRY(calibration_replay_file(calibration, fd, "the clock samples"));
-	}
-}
-
 bool header_has_one_clock(const struct trace_header *header)
 {
 	array_for_each(instance, &header->instances) {
@@ -211,13 +198,15 @@ static int add_date(struct trace_header *header, const struct calibration *calib
 
 static int add_clocks(const struct session *session, struct trace_header *header)
 {
-	CLEANUP(calibration_free) struct calibration calibration = {};
+	CLEANUP(calibration_free) struct calibration spooled = {};
+	const struct calibration *calibration =
+		session->cut ? &session->cut->calibration : &spooled;
 
-	if (read_calibration(session, &calibration) < 0)
+	if (!session->cut && session_read_clocks(session, &spooled) < 0)
 		log_warning("%s", error_message());
-	TRY(extension_add_calibration(header, &calibration));
-	TRY(add_tsc2nsec(session, header, calibration_tsc_scale(&calibration)));
-	return session->state.date ? add_date(header, &calibration) : 0;
+	TRY(extension_add_calibration(header, calibration));
+	TRY(add_tsc2nsec(session, header, calibration_tsc_scale(calibration)));
+	return session->state.date ? add_date(header, calibration) : 0;
 }
 
 int session_add_options(const struct session *session, struct trace_header *header)
@@ -233,6 +222,8 @@ int session_add_options(const struct session *session, struct trace_header *head
 	TRY(add_pieces(&header->options, OPTION_HOOK, session->state.hooks, "\n"));
 	TRY(add_pieces(&header->options, OPTION_OFFSET, session->state.ts_offset, " \n"));
 	TRY(spool_read_file(&session->spool, MAPS_FILE, &maps));
+	if (session->cut)
+		buffer_add_text(&maps, buffer_text(&session->cut->maps));
 	TRY(proc_maps_add_options(buffer_text(&maps), &header->options));
 	return add_clocks(session, header);
 }

@@ -25,7 +25,8 @@ static struct counters counters_of(const struct session_instance *instance)
 				  .snapshot_after = instance->snapshot_stats_after };
 }
 
-static struct cpu_stats next_stats(struct counters *counters, bool extracted, bool *was_cleared)
+static struct cpu_stats next_stats(const struct session *session, struct counters *counters,
+				   bool *was_cleared)
 {
 	struct cpu_stats snapshot = stats_next(&counters->snapshot_after);
 
@@ -37,8 +38,11 @@ static struct cpu_stats next_stats(struct counters *counters, bool extracted, bo
 		stats_add(stats_next(&counters->before), stats_next(&counters->snapshot_before));
 
 	/* What a buffer lost before `extract` came is lost too; what it leaves is not. */
-	if (extracted)
+	if (session->state.extracted)
 		start.overwritten = start.dropped = end.entries = 0;
+	/* What a checkpoint leaves is for the files to come. */
+	if (session->cut)
+		end.entries = 0;
 	*was_cleared = *was_cleared || stats_went_back(start, end);
 	return stats_since(start, end);
 }
@@ -82,7 +86,7 @@ static int count_instance(const struct session *session, const struct live_reade
 {
 	const struct session_instance *instance = session_instance_at(session, header, index);
 	struct trace_instance *described = &header->instances.items[index];
-	bool extracted = session->state.extracted, was_cleared = false;
+	bool was_cleared = false;
 
 	if (!instance)
 		return 0;
@@ -91,7 +95,7 @@ static int count_instance(const struct session *session, const struct live_reade
 
 	array_for_each(data, &described->cpus) {
 		struct cpu_outcome outcome = { data->cpu,
-					       next_stats(&counters, extracted, &was_cleared) };
+					       next_stats(session, &counters, &was_cleared) };
 
 		if (reader)
 			outcome.events = reader->count(instance->name, data->cpu, reader->context);
@@ -115,14 +119,14 @@ int session_count_losses(const struct session *session, const struct live_reader
 	return 0;
 }
 
-void loss_report_log(const struct loss_report *losses, const struct session *session,
-		     const struct trace_header *header, struct recording_result *result)
+void loss_report_deliver(const struct loss_report *losses, const struct session *session,
+			 const struct trace_header *header, struct recording_result *result)
 {
 	for (size_t i = 0; i < losses->all.count; i++) {
 		const struct session_instance *instance = session_instance_at(session, header, i);
 		const struct event_counts *counts = &losses->all.items[i];
 
-		if (instance)
+		if (instance && !session->cut)
 			event_counts_log(counts, instance->name, instance->buffer_kb);
 		result->bytes += counts->bytes;
 		result->events += counts->events;

@@ -19,8 +19,8 @@ struct loss_report {
 int session_count_losses(const struct session *session, const struct live_reader *reader,
 			 struct trace_header *header, struct loss_report *losses);
 
-/* Logs the losses, and adds the totals to @result. */
-void loss_report_log(const struct loss_report *losses, const struct session *session,
-		     const struct trace_header *header, struct recording_result *result);
+/* Adds the totals to @result. Logs the losses too, but not a checkpoint's: the end will. */
+void loss_report_deliver(const struct loss_report *losses, const struct session *session,
+			 const struct trace_header *header, struct recording_result *result);
 
 void loss_report_free(struct loss_report *losses);

@@ -58,6 +58,7 @@ static const struct note instance_notes[] = {
 	{ "spare_before", NOTE_TEXT, INSTANCE(snapshot_stats_before) },
 	{ "spare_after", NOTE_TEXT, INSTANCE(snapshot_stats_after) },
 	{ "old_snapshot", NOTE_NUMBER, INSTANCE(had_snapshot) },
+	{ "snapshot_drained", NOTE_NUMBER, INSTANCE(snapshot_drained) },
 	{ INSTANCE_KEY, NOTE_LETTER, INSTANCE(kind) },
 	{},
 };

@@ -56,7 +56,8 @@ struct session_instance {
 	/* Counters as stats_read() gives them, at the start and at the end: */
 	const char *stats_before, *stats_after;
 	const char *snapshot_stats_before, *snapshot_stats_after;
-	bool had_snapshot; /* its snapshot buffer held someone else's events at the start */
+	bool had_snapshot;     /* its snapshot buffer held someone else's events at the start */
+	bool snapshot_drained; /* a checkpoint has taken pages out of that buffer */
 };
 
 /* Fills all of @state even if it fails. An empty journal gives the state of a new session. */

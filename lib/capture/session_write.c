@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* From a sealed session to a trace file. */
+/* From a drained session to a trace file. */
 #include <paths.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -28,6 +28,7 @@ struct writing {
 	struct names events;
 	struct loss_report losses;
 	struct progress_state written;
+	uint64_t section_bytes;
 	uint64_t *counted; /* the events that were written, for each of the header's instances */
 	/* The CPU whose data the writer is taking: */
 	struct spool_reader reader;
@@ -80,9 +81,19 @@ static int prepare(struct writing *writing)
 	return 0;
 }
 
+static int check_room(const struct session *session, uint64_t size)
+{
+	return session->cut ? session->cut->check_room(size, session->cut->context) : 0;
+}
+
 static int give_section(void *context, enum section_id id, struct span *body)
 {
-	return metadata_section(&((struct writing *)context)->metadata, id, body);
+	struct writing *writing = context;
+
+	TRY(metadata_section(&writing->metadata, id, body));
+	/* Their sum, since version 6 writes none of them until it has all. */
+	writing->section_bytes += body->size;
+	return check_room(writing->session, writing->section_bytes);
 }
 
 static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, size_t size)
@@ -99,6 +110,7 @@ static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, 
 		TRY(spooled_pages_layout(instance, &writing->layout));
 		TRY(spooled_pages_open(session, instance, cpu, &writing->reader));
 	}
+	TRY(check_room(session, size));
 	ssize_t got = spool_reader_read(&writing->reader, into, size);
 
 	if (got > 0 && instance->kind != KIND_TEXT)
@@ -145,8 +157,20 @@ static int write_file(const struct session *session, const char *path,
 	TRY(output_file_commit(&file));
 	snprintf(result->path, sizeof(result->path), "%s", path);
 	result->file_size = MAX(lseek(file.fd, 0, SEEK_END), 0);
-	loss_report_log(&writing.losses, session, &writing.header, result);
+	loss_report_deliver(&writing.losses, session, &writing.header, result);
 	return 0;
+}
+
+/* Counting first would cost every trace a pass over its data, for the sake of a rare one. */
+int session_write_file(struct session *session, const char *path, const struct progress *progress,
+		       struct recording_result *result)
+{
+	int miscounted = write_file(session, path, progress, result);
+
+	if (miscounted <= 0)
+		return miscounted;
+	TRY(session_set(session, count_events, true));
+	return write_file(session, path, progress, result);
 }
 
 int session_open_live(const struct session *session, const struct live_reader *reader)
@@ -165,7 +189,7 @@ int session_report_losses(struct session *session, const struct live_reader *rea
 
 	TRY(session_start_header(session, &writing.header));
 	TRY(session_count_losses(session, reader, &writing.header, &writing.losses));
-	loss_report_log(&writing.losses, session, &writing.header, result);
+	loss_report_deliver(&writing.losses, session, &writing.header, result);
 	return 0;
 }
 
@@ -179,15 +203,7 @@ static int write_output(struct session *session, bool cut_short, const struct pr
 
 	if (!path)
 		return -ENOMEM;
-	int miscounted = write_file(session, path, progress, result);
-
-	TRY(miscounted);
-	/* Counting first would cost every trace a pass over its data, for the sake of a rare one.
-	 */
-	if (miscounted) {
-		TRY(session_set(session, count_events, true));
-		TRY(write_file(session, path, progress, result));
-	}
+	TRY(session_write_file(session, path, progress, result));
 	session_set(session, phase, PHASE_WRITTEN);
 	return 0;
 }

@@ -76,7 +76,7 @@ int snapshot_end(struct session *session, struct session_instance *instance)
 	if (state == SNAPSHOT_FREED)
 		return 0;
 	if (read_snapshot_stats(session, name, &snapshot) < 0) {
-		if (state == SNAPSHOT_IN_USE)
+		if (state == SNAPSHOT_IN_USE || instance->snapshot_drained)
 			disruption_note(session, instance,
 					"a hist trigger has taken a snapshot; " COUNT_UNKNOWN);
 		return !instance->had_snapshot;

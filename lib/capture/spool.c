@@ -138,25 +138,35 @@ struct spool_name spool_data_name(size_t instance, int cpu, bool older)
 	return name;
 }
 
+/* A file that is not there is empty. */
+static int open_part(struct spool_reader *reader, int part, const struct spool *spool,
+		     const char *name, uint32_t unit)
+{
+	int fd = spool_open_file(spool, name, O_RDONLY);
+
+	if (fd < 0)
+		return fd == -ENOENT ? 0 : fd;
+	off_t end = lseek(fd, 0, SEEK_END);
+
+	reader->fds[part] = fd;
+	reader->sizes[part] = MAX(end, 0) / unit * unit;
+	if (!reader->sizes[part])
+		close(fd);
+	return 0;
+}
+
 int spool_reader_open(struct spool_reader *reader, const struct spool *spool, size_t instance,
 		      int cpu, uint32_t unit)
 {
 	*reader = (struct spool_reader){};
-	for (int part = 0; part < 2; part++) {
-		int fd = spool_open_file(spool, spool_data_name(instance, cpu, !part).text,
-					 O_RDONLY);
+	TRY(open_part(reader, 0, spool, spool_data_name(instance, cpu, true).text, unit));
+	return open_part(reader, 1, spool, spool_data_name(instance, cpu, false).text, unit);
+}
 
-		if (fd == -ENOENT)
-			continue;
-		TRY(fd);
-		off_t end = lseek(fd, 0, SEEK_END);
-
-		reader->fds[part] = fd;
-		reader->sizes[part] = MAX(end, 0) / unit * unit;
-		if (!reader->sizes[part])
-			close(fd);
-	}
-	return 0;
+int spool_reader_open_file(struct spool_reader *reader, const struct spool *spool, const char *name)
+{
+	*reader = (struct spool_reader){};
+	return open_part(reader, 0, spool, name, 1);
 }
 
 ssize_t spool_reader_read(struct spool_reader *reader, void *into, size_t size)
@@ -183,7 +193,7 @@ ssize_t spool_reader_read(struct spool_reader *reader, void *into, size_t size)
 void spool_reader_close(struct spool_reader *reader)
 {
 	for (int part = 0; part < 2; part++) {
-		if (reader->sizes[part])
+		if (reader->sizes[part] && !reader->borrowed)
 			close(reader->fds[part]);
 	}
 	*reader = (struct spool_reader){};

@@ -37,16 +37,23 @@ int spool_read_file(const struct spool *spool, const char *name, struct buffer *
 /* A CPU's data is in two files when its size is limited, and else only in the newer. */
 struct spool_name spool_data_name(size_t instance, int cpu, bool older);
 
-/* Reads the data of one CPU, in whole units: pages, or bytes for text. */
+/*
+ * Reads the data of one CPU, in whole units: pages, or bytes for text. It gives what was there when
+ * it was opened, even if the files have grown or been replaced since.
+ */
 struct spool_reader {
 	int fds[2];
 	uint64_t sizes[2], position;
+	bool borrowed; /* it is a copy of another, which will close the files */
 };
 
 #define AUTO_SPOOL_READER CLEANUP(spool_reader_close) struct spool_reader
 
 int spool_reader_open(struct spool_reader *reader, const struct spool *spool, size_t instance,
 		      int cpu, uint32_t unit);
+/* Reads any one file of the spool instead. */
+int spool_reader_open_file(struct spool_reader *reader, const struct spool *spool,
+			   const char *name);
 ssize_t spool_reader_read(struct spool_reader *reader, void *into, size_t size);
 /* Safe on a zeroed structure. */
 void spool_reader_close(struct spool_reader *reader);

@@ -110,12 +110,12 @@ static void merge_free(struct merge *merge)
 	free(merge->bytes);
 }
 
-int spool_merge(const struct session *session, const struct session_instance *instance, int cpu)
+/* Returns 1 if it has written MERGED_FILE, and 0 if the pages are in order as they are. */
+static int write_merged(const struct session *session, const struct session_instance *instance,
+			int cpu)
 {
 	CLEANUP(merge_free)
 	struct merge merge = { .bytes = allocate(3, instance->page_size), .fd = -1 };
-	const struct spool *spool = &session->spool;
-	size_t index = session_index_of(session, instance);
 
 	if (!merge.bytes)
 		return -ENOMEM;
@@ -130,10 +130,34 @@ int spool_merge(const struct session *session, const struct session_instance *in
 	}
 	if (!merge.runs[1].event.data)
 		return 0;
-	TRY(merge.fd = spool_open_file(spool, MERGED_FILE, O_WRONLY | O_CREAT | O_TRUNC));
+	TRY(merge.fd = spool_open_file(&session->spool, MERGED_FILE, O_WRONLY | O_CREAT | O_TRUNC));
 	TRY(merge_runs(&merge));
+	return 1;
+}
+
+int spool_merge(const struct session *session, const struct session_instance *instance, int cpu)
+{
+	const struct spool *spool = &session->spool;
+	size_t index = session_index_of(session, instance);
+	int written = write_merged(session, instance, cpu);
+
+	if (written <= 0)
+		return written;
 	if (renameat(spool->fd, MERGED_FILE, spool->fd, spool_data_name(index, cpu, false).text))
 		return fail_errno("cannot write in %s", spool->path);
 	unlinkat(spool->fd, spool_data_name(index, cpu, true).text, 0);
 	return 0;
+}
+
+int spool_merge_cut(const struct session *session, const struct session_instance *instance, int cpu)
+{
+	struct spool_reader *pages = &session_cut_of(session, instance)->cpus[cpu];
+	int result = write_merged(session, instance, cpu);
+
+	if (result > 0) {
+		spool_reader_close(pages);
+		result = spool_reader_open_file(pages, &session->spool, MERGED_FILE);
+	}
+	unlinkat(session->spool.fd, MERGED_FILE, 0);
+	return result;
 }

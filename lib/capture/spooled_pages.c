@@ -13,8 +13,15 @@ typedef int (*event_visitor)(const struct page_event *event, void *context);
 int spooled_pages_open(const struct session *session, const struct session_instance *instance,
 		       uint32_t cpu, struct spool_reader *reader)
 {
-	return spool_reader_open(reader, &session->spool, session_index_of(session, instance),
-				 (int)cpu, instance->kind == KIND_TEXT ? 1 : instance->page_size);
+	const struct instance_cut *cut = session_cut_of(session, instance);
+
+	if (!cut)
+		return spool_reader_open(reader, &session->spool,
+					 session_index_of(session, instance), (int)cpu,
+					 instance->kind == KIND_TEXT ? 1 : instance->page_size);
+	*reader = cut->cpus[cpu];
+	reader->borrowed = true;
+	return 0;
 }
 
 int spooled_pages_layout(const struct session_instance *instance, struct page_layout *layout)

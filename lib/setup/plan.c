@@ -44,6 +44,17 @@ struct plan_instance *plan_instance(struct plan *plan, const char *name)
 	return added;
 }
 
+const struct plan_instance *plan_find_instance(const struct plan *plan, const char *name)
+{
+	static const struct plan_instance none;
+
+	array_for_each(instance, &plan->instances) {
+		if (streq(instance->name, name))
+			return instance;
+	}
+	return &none;
+}
+
 struct plan_instance *plan_private_instance(struct plan *plan, const char *purpose)
 {
 	char name[NAME_MAX];

@@ -82,6 +82,9 @@ const char *plan_keep(struct plan *plan, const char *text);
 /* Finds or adds an instance. The pointer is valid until the next is added. */
 struct plan_instance *plan_instance(struct plan *plan, const char *name);
 
+/* The instance of that name, or an empty one if the plan has none. */
+const struct plan_instance *plan_find_instance(const struct plan *plan, const char *name);
+
 /* Adds an instance with a name that nobody else has: "ticktrace-PURPOSE-PID". */
 struct plan_instance *plan_private_instance(struct plan *plan, const char *purpose);
 

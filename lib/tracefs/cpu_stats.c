@@ -3,15 +3,19 @@
 
 #include "tracefs/cpu_buffer.h"
 
+int stats_read_cpu(const char *instance, int cpu, struct buffer *text)
+{
+	buffer_printf(text, "%sCPU: %d\n", cpu ? STATS_SEPARATOR : "", cpu);
+	if (kernel_read(instance, cpu_file(cpu, "stats").text, text) < 0 && error_code() != -ENOENT)
+		return error_code();
+	return buffer_check(text);
+}
+
 int stats_read(const char *instance, int cpu_count, struct buffer *text)
 {
-	for (int cpu = 0; cpu < cpu_count; cpu++) {
-		buffer_printf(text, "%sCPU: %d\n", cpu ? STATS_SEPARATOR : "", cpu);
-		if (kernel_read(instance, cpu_file(cpu, "stats").text, text) < 0 &&
-		    error_code() != -ENOENT)
-			return error_code();
-	}
-	return buffer_check(text);
+	for (int cpu = 0; cpu < cpu_count; cpu++)
+		TRY(stats_read_cpu(instance, cpu, text));
+	return 0;
 }
 
 static uint64_t counter(const char *text, const char *label)

@@ -16,6 +16,9 @@ struct cpu_stats {
 /* Appends the stats file of each CPU, after a line "CPU: N". */
 int stats_read(const char *instance, int cpu_count, struct buffer *text);
 
+/* The same for one CPU, which follows those that @text has. */
+int stats_read_cpu(const char *instance, int cpu, struct buffer *text);
+
 /* One CPU's part. What it lacks is 0. */
 struct cpu_stats stats_parse(const char *text);
 

@@ -43,6 +43,9 @@ void journal_close(struct journal *journal, bool erase);
 int journal_claim_instance(struct journal *journal, const char *instance);
 int journal_claim_file(struct journal *journal, const char *path);
 
+/* Fails as journal_claim_file() would, but claims nothing. */
+int journal_check_file(const struct journal *journal, const char *path);
+
 /* Relies on a file having @value, as any number of recordings may do at once. */
 int journal_share_file(struct journal *journal, const char *path, const char *value);
 

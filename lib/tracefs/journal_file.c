@@ -325,6 +325,13 @@ int journal_check_idle(const char *instance)
 	return visit_existing(refuse_if_claimed, &(struct claim){ ENTRY_INSTANCE, instance, "" });
 }
 
+int journal_check_file(const struct journal *journal, const char *path)
+{
+	struct claim claim = { .kind = ENTRY_FILE, .instance = "", .file = path, .asker = journal };
+
+	return visit_existing(refuse_if_claimed, &claim);
+}
+
 static int add_claim(struct journal *journal, struct claim claim)
 {
 	if (journal->script)

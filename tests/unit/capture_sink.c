@@ -147,6 +147,7 @@ TEST(the_failure_of_a_sink_is_that_of_its_reader)
 	CHECK_EQUAL(cpu_reader_splice(&rig.reader, &rig.pipe, PAGE), -EPIPE);
 	CHECK_TEXT(error_message(), "the peer has gone");
 	CHECK_EQUAL(rig.reader.bytes, 0);
+	CHECK_EQUAL(rig.reader.broken, true);
 	rig_close(&rig);
 }
 

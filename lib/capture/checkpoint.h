@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A checkpoint is a whole trace of what a recording has so far, written while it goes on. The
+ * buffers are emptied into the spool, where their pages stay for the final file, and a copy of the
+ * session remembers how far the spool then went. The file is written from that copy, by the code
+ * that writes the final one. recording_checkpoint() takes these steps in order.
+ */
+#pragma once
+
+#include "capture/drain.h"
+
+struct checkpoint;
+
+/* Checks that it can be written to @path. The other arguments must outlast it. */
+struct checkpoint *checkpoint_open(struct session *session, struct drain *drain, const char *path);
+
+/* Empties every buffer into the spool, and notes where each CPU's pages and counters stand. */
+int checkpoint_cut_pages(struct checkpoint *checkpoint, const struct plan *plan);
+
+/* Adds the address map that a process has now. */
+int checkpoint_add_map(struct checkpoint *checkpoint, pid_t pid);
+
+/* Takes the clock samples that the spool has. No other thread may be writing any. */
+int checkpoint_cut_clocks(struct checkpoint *checkpoint);
+
+int checkpoint_write(struct checkpoint *checkpoint, const struct progress *progress,
+		     struct recording_result *result);
+
+/* Accepts a pointer to NULL. */
+void checkpoint_close(struct checkpoint **pointer);
+
+#define AUTO_CHECKPOINT CLEANUP(checkpoint_close) struct checkpoint

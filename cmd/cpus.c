@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "ask/cpus/cpus.h"
+#include "ask/cpus/cpus_plan.h"
 #include "question.h"
 
 struct settings {
@@ -28,7 +29,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 	TRY(records);
 	if (records)
-		TRY(question_plan_cpus(&question->plan));
+		TRY(cpus_plan(&question->plan));
 	int status = question_open(question);
 
 	if (status)

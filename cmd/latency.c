@@ -3,6 +3,7 @@
 
 #include "answer.h"
 #include "ask/latency/latency_output.h"
+#include "ask/latency/latency_plan.h"
 #include "question.h"
 
 #define ROWS_ON_SCREEN 10
@@ -180,7 +181,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	TRY(question_check_output(&settings.question, settings.html));
 	settings.options.keep_trend = settings.html;
 	if (records)
-		TRY(question_plan_latency(&settings.question.plan, &settings.options));
+		TRY(latency_plan(&settings.question.plan, &settings.options));
 	int status = question_open(&settings.question);
 
 	if (status)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "question.h"
 
-#include "analyze/annotations.h"
 #include "answer.h"
 #include "base/log.h"
 
@@ -88,22 +87,12 @@ static int check_reading(const struct question *question)
 static int check_recording(const struct question *question)
 {
 	const struct selection *selection = &question->selection;
-	char *const *command = question->recorder.plan.command;
 	const char *flag = selection->timeline.instances.count ? "-B"
 			   : selection->from		       ? "--from"
 			   : selection->to		       ? "--to"
 							       : NULL;
 
-	if (flag)
-		return fail(EINVAL, "%s is for a file that is given with -i", flag);
-	if (question->plan.only_command && !command)
-		return fail(EINVAL, "-F needs a command");
-	const char *suffix = command ? strrchr(command[0], '.') : NULL;
-
-	if (suffix && streq(suffix, ".dat") && access(command[0], X_OK))
-		return fail(EINVAL, "'%s' would be run as a command; read a file with -i %s",
-			    command[0], command[0]);
-	return 0;
+	return flag ? fail(EINVAL, "%s is for a file that is given with -i", flag) : 0;
 }
 
 int question_parse(struct question *question, const struct verb *verb, int argc, char **argv)
@@ -133,36 +122,19 @@ int question_check_output(const struct question *question, const char *path)
 				 reads_default ? "trace.dat" : question->recorder.destination.path);
 }
 
-static int record(struct question *question)
+static int record(void *context)
 {
-	int status = scratch_trace_record(&question->scratch, &question->recorder,
-					  question->stdout_is_data);
+	struct question *question = context;
 
-	/* Before Linux 6.10 only the top level can run the function_graph tracer. */
-	if (status != -EOPNOTSUPP || !question->plan.instance->tracer)
-		return status;
-	question->plan.instance->name = "";
 	return scratch_trace_record(&question->scratch, &question->recorder,
 				    question->stdout_is_data);
-}
-
-static int choose_tasks(struct question *question)
-{
-	struct analysis *analysis = &question->analysis;
-
-	analysis->chose_tasks = question->plan.pids.count;
-	array_for_each(pid, &question->plan.pids)
-		TRY(tasks_follow(&analysis->tasks, *pid));
-	array_for_each(pid, &question->plan.followed)
-		TRY(tasks_follow(&analysis->tasks, *pid));
-	return annotations_subscribe(analysis);
 }
 
 int question_open(struct question *question)
 {
 	struct selection *selection = &question->selection;
 	bool records = question->plan.instance;
-	int status = records ? record(question) : 0;
+	int status = records ? question_plan_record(&question->plan, record, question) : 0;
 
 	if (question->recorder.result.command_failed_to_start)
 		hint_at_value(question);
@@ -176,12 +148,11 @@ int question_open(struct question *question)
 
 	selection->prefers_mono = true;
 	TRY(selection_finish(selection, records, &recorded));
-	question->scan = question->analysis.scan = analysis_open_scan(&selection->timeline);
-	if (!question->scan)
-		return error_code();
+	status = question_plan_open_analysis(&question->plan, &selection->timeline,
+					     &question->analysis);
+	question->scan = question->analysis.scan;
 	scratch_trace_remove(&question->scratch);
-	question->analysis.recorded_for_it = records;
-	return choose_tasks(question);
+	return status;
 }
 
 size_t question_row_limit(const struct question *question, size_t on_screen)

@@ -3,19 +3,16 @@
 
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 
 #include "base/human.h"
-#include "base/log.h"
 #include "base/monotonic.h"
 #include "base/printable.h"
+#include "capture/exit_status.h"
 #include "daemon.h"
 #include "output_guard.h"
 #include "status_line.h"
 
 #define STATUS_INTERVAL_MS 500
-#define EXIT_CANNOT_START 127
-#define EXIT_SIGNAL_BASE 128
 
 void recorder_free(struct recorder *recorder)
 {
@@ -25,26 +22,9 @@ void recorder_free(struct recorder *recorder)
 int recorder_complete(struct recorder *recorder, char **operands)
 {
 	struct plan *plan = &recorder->plan;
-	bool has_subject = recorder->may_remove || plan->keep_setup;
 
 	plan->command = operands[0] ? operands : NULL;
-	recorder->follow_all |= plan->all_threads;
-	if (!plan->instances.count && has_subject && !recorder_instance(recorder))
-		return -ENOMEM;
-	if (!has_subject)
-		TRY(plan_share_idle_top(plan));
-	bool has_tasks = plan->only_command || has_subject, follows = recorder->follow_all;
-
-	array_for_each(instance, &plan->instances) {
-		has_subject |= instance->name[0] || instance->events.count || instance->tracer;
-		has_tasks |= instance->pids.count != 0;
-		instance->follow_children |= recorder->follow_all && !instance->remove;
-		follows |= instance->follow_children;
-	}
-	if (!has_subject)
-		return fail(EINVAL, "nothing to trace: name events with -e, or a tracer with -p");
-	if (follows && !has_tasks)
-		return fail(EINVAL, "%s needs -F or -P", plan->all_threads ? "--threads" : "-c");
+	TRY(plan_complete(plan, recorder->may_remove));
 	if (recorder->exit_status && !plan->command)
 		return fail(EINVAL, "--exit-status needs a command");
 	return 0;
@@ -71,26 +51,7 @@ int recorder_catch_signals(void)
 
 int recorder_exit_status(const struct recorder *recorder, int outcome)
 {
-	int status = recorder->result.command_status;
-
-	if (recorder->result.command_failed_to_start) {
-		log_error("%s", error_message());
-		return EXIT_CANNOT_START;
-	}
-	if (status < 0)
-		return outcome == 0 && recorder->exit_status && recorder->plan.command &&
-				       !recorder->plan.detach_command
-			       ? EXIT_SIGNAL_BASE + SIGTERM
-			       : outcome;
-	if (WIFSIGNALED(status) && WTERMSIG(status) != SIGINT)
-		log_warning("%s was ended by signal %d (%s)", recorder->plan.command[0],
-			    WTERMSIG(status), strsignal(WTERMSIG(status)));
-	else if (WIFEXITED(status) && WEXITSTATUS(status))
-		log_warning("%s exited with status %d", recorder->plan.command[0],
-			    WEXITSTATUS(status));
-	if (outcome < 0 || !recorder->exit_status)
-		return outcome;
-	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
+	return exit_status_of(&recorder->plan, &recorder->result, outcome, recorder->exit_status);
 }
 
 static const char *relative_path(const char *path)

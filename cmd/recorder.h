@@ -21,7 +21,6 @@ struct recorder {
 	bool negated;	       /* after -v */
 	bool negated_an_event; /* so that -v does not mean the next -B */
 	bool may_remove;       /* -v -B removes an instance */
-	bool follow_all;       /* -c before any -B */
 };
 
 /* What to trace: -e, -f, -R, -v, -p, -B, -C, -b, -M, -l, -g, -n, -O, -F, -P, -c and the like. */
@@ -51,10 +50,7 @@ struct plan_instance *recorder_instance(struct recorder *recorder);
 
 int recorder_parse_kb(const char *value, int64_t *kb);
 
-/*
- * After the flags: takes the command from @operands, and makes the settings of a top level that
- * has nothing to trace the defaults of the other instances.
- */
+/* After the flags: takes the command from @operands, and completes the plan. */
 int recorder_complete(struct recorder *recorder, char **operands);
 
 /* Blocks every signal that would end the program, and returns a file that is readable after one. */

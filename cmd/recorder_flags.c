@@ -173,7 +173,7 @@ static int follow_children(void *settings, const char *value, size_t detail)
 {
 	struct recorder *recorder = settings;
 
-	recorder->follow_all = recorder->follow_all || !recorder->instance;
+	recorder->plan.follow_children = recorder->plan.follow_children || !recorder->instance;
 	if (!recorder->instance)
 		return 0;
 	return set_instance_true(recorder, NULL, offsetof(struct plan_instance, follow_children));

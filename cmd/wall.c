@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "ask/wall/wall.h"
 #include "answer.h"
+#include "ask/wall/wall_plan.h"
 #include "question.h"
 
 #define ROWS_ON_SCREEN 10
@@ -71,7 +72,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	TRY(question_check_output(question, settings.folded_path));
 	question->stdout_is_data |= prints_stacks;
 	if (records)
-		TRY(question_plan_wall(&question->plan, settings.user_stacks));
+		TRY(wall_plan(&question->plan, settings.user_stacks));
 	int status = question_open(question);
 
 	if (status)

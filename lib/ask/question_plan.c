@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "ask/question_plan.h"
 
-#include <glob.h>
-
-#include "analyze/event_names.h"
-#include "analyze/syscall_names.h"
+#include "analyze/annotations.h"
 #include "ask/annotate.h"
-#include "ask/latency/event_pair.h"
-#include "base/io.h"
 #include "base/log.h"
 #include "base/parse.h"
-#include "tracefs/functions.h"
 #include "tracefs/kernel_tasks.h"
 
 /* Larger than the kernel's default, as a lost event spoils an answer; less on many CPUs. */
@@ -18,7 +12,6 @@
 #define BUFFER_KB_LEAST 1024
 #define BUFFER_KB_IN_ALL (256 << 10)
 
-/* A '?' before a name marks an event that not every kernel has. */
 static const char *const task_events[] = { "sched:sched_process_fork", "sched:sched_process_exec",
 					   NULL };
 static const char *const wakeup_events[] = { "?sched:sched_waking", "sched:sched_wakeup",
@@ -28,10 +21,8 @@ static const char *const interrupt_events[] = {
 	"irq:softirq_exit",	 "?irq_vectors:*_entry", "?irq_vectors:*_exit",
 	"?ipi:ipi_entry",	 "?ipi:ipi_exit",	 NULL
 };
-static const char *const block_events[] = { "block:block_rq_issue", "block:block_rq_requeue",
-					    "block:block_rq_complete", NULL };
 
-static int add_event(struct question_plan *question, const char *name, const char *filter)
+int question_plan_add_event(struct question_plan *question, const char *name, const char *filter)
 {
 	struct plan_event *event = plan_add_event(question->instance, name + (name[0] == '?'));
 
@@ -44,8 +35,18 @@ static int add_event(struct question_plan *question, const char *name, const cha
 static int add_events(struct question_plan *question, const char *const *names)
 {
 	for (; *names; names++)
-		TRY(add_event(question, *names, NULL));
+		TRY(question_plan_add_event(question, *names, NULL));
 	return 0;
+}
+
+int question_plan_add_wakeups(struct question_plan *question)
+{
+	return add_events(question, wakeup_events);
+}
+
+int question_plan_add_interrupts(struct question_plan *question)
+{
+	return add_events(question, interrupt_events);
 }
 
 /* Appends the threads of @pid to ->followed, and the processes that they started to @children. */
@@ -104,11 +105,24 @@ static void on_stopping(void *context)
 		log_warning("%s", error_message());
 }
 
+static int check_command_is_no_trace(char *const *command)
+{
+	const char *suffix = command ? strrchr(command[0], '.') : NULL;
+
+	if (suffix && streq(suffix, ".dat") && access(command[0], X_OK))
+		return fail(EINVAL, "'%s' would be run as a command; read a file with -i %s",
+			    command[0], command[0]);
+	return 0;
+}
+
 int question_plan_begin(struct question_plan *question, struct plan *plan,
 			struct observer *observer, const char *purpose)
 {
 	int64_t share_kb = BUFFER_KB_IN_ALL / MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
 
+	if (question->only_command && !plan->command)
+		return fail(EINVAL, "-F needs a command");
+	TRY(check_command_is_no_trace(plan->command));
 	if ((question->only_command || question->pids.count) && !sees_kernel_pids())
 		return fail(
 			ENOTSUP,
@@ -131,8 +145,7 @@ int question_plan_begin(struct question_plan *question, struct plan *plan,
 	return add_events(question, task_events);
 }
 
-/* Has the kernel leave out other tasks. Without this they are left out when the trace is read. */
-static int filter_in_kernel(struct question_plan *question)
+int question_plan_filter_in_kernel(struct question_plan *question)
 {
 	array_for_each(pid, &question->followed)
 		TRY(array_append(&question->instance->pids, *pid));
@@ -142,143 +155,31 @@ static int filter_in_kernel(struct question_plan *question)
 	return 0;
 }
 
-static int add_syscalls(struct question_plan *question, const struct globs *names)
+int question_plan_record(struct question_plan *question, int (*record)(void *context),
+			 void *context)
 {
-	AUTO_BUFFER filter = {};
-	bool every = !names->all.count;
+	int status = record(context);
 
-	array_for_each(name, &names->all) {
-		bool is_glob = strpbrk(*name, "*?[");
-		int number = is_glob ? 0 : syscall_number(*name);
-
-		TRY(number);
-		every |= is_glob || streq(*name, "rt_sigreturn"); /* which returns with no number */
-		buffer_printf(&filter, "%sid == %d", filter.size ? " || " : "", number);
-	}
-	TRY(buffer_check(&filter));
-	TRY(add_event(question, "raw_syscalls:sys_enter", every ? NULL : buffer_text(&filter)));
-	return add_event(question, "raw_syscalls:sys_exit", every ? NULL : buffer_text(&filter));
+	/* Before Linux 6.10 only the top level can run the function_graph tracer. */
+	if (status != -EOPNOTSUPP || !question->instance->tracer)
+		return status;
+	question->instance->name = "";
+	return record(context);
 }
 
-/* Settings that others have left could hide calls, or take the time asleep out of them. */
-static int add_functions(struct question_plan *question, const struct latency_options *options)
+int question_plan_open_analysis(const struct question_plan *question,
+				struct timeline_options *options, struct analysis *analysis)
 {
-	question->instance->tracer = "function_graph";
-	question->plan->graph_quick_calls = true;
-	array_for_each(function, &options->functions.all) {
-		/* It would be taken for a command, and leave the filter empty. */
-		if (function_is_command(*function))
-			return fail(
-				EINVAL,
-				"-l: '%s' is not the name of a kernel function, nor NAME:mod:MODULE",
-				*function);
-		TRY(texts_add(&question->instance->functions, *function));
-	}
-	TRY(texts_add(&question->instance->options, "sleep-time"));
-	return texts_add(&question->instance->options, "funcgraph-irqs");
-}
-
-/* An event of the running kernel. */
-struct kernel_event {
-	struct buffer format;
-	struct event_type type;
-};
-
-static void kernel_event_free(struct kernel_event *event)
-{
-	event_type_free(&event->type);
-	buffer_free(&event->format);
-}
-
-/* Returns 0 if the kernel has no such event, which the recorder goes on to explain. */
-static int load_event(struct kernel_event *event, const char *text)
-{
-	CLEANUP(globfree) glob_t found = {};
-	struct event_name name;
-
-	TRY(event_name_parse(&name, text));
-	if (name.instance[0])
-		return fail(
-			EINVAL,
-			"'%s' names an instance, which only a file has; write a system as SYSTEM:EVENT",
-			text);
-	if (streq(name.event, "print"))
-		return fail(
-			EINVAL,
-			"markers go to other instances; record them with 'ticktrace record', and give its file with -i");
-	TRY(kernel_init());
-	if (glob(kernel_path("", "events/%s/%s/format", name.system[0] ? name.system : "*",
-			     name.event)
-			 .text,
-		 0, NULL, &found))
-		return 0;
-	TRY(read_file(found.gl_pathv[0], &event->format));
-	TRY(event_type_init(&event->type, name.system, buffer_span(&event->format)));
-	TRY(event_type_parse(&event->type, sizeof(long), HOST_BIG_ENDIAN));
-	return 1;
-}
-
-/* A mistyped field is refused before the command runs, and not after. */
-static int add_pair(struct question_plan *question, const struct latency_options *options)
-{
-	CLEANUP(kernel_event_free) struct kernel_event start = {}, end = {};
-	int has_start = load_event(&start, options->start.event);
-
-	TRY(has_start);
-	int has_end = load_event(&end, options->end.event);
-
-	TRY(has_end);
-	if (has_start && has_end)
-		TRY(event_pair_check(options, &start.type, &end.type));
-	TRY(add_event(question, options->start.event, NULL));
-	return add_event(question, options->end.event, NULL);
-}
-
-int question_plan_latency(struct question_plan *question, const struct latency_options *options)
-{
-	const bool *kinds = options->kinds;
-
-	if (options->functions.all.count)
-		TRY(add_functions(question, options));
-	if (kinds[LATENCY_SYSCALL])
-		TRY(add_syscalls(question, &options->syscalls));
-	if (kinds[LATENCY_IRQ])
-		TRY(add_events(question, interrupt_events));
-	if (kinds[LATENCY_BLOCK])
-		TRY(add_events(question, block_events));
-	if (kinds[LATENCY_PAIR])
-		TRY(add_pair(question, options));
-	if (kinds[LATENCY_FUNCTION] || kinds[LATENCY_SYSCALL] || kinds[LATENCY_WAKEUP] ||
-	    kinds[LATENCY_PAIR]) {
-		TRY(add_event(question, "sched:sched_switch", NULL));
-		TRY(add_events(question, wakeup_events));
-	}
-	question->names_devices = kinds[LATENCY_BLOCK];
-	/* A request or a pair may end in any task. */
-	return kinds[LATENCY_BLOCK] || kinds[LATENCY_PAIR] ? 0 : filter_in_kernel(question);
-}
-
-int question_plan_wall(struct question_plan *question, bool user_stacks)
-{
-	question->only_command |= question->plan->command && !question->pids.count;
-	TRY(add_events(question, wakeup_events));
-	TRY(add_event(question, "sched:sched_switch", NULL));
-	/* Only where a task goes to wait. Unlike a bare trigger, this one obeys the pid filter too.
-	 */
-	TRY(texts_add(&array_last(&question->instance->events)->triggers,
-		      "stacktrace if prev_state & 255"));
-	if (user_stacks)
-		TRY(texts_add(&question->instance->options, "userstacktrace"));
-	question->plan->proc_map = user_stacks;
-	return filter_in_kernel(question);
-}
-
-int question_plan_cpus(struct question_plan *question)
-{
-	question->plan->trace_recorder = true; /* it takes CPU time like any other task */
-	TRY(add_event(question, "sched:sched_switch", NULL));
-	TRY(add_event(question, "?power:cpu_idle", NULL));
-	return add_events(question, interrupt_events);
+	analysis->scan = analysis_open_scan(options);
+	if (!analysis->scan)
+		return error_code();
+	analysis->recorded_for_it = question->instance;
+	analysis->chose_tasks = question->pids.count;
+	array_for_each(pid, &question->pids)
+		TRY(tasks_follow(&analysis->tasks, *pid));
+	array_for_each(pid, &question->followed)
+		TRY(tasks_follow(&analysis->tasks, *pid));
+	return annotations_subscribe(analysis);
 }
 
 void question_plan_free(struct question_plan *question)

@@ -1,32 +1,52 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What each question records when it is not given a file. */
+/*
+ * What the questions share when they record for themselves: a private instance, the tasks to
+ * follow, and markers that say so. Each question's folder has a plan that adds its own events.
+ */
 #pragma once
 
-#include "ask/latency/latency.h"
+#include "analyze/analysis.h"
 #include "capture/observer.h"
 #include "setup/plan.h"
 
 /* Starts as zeroes, and must last as long as the recording. */
 struct question_plan {
-	/* The user's wishes: */
+	/* From the flags: */
 	ARRAY(pid_t) pids;
 	bool only_command;
 	const char *clock;
 	int64_t buffer_kb;
 	/* Filled in here: */
 	struct plan *plan;
-	struct plan_instance *instance;
+	struct plan_instance *instance; /* NULL if a file is read instead */
 	ARRAY(pid_t) followed; /* every thread and descendant of ->pids, and then the command */
 	bool names_devices;
 };
 
-/* Adds a private instance to @plan, whose command is already set. One of the calls below follows.
- */
+/* Adds a private instance to @plan, whose command is already set, and fills in @observer. */
 int question_plan_begin(struct question_plan *question, struct plan *plan,
 			struct observer *observer, const char *purpose);
 
-int question_plan_latency(struct question_plan *question, const struct latency_options *options);
-int question_plan_wall(struct question_plan *question, bool user_stacks);
-int question_plan_cpus(struct question_plan *question);
+/* A '?' before @name marks an event that not every kernel has. @filter may be NULL. */
+int question_plan_add_event(struct question_plan *question, const char *name, const char *filter);
+int question_plan_add_wakeups(struct question_plan *question);
+int question_plan_add_interrupts(struct question_plan *question);
+
+/* Has the kernel leave out other tasks. Without this they are left out when the trace is read. */
+int question_plan_filter_in_kernel(struct question_plan *question);
+
+/*
+ * Calls @record, which runs ->plan, and returns its status. If the kernel has the tracer only at
+ * the top level, it moves the plan there and calls it again.
+ */
+int question_plan_record(struct question_plan *question, int (*record)(void *context),
+			 void *context);
+
+/*
+ * Opens the trace, whether it was just recorded or not, and tells @analysis whom to follow. The
+ * caller closes its ->scan, even after a failure.
+ */
+int question_plan_open_analysis(const struct question_plan *question,
+				struct timeline_options *options, struct analysis *analysis);
 
 void question_plan_free(struct question_plan *question);

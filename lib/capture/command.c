@@ -13,9 +13,9 @@
 
 #include "base/log.h"
 #include "base/monotonic.h"
+#include "capture/exit_status.h"
 #include "capture/supervisor.h"
 
-#define EXIT_CANNOT_START 127
 #define GREETING_PATIENCE_NS (4 * NS_PER_SEC)
 /* An exec that takes longer, as on a dead file server, is taken to have worked. */
 #define EXEC_PATIENCE_NS NS_PER_SEC

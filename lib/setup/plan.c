@@ -104,7 +104,7 @@ static int inherit(struct plan_instance *instance, const struct plan_instance *t
 	return inherit_options(instance, top);
 }
 
-int plan_share_idle_top(struct plan *plan)
+static int share_idle_top(struct plan *plan)
 {
 	struct plan_instance *top = plan->instances.items;
 
@@ -116,6 +116,29 @@ int plan_share_idle_top(struct plan *plan)
 	}
 	plan_instance_free(top);
 	memmove(top, top + 1, --plan->instances.count * sizeof(*top));
+	return 0;
+}
+
+int plan_complete(struct plan *plan, bool only_changes)
+{
+	bool has_subject = only_changes || plan->keep_setup;
+	bool has_tasks = has_subject || plan->only_command;
+	bool all_follow = plan->follow_children || plan->all_threads, any_follows = all_follow;
+
+	if (!plan->instances.count && has_subject && !plan_instance(plan, ""))
+		return -ENOMEM;
+	if (!has_subject)
+		TRY(share_idle_top(plan));
+	array_for_each(instance, &plan->instances) {
+		has_subject |= instance->name[0] || instance->events.count || instance->tracer;
+		has_tasks |= instance->pids.count != 0;
+		instance->follow_children |= all_follow && !instance->remove;
+		any_follows |= instance->follow_children;
+	}
+	if (!has_subject)
+		return fail(EINVAL, "nothing to trace: name events with -e, or a tracer with -p");
+	if (any_follows && !has_tasks)
+		return fail(EINVAL, "%s needs -F or -P", plan->all_threads ? "--threads" : "-c");
 	return 0;
 }
 

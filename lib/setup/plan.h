@@ -48,9 +48,10 @@ struct plan {
 
 	char *const *command; /* ends with NULL; NULL to record until told to stop */
 	const char *user;
-	bool only_command;   /* -F */
-	bool all_threads;    /* of the processes that -P names */
-	bool detach_command; /* start --fork: do not wait for it */
+	bool only_command;    /* -F */
+	bool follow_children; /* in every instance, once plan_complete() has run */
+	bool all_threads;     /* of the processes that -P names */
+	bool detach_command;  /* start --fork: do not wait for it */
 	bool ignore_missing_events;
 	bool trace_recorder; /* --no-filter */
 	bool trace_caller;   /* leave out the recorder's own threads, but not the one that starts it
@@ -89,10 +90,12 @@ const struct plan_instance *plan_find_instance(const struct plan *plan, const ch
 struct plan_instance *plan_private_instance(struct plan *plan, const char *purpose);
 
 /*
- * If there are other instances and the top level has neither events nor a tracer, takes it out of
- * the plan, and gives its settings to those that lack their own.
+ * Spells out what a plan that was built from flags implies, and fails if it has nothing to trace.
+ * If there are other instances and the top level has neither events nor a tracer, that leaves the
+ * plan, and its settings become their defaults. Not so if the plan @only_changes what the kernel is
+ * set to already.
  */
-int plan_share_idle_top(struct plan *plan);
+int plan_complete(struct plan *plan, bool only_changes);
 
 /* Whether an instance has anything set but its name. */
 bool plan_instance_is_configured(const struct plan_instance *instance);

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "ask/latency/latency_plan.h"
+
+#include <glob.h>
+
+#include "analyze/event_names.h"
+#include "analyze/syscall_names.h"
+#include "ask/latency/event_pair.h"
+#include "base/io.h"
+#include "tracefs/functions.h"
+
+static int add_syscalls(struct question_plan *question, const struct globs *names)
+{
+	AUTO_BUFFER filter = {};
+	bool every = !names->all.count;
+
+	array_for_each(name, &names->all) {
+		bool is_glob = strpbrk(*name, "*?[");
+		int number = is_glob ? 0 : syscall_number(*name);
+
+		TRY(number);
+		every |= is_glob || streq(*name, "rt_sigreturn"); /* which returns with no number */
+		buffer_printf(&filter, "%sid == %d", filter.size ? " || " : "", number);
+	}
+	TRY(buffer_check(&filter));
+	TRY(question_plan_add_event(question, "raw_syscalls:sys_enter",
+				    every ? NULL : buffer_text(&filter)));
+	return question_plan_add_event(question, "raw_syscalls:sys_exit",
+				       every ? NULL : buffer_text(&filter));
+}
+
+/* Settings that others have left could hide calls, or take the time asleep out of them. */
+static int add_functions(struct question_plan *question, const struct latency_options *options)
+{
+	question->instance->tracer = "function_graph";
+	question->plan->graph_quick_calls = true;
+	array_for_each(function, &options->functions.all) {
+		/* It would be taken for a command, and leave the filter empty. */
+		if (function_is_command(*function))
+			return fail(
+				EINVAL,
+				"-l: '%s' is not the name of a kernel function, nor NAME:mod:MODULE",
+				*function);
+		TRY(texts_add(&question->instance->functions, *function));
+	}
+	TRY(texts_add(&question->instance->options, "sleep-time"));
+	return texts_add(&question->instance->options, "funcgraph-irqs");
+}
+
+static int add_block_requests(struct question_plan *question)
+{
+	question->names_devices = true;
+	TRY(question_plan_add_event(question, "block:block_rq_issue", NULL));
+	TRY(question_plan_add_event(question, "block:block_rq_requeue", NULL));
+	return question_plan_add_event(question, "block:block_rq_complete", NULL);
+}
+
+/* An event of the running kernel. */
+struct kernel_event {
+	struct buffer format;
+	struct event_type type;
+};
+
+static void kernel_event_free(struct kernel_event *event)
+{
+	event_type_free(&event->type);
+	buffer_free(&event->format);
+}
+
+/* Returns 0 if the kernel has no such event, which the recorder goes on to explain. */
+static int load_event(struct kernel_event *event, const char *text)
+{
+	CLEANUP(globfree) glob_t found = {};
+	struct event_name name;
+
+	TRY(event_name_parse(&name, text));
+	if (name.instance[0])
+		return fail(
+			EINVAL,
+			"'%s' names an instance, which only a file has; write a system as SYSTEM:EVENT",
+			text);
+	if (streq(name.event, "print"))
+		return fail(
+			EINVAL,
+			"markers go to other instances; record them with 'ticktrace record', and give its file with -i");
+	TRY(kernel_init());
+	if (glob(kernel_path("", "events/%s/%s/format", name.system[0] ? name.system : "*",
+			     name.event)
+			 .text,
+		 0, NULL, &found))
+		return 0;
+	TRY(read_file(found.gl_pathv[0], &event->format));
+	TRY(event_type_init(&event->type, name.system, buffer_span(&event->format)));
+	TRY(event_type_parse(&event->type, sizeof(long), HOST_BIG_ENDIAN));
+	return 1;
+}
+
+/* A mistyped field is refused before the command runs, and not after. */
+static int add_pair(struct question_plan *question, const struct latency_options *options)
+{
+	CLEANUP(kernel_event_free) struct kernel_event start = {}, end = {};
+	int has_start = load_event(&start, options->start.event);
+
+	TRY(has_start);
+	int has_end = load_event(&end, options->end.event);
+
+	TRY(has_end);
+	if (has_start && has_end)
+		TRY(event_pair_check(options, &start.type, &end.type));
+	TRY(question_plan_add_event(question, options->start.event, NULL));
+	return question_plan_add_event(question, options->end.event, NULL);
+}
+
+int latency_plan(struct question_plan *question, const struct latency_options *options)
+{
+	const bool *kinds = options->kinds;
+
+	if (options->functions.all.count)
+		TRY(add_functions(question, options));
+	if (kinds[LATENCY_SYSCALL])
+		TRY(add_syscalls(question, &options->syscalls));
+	if (kinds[LATENCY_IRQ])
+		TRY(question_plan_add_interrupts(question));
+	if (kinds[LATENCY_BLOCK])
+		TRY(add_block_requests(question));
+	if (kinds[LATENCY_PAIR])
+		TRY(add_pair(question, options));
+	if (kinds[LATENCY_FUNCTION] || kinds[LATENCY_SYSCALL] || kinds[LATENCY_WAKEUP] ||
+	    kinds[LATENCY_PAIR]) {
+		TRY(question_plan_add_event(question, "sched:sched_switch", NULL));
+		TRY(question_plan_add_wakeups(question));
+	}
+	/* A request or a pair may end in any task. */
+	return kinds[LATENCY_BLOCK] || kinds[LATENCY_PAIR]
+		       ? 0
+		       : question_plan_filter_in_kernel(question);
+}

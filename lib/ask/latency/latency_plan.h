@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What `latency` records when it is not given a file. */
+#pragma once
+
+#include "ask/latency/latency.h"
+#include "ask/question_plan.h"
+
+/* After question_plan_begin(). */
+int latency_plan(struct question_plan *question, const struct latency_options *options);

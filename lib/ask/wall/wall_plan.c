@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "ask/wall/wall_plan.h"
+
+int wall_plan(struct question_plan *question, bool user_stacks)
+{
+	question->only_command |= question->plan->command && !question->pids.count;
+	TRY(question_plan_add_wakeups(question));
+	TRY(question_plan_add_event(question, "sched:sched_switch", NULL));
+	/* Only where a task goes to wait. Unlike a bare trigger, this one obeys the pid filter too.
+	 */
+	TRY(texts_add(&array_last(&question->instance->events)->triggers,
+		      "stacktrace if prev_state & 255"));
+	if (user_stacks)
+		TRY(texts_add(&question->instance->options, "userstacktrace"));
+	question->plan->proc_map = user_stacks;
+	return question_plan_filter_in_kernel(question);
+}

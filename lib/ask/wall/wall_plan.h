@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What `wall` records when it is not given a file. */
+#pragma once
+
+#include "ask/question_plan.h"
+
+/* After question_plan_begin(). */
+int wall_plan(struct question_plan *question, bool user_stacks);

@@ -57,12 +57,14 @@ static void break_off(int fd)
 
 static bool is_ready(int fd, short event, int timeout_ms)
 {
-	return TEMP_FAILURE_RETRY(poll(&(struct pollfd){ fd, event }, 1, timeout_ms));
+	return TEMP_FAILURE_RETRY(
+		poll(&(struct pollfd){ .fd = fd, .events = event }, 1, timeout_ms));
 }
 
 static void *run_guard(void *unused)
 {
-	struct pollfd waits[] = { { guard.signals, POLLIN }, { guard.done, POLLIN } };
+	struct pollfd waits[] = { { .fd = guard.signals, .events = POLLIN },
+				  { .fd = guard.done, .events = POLLIN } };
 
 	TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), -1));
 	for (int wait_ms = GRACE_MS; !is_ready(guard.done, POLLIN, wait_ms); wait_ms = ROUND_MS) {

@@ -76,8 +76,11 @@ static int run_stream(const struct verb *verb, int argc, char **argv)
 	TRY(recorder_complete(&settings.recorder, argv + first));
 	settings.live = live_attach(&settings.recorder.plan, &settings.recorder.destination,
 				    settings.timeline,
-				    &(struct live_handler){ open_printer, print_event, flush_lines,
-							    forget_task, &settings });
+				    &(struct live_handler){ .begin = open_printer,
+							    .event = print_event,
+							    .pause = flush_lines,
+							    .renamed = forget_task,
+							    .context = &settings });
 	if (!settings.live)
 		return error_code();
 	int status = recorder_run(&settings.recorder);

@@ -26,7 +26,8 @@ void thread_pool_begin(struct thread_pool *pool)
 
 void thread_pool_await_begin(const struct thread_pool *pool)
 {
-	struct pollfd waits[] = { { pool->begin_fd, POLLIN }, { pool->stop_fd, POLLIN } };
+	struct pollfd waits[] = { { .fd = pool->begin_fd, .events = POLLIN },
+				  { .fd = pool->stop_fd, .events = POLLIN } };
 
 	TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), -1));
 }
@@ -58,7 +59,7 @@ void thread_pool_sleep(const struct thread_pool *pool, int64_t ns)
 	struct timespec time = timespec_of(ns);
 
 	if (ns > 0)
-		ppoll(&(struct pollfd){ pool->stop_fd, POLLIN }, 1, &time, NULL);
+		ppoll(&(struct pollfd){ .fd = pool->stop_fd, .events = POLLIN }, 1, &time, NULL);
 }
 
 static void *run_worker(void *argument)
@@ -102,7 +103,7 @@ int worker_check_priority(const struct worker *worker)
  * lock. */
 int worker_raise_priority(const struct worker *worker)
 {
-	struct sched_param inherited = {}, wanted = { worker->priority };
+	struct sched_param inherited = {}, wanted = { .sched_priority = worker->priority };
 
 	sched_getparam(0, &inherited);
 	if (worker->priority <= inherited.sched_priority)

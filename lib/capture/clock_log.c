@@ -6,7 +6,7 @@
 int clock_log_open(struct clock_log *log, struct journal *journal,
 		   const struct clock_request *request, int fd)
 {
-	*log = (struct clock_log){ setup_sampler_open(journal, request), fd };
+	*log = (struct clock_log){ .sampler = setup_sampler_open(journal, request), .fd = fd };
 	if (log->sampler)
 		return 0;
 	close_variable(&fd);

@@ -82,7 +82,9 @@ int clock_thread_start(struct clock_thread *thread, struct thread_pool *pool, in
 	pthread_mutex_init(&thread->lock, &attributes);
 	pthread_mutexattr_destroy(&attributes);
 	sem_init(&thread->awaited_round, 0, 0);
-	thread->worker = (struct worker){ pool, run_rounds, thread, .priority = priority };
+	thread->worker = (struct worker){
+		.pool = pool, .run = run_rounds, .context = thread, .priority = priority
+	};
 	thread->round_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	thread->request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (thread->round_fd < 0 || thread->request_fd < 0)
@@ -125,8 +127,8 @@ void clock_thread_check_progress(struct clock_thread *thread)
 
 void clock_thread_await_samples(struct clock_thread *thread)
 {
-	struct pollfd waits[] = { { thread->round_fd, POLLIN },
-				  { thread->worker.pool->stop_fd, POLLIN } };
+	struct pollfd waits[] = { { .fd = thread->round_fd, .events = POLLIN },
+				  { .fd = thread->worker.pool->stop_fd, .events = POLLIN } };
 	eventfd_t rounds;
 
 	while (poll(waits, ARRAY_SIZE(waits), STARVED_NS / NS_PER_MS) <= 0)

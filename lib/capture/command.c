@@ -124,7 +124,7 @@ struct command *command_prepare(const struct plan *plan, const struct placement 
 
 	if (!command)
 		return NULL;
-	*command = (struct command){ plan->command,
+	*command = (struct command){ .argv = plan->command,
 				     .outlives_supervisor = plan->detach_command,
 				     .placement = placement,
 				     .channel = -1,
@@ -234,7 +234,7 @@ static ssize_t receive_by(int64_t deadline, int fd, void *into, size_t size)
 	for (int64_t left; (left = deadline - monotonic_ns()) > 0;) {
 		struct timespec time = timespec_of(left);
 
-		if (ppoll(&(struct pollfd){ fd, POLLIN }, 1, &time, NULL) > 0)
+		if (ppoll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, &time, NULL) > 0)
 			break;
 	}
 	ssize_t got = recv(fd, into, size, MSG_DONTWAIT);

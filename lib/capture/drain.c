@@ -118,13 +118,14 @@ static int prepare_waits(struct drainer *drainer, bool was_busy)
 		bool is_quiet = cpu_set_has(&drainer->drain->quiet_cpus, buffer->reader.cpu);
 		int fill_ms = (int)MAX(buffer->size / FLOOD_BYTES_PER_MS, 1);
 
-		*wait++ = (struct pollfd){ is_quiet ? -1 : buffer->reader.source, POLLIN };
+		*wait++ = (struct pollfd){ .fd = is_quiet ? -1 : buffer->reader.source,
+					   .events = POLLIN };
 		if (is_quiet)
 			timeout_ms =
 				was_busy ? 0
 					 : MIN(timeout_ms, buffer->size ? fill_ms : ABSENT_WAIT_MS);
 	}
-	*wait = (struct pollfd){ drainer->drain->pool->stop_fd, POLLIN };
+	*wait = (struct pollfd){ .fd = drainer->drain->pool->stop_fd, .events = POLLIN };
 	return timeout_ms;
 }
 
@@ -213,7 +214,9 @@ static int start_drainer(struct drain *drain, size_t index)
 	if (!drainer->buffers.count)
 		return 0;
 	snprintf(name, sizeof(name), "ticktrace/%zu", index);
-	drainer->worker = (struct worker){ drain->pool, run_drainer, drainer,
+	drainer->worker = (struct worker){ .pool = drain->pool,
+					   .run = run_drainer,
+					   .context = drainer,
 					   .priority = (int)drain->plan->priority };
 	TRY(worker_start(&drainer->worker, name));
 	return worker_check_priority(&drainer->worker);
@@ -226,7 +229,11 @@ struct drain *drain_open(struct session *session, const struct plan *plan, struc
 
 	if (!drain)
 		return NULL;
-	*drain = (struct drain){ session, plan, pool, host_quiet_cpus(), .count = count };
+	*drain = (struct drain){ .session = session,
+				 .plan = plan,
+				 .pool = pool,
+				 .quiet_cpus = host_quiet_cpus(),
+				 .count = count };
 	int result = 0;
 
 	drain_check_room(drain);

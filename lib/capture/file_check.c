@@ -17,7 +17,7 @@ static int check_header(const struct trace_header *header, const struct plan *pl
 	if (plan->tsc2nsec && !counts_cycles)
 		return fail(EINVAL, "--tsc2nsec needs an instance on the clock %s",
 			    clock_name(CLK_TSC));
-	if (destination->date && header_has_one_clock(header) && !clock_counts_ns(first) &&
+	if (destination->date && session_header_has_one_clock(header) && !clock_counts_ns(first) &&
 	    !scales_cycles)
 		return fail(
 			EINVAL,

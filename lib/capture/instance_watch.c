@@ -75,7 +75,9 @@ static int add_mark(struct instance_watch *watch, uint32_t instance, uint32_t fi
 
 	if (descriptor < 0)
 		return errno == ENOENT ? 0 : fail_errno("inotify");
-	struct mark mark = { descriptor, mask, instance, file };
+	struct mark mark = {
+		.descriptor = descriptor, .mask = mask, .instance = instance, .file = file
+	};
 
 	return array_append(&watch->marks, mark);
 }
@@ -128,7 +130,9 @@ struct instance_watch *instance_watch_open(const struct session *session, const 
 	if (!watch)
 		return NULL;
 	*watch =
-		(struct instance_watch){ session, plan, PTHREAD_MUTEX_INITIALIZER,
+		(struct instance_watch){ .session = session,
+					 .plan = plan,
+					 .lock = PTHREAD_MUTEX_INITIALIZER,
 					 .lone_command =
 						 chosen_tasks_leave_out_threads(plan) ? command : 0,
 					 .start = monotonic_ns() };

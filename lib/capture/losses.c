@@ -26,7 +26,9 @@ int event_counts_add(struct event_counts *counts, const struct cpu_outcome *outc
 	counts->worst_bytes = MAX(counts->worst_bytes, in_kernel * event_size);
 	if (!in_kernel && !cut && !unsaved)
 		return 0;
-	struct cpu_loss loss = { outcome->cpu, stats->overwritten + cut, stats->dropped + unsaved };
+	struct cpu_loss loss = { .cpu = outcome->cpu,
+				 .overwritten = stats->overwritten + cut,
+				 .dropped = stats->dropped + unsaved };
 
 	return array_append(&counts->losses.cpus, loss);
 }

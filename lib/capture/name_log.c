@@ -26,8 +26,10 @@ bool name_log_is_due(struct name_log *log)
 	int64_t pid = newest_pid(), now = monotonic_ns();
 
 	if (!log->table_size)
-		*log = (struct name_log){ log->seen, setting_number("", "saved_cmdlines_size"), pid,
-					  now };
+		*log = (struct name_log){ .seen = log->seen,
+					  .table_size = setting_number("", "saved_cmdlines_size"),
+					  .last_pid = pid,
+					  .last_time = now };
 	if (llabs(pid - log->last_pid) < log->table_size / 4 &&
 	    now - log->last_time < LONGEST_PAUSE_NS)
 		return false;

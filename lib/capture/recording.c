@@ -202,8 +202,9 @@ static int start_clock_thread(struct recording *recording)
 {
 	bool may_be_real_time = true;
 
-	recording->clock_thread = (struct clock_thread){ recording->session.clocks.sampler,
-							 round_interval_ns(recording) };
+	recording->clock_thread =
+		(struct clock_thread){ .sampler = recording->session.clocks.sampler,
+				       .interval_ns = round_interval_ns(recording) };
 	array_for_each(instance, &recording->session.instances)
 		may_be_real_time = may_be_real_time && instance->kind != KIND_TEXT;
 	int priority = may_be_real_time ? (int)recording->plan->priority ?: 1 : 0;
@@ -221,7 +222,8 @@ static int start_threads(struct recording *recording)
 	TRY(destination_is_live(recording->destination) ? open_reader(recording)
 							: open_drain(recording));
 	TRY(start_clock_thread(recording));
-	recording->chore_thread = (struct worker){ pool, run_chores, recording };
+	recording->chore_thread =
+		(struct worker){ .pool = pool, .run = run_chores, .context = recording };
 	if (!recording->drain)
 		recording->chore_thread.priority = (int)recording->plan->priority;
 	TRY(worker_start(&recording->chore_thread, "ticktrace/chore"));
@@ -364,9 +366,9 @@ struct recording *recording_start(const struct plan *plan, const struct destinat
 
 int recording_wait(struct recording *recording, int stop_fd, int timeout_ms)
 {
-	struct pollfd waits[] = { { stop_fd, POLLIN },
-				  { command_fd(recording->command), POLLIN },
-				  { recording->pool.failed_fd, POLLIN } };
+	struct pollfd waits[] = { { .fd = stop_fd, .events = POLLIN },
+				  { .fd = command_fd(recording->command), .events = POLLIN },
+				  { .fd = recording->pool.failed_fd, .events = POLLIN } };
 
 	return recording->is_over ||
 	       TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), timeout_ms)) != 0;
@@ -374,8 +376,9 @@ int recording_wait(struct recording *recording, int stop_fd, int timeout_ms)
 
 struct recording_status recording_status(struct recording *recording)
 {
-	struct recording_status status = { monotonic_ns() - recording->start_time,
-					   recording->drain ? drain_bytes(recording->drain) : 0 };
+	struct recording_status status = { .elapsed_ns = monotonic_ns() - recording->start_time,
+					   .bytes = recording->drain ? drain_bytes(recording->drain)
+								     : 0 };
 	struct cpu_stats total;
 
 	array_for_each(instance, &recording->session.instances) {

@@ -183,7 +183,7 @@ int session_end_live(struct session *session)
 
 int session_drain_rest(struct session *session)
 {
-	struct last_drain last = { session };
+	struct last_drain last = { .session = session };
 	uint64_t spooled = 0;
 
 	array_for_each(instance, &session->instances)

@@ -119,13 +119,14 @@ static int add_machine(struct trace_header *header)
 	if (!name)
 		return -ENOMEM;
 	arc4random_buf(&trace_id, sizeof(trace_id));
-	TRY(options_add(&header->options, OPTION_TRACEID,
-			(struct span){ (const uint8_t *)&trace_id, sizeof(trace_id) }));
+	TRY(options_add(
+		&header->options, OPTION_TRACEID,
+		(struct span){ .data = (const uint8_t *)&trace_id, .size = sizeof(trace_id) }));
 	TRY(options_add_text(&header->options, OPTION_UNAME, name));
 	return options_add_text(&header->options, OPTION_VERSION, "ticktrace " TICKTRACE_VERSION);
 }
 
-bool header_has_one_clock(const struct trace_header *header)
+bool session_header_has_one_clock(const struct trace_header *header)
 {
 	array_for_each(instance, &header->instances) {
 		if (!streq(instance->clock, header->instances.items->clock))
@@ -148,7 +149,7 @@ static int add_tsc2nsec(const struct session *session, struct trace_header *head
 				"the TSC's rate could not be measured, so times stay in cycles");
 			return 0;
 		}
-		if (header_has_one_clock(header))
+		if (session_header_has_one_clock(header))
 			return extension_add_tsc2nsec(header, &header->options, scale);
 		TRY(extension_add_tsc2nsec(header, &instance->options, scale));
 	}
@@ -160,7 +161,8 @@ static int measure_date(const struct trace_header *header, const struct calibrat
 			int64_t *ns)
 {
 	const struct trace_instance *top = header->instances.items;
-	enum clock_id shown = header_has_one_clock(header) ? clock_find(top->clock) : CLK_MONO;
+	enum clock_id shown =
+		session_header_has_one_clock(header) ? clock_find(top->clock) : CLK_MONO;
 	struct tsc_scale scale = extension_get_tsc2nsec(header, top);
 	bool scaled = shown == CLK_TSC && scale.mult;
 	const struct clock_series *series = calibration_main_series(calibration, shown);

@@ -11,7 +11,7 @@
  */
 int session_start_header(const struct session *session, struct trace_header *header);
 
-bool header_has_one_clock(const struct trace_header *header);
+bool session_header_has_one_clock(const struct trace_header *header);
 
 /* The session's instance that the header has at @index, or NULL for that empty top level. */
 const struct session_instance *session_instance_at(const struct session *session,

@@ -94,8 +94,9 @@ static int count_instance(const struct session *session, const struct live_reade
 	bool has_counters = counters.after[0];
 
 	array_for_each(data, &described->cpus) {
-		struct cpu_outcome outcome = { data->cpu,
-					       next_stats(session, &counters, &was_cleared) };
+		struct cpu_outcome outcome = {
+			.cpu = data->cpu, .stats = next_stats(session, &counters, &was_cleared)
+		};
 
 		if (reader)
 			outcome.events = reader->count(instance->name, data->cpu, reader->context);

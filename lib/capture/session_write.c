@@ -72,11 +72,11 @@ static int prepare(struct writing *writing)
 	names_sort(&writing->events);
 	writing->tracefs = kernel_path("", ".");
 	writing->metadata = (struct metadata){
-		writing->tracefs.text,
-		needs_symbols(writing) ? "/proc/kallsyms" : NULL,
-		session_model_instance(session)->header_page,
-		session->state.all_formats ? NULL : &writing->events,
-		&session->spool,
+		.directory = writing->tracefs.text,
+		.kallsyms = needs_symbols(writing) ? "/proc/kallsyms" : NULL,
+		.header_page = session_model_instance(session)->header_page,
+		.events = session->state.all_formats ? NULL : &writing->events,
+		.spool = &session->spool,
 	};
 	return 0;
 }
@@ -114,8 +114,8 @@ static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, 
 	ssize_t got = spool_reader_read(&writing->reader, into, size);
 
 	if (got > 0 && instance->kind != KIND_TEXT)
-		writing->counted[index] +=
-			pages_count_events((struct span){ into, got }, &writing->layout);
+		writing->counted[index] += pages_count_events(
+			(struct span){ .data = into, .size = got }, &writing->layout);
 	writing->written.bytes += MAX(got, 0);
 	progress_report(writing->progress, &writing->written);
 	return got;
@@ -185,7 +185,7 @@ int session_open_live(const struct session *session, const struct live_reader *r
 int session_report_losses(struct session *session, const struct live_reader *reader,
 			  struct recording_result *result)
 {
-	CLEANUP(writing_free) struct writing writing = { session };
+	CLEANUP(writing_free) struct writing writing = { .session = session };
 
 	TRY(session_start_header(session, &writing.header));
 	TRY(session_count_losses(session, reader, &writing.header, &writing.losses));

@@ -123,8 +123,9 @@ static int write_merged(const struct session *session, const struct session_inst
 	for (int side = 0; side < 2; side++) {
 		struct run *run = &merge.runs[side];
 
-		*run = (struct run){ side, .bytes = merge.bytes +
-						    (size_t)(side + 1) * instance->page_size };
+		*run = (struct run){ .side = side,
+				     .bytes = merge.bytes +
+					      (size_t)(side + 1) * instance->page_size };
 		TRY(spooled_pages_open(session, instance, cpu, &run->reader));
 		TRY(advance(run, &merge.layout));
 	}

@@ -86,7 +86,8 @@ int start_sample_clocks(const struct names *instances)
 static int run_command(const struct plan *plan, struct command *command, int stop_fd,
 		       struct recording_result *result)
 {
-	struct pollfd waits[] = { { stop_fd, POLLIN }, { command_fd(command), POLLIN } };
+	struct pollfd waits[] = { { .fd = stop_fd, .events = POLLIN },
+				  { .fd = command_fd(command), .events = POLLIN } };
 
 	result->command_failed_to_start = command_release(command) < 0;
 	if (result->command_failed_to_start)

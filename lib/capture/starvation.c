@@ -58,8 +58,11 @@ static struct task_state state_of(pid_t pid)
 		return (struct task_state){};
 	const char *rest = name_end + 2;
 
-	return (struct task_state){ pid, rest[0], stat_field(rest, 9), stat_field(rest, 39),
-				    stat_field(rest, 14) + stat_field(rest, 15) };
+	return (struct task_state){ .pid = pid,
+				    .state = rest[0],
+				    .flags = stat_field(rest, 9),
+				    .cpu = stat_field(rest, 39),
+				    .progress = stat_field(rest, 14) + stat_field(rest, 15) };
 }
 
 static uint64_t switches_of(pid_t pid)
@@ -128,7 +131,8 @@ static void scan(struct starvation_watch *watch)
 
 static void lend_priority(pid_t pid)
 {
-	struct sched_param usual, highest = { sched_get_priority_max(SCHED_FIFO) };
+	struct sched_param usual,
+		highest = { .sched_priority = sched_get_priority_max(SCHED_FIFO) };
 	struct task_state task = state_of(pid);
 	int policy = sched_getscheduler(pid);
 
@@ -174,7 +178,8 @@ static void leave_file_table(const struct starvation_watch *watch)
 static int run_watch(void *context)
 {
 	struct starvation_watch *watch = context;
-	struct pollfd waits[] = { { watch->pool.stop_fd, POLLIN }, { watch->resume_fd, POLLIN } };
+	struct pollfd waits[] = { { .fd = watch->pool.stop_fd, .events = POLLIN },
+				  { .fd = watch->resume_fd, .events = POLLIN } };
 	eventfd_t resumptions;
 
 	leave_file_table(watch);
@@ -197,7 +202,9 @@ static int start(struct starvation_watch *watch)
 	watch->resume_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (watch->resume_fd < 0)
 		return fail_errno("cannot create an eventfd");
-	watch->worker = (struct worker){ &watch->pool, run_watch, watch, .priority = 1 };
+	watch->worker = (struct worker){
+		.pool = &watch->pool, .run = run_watch, .context = watch, .priority = 1
+	};
 	return worker_start(&watch->worker, "ticktrace/stuck");
 }
 

@@ -110,7 +110,7 @@ static void end_descendants(struct supervisor *supervisor)
 	for (int64_t waited = 0; waited < SUPERVISOR_PATIENCE_NS && reap(supervisor);
 	     waited = monotonic_ns() - start) {
 		end_children(supervisor, waited > SUPERVISOR_GRACE_NS);
-		poll(&(struct pollfd){ supervisor->signals, POLLIN }, 1, ROUND_MS);
+		poll(&(struct pollfd){ .fd = supervisor->signals, .events = POLLIN }, 1, ROUND_MS);
 	}
 }
 
@@ -144,7 +144,9 @@ static void settle_in(struct supervisor *supervisor, const char *name)
 void supervisor_run(int channel, pid_t command, int maps_fd, bool maps_of_children)
 {
 	int children = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
-	struct supervisor supervisor = { channel, maps_fd, .command = command };
+	struct supervisor supervisor = { .channel = channel,
+					 .maps_fd = maps_fd,
+					 .command = command };
 	char leave;
 
 	settle_in(&supervisor, "tt-keeper");
@@ -152,8 +154,10 @@ void supervisor_run(int channel, pid_t command, int maps_fd, bool maps_of_childr
 		supervisor.signals >= 0 &&
 		(maps_fd < 0 || !ptrace(PTRACE_SEIZE, command, 0,
 					PTRACE_O_TRACEEXIT | (maps_of_children ? children : 0)));
-	struct supervisor_greeting greeting = { getpid(), ready ? command : -errno };
-	struct pollfd waits[] = { { supervisor.channel, POLLIN }, { supervisor.signals, POLLIN } };
+	struct supervisor_greeting greeting = { .supervisor = getpid(),
+						.command = ready ? command : -errno };
+	struct pollfd waits[] = { { .fd = supervisor.channel, .events = POLLIN },
+				  { .fd = supervisor.signals, .events = POLLIN } };
 
 	send(supervisor.channel, &greeting, sizeof(greeting), MSG_NOSIGNAL);
 	while (poll(waits, ARRAY_SIZE(waits), -1) < 0 || !waits[0].revents)
@@ -165,7 +169,7 @@ void supervisor_run(int channel, pid_t command, int maps_fd, bool maps_of_childr
 
 void reaper_run(int channel, pid_t supervisor)
 {
-	struct supervisor second = { channel, -1 };
+	struct supervisor second = { .channel = channel, .maps_fd = -1 };
 	int status;
 
 	settle_in(&second, "tt-reaper");

@@ -15,17 +15,17 @@ static int give_section(void *metadata, enum section_id id, struct span *body)
 static int write_formats(int fd)
 {
 	struct kernel_path tracefs = kernel_path("", ".");
-	struct metadata metadata = { tracefs.text };
+	struct metadata metadata = { .directory = tracefs.text };
 	struct trace_header header = { .version = 7,
 				       .big_endian = HOST_BIG_ENDIAN,
 				       .long_size = sizeof(long),
 				       .page_size = getpagesize(),
 				       .cpu_count = 1 };
-	int result =
-		header_add_instance(&header, "", "local", header.page_size)
-			? trace_write(fd, "memory", &header,
-				      &(struct trace_source){ give_section, .context = &metadata })
-			: error_code();
+	int result = header_add_instance(&header, "", "local", header.page_size)
+			     ? trace_write(fd, "memory", &header,
+					   &(struct trace_source){ .section = give_section,
+								   .context = &metadata })
+			     : error_code();
 
 	header_free(&header);
 	buffer_free(&metadata.body);

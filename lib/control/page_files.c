@@ -35,7 +35,8 @@ int page_files_add(struct page_files *files, char *const *paths, size_t count)
 	for (size_t i = 0; i < count; i++)
 		numbered = numbered && cpu_in_name(paths[i]) >= 0;
 	for (size_t i = 0; i < count; i++) {
-		struct page_file file = { paths[i], numbered ? cpu_in_name(paths[i]) : (int64_t)i };
+		struct page_file file = { .path = paths[i],
+					  .cpu = numbered ? cpu_in_name(paths[i]) : (int64_t)i };
 
 		TRY(array_append(&files->all, file));
 	}

@@ -90,7 +90,7 @@ static bool step_covers(const struct reset_step *step, const char *instance)
 /* What all of the plan's steps ask of one instance. */
 static struct reset_step fate_of(const struct reset_plan *plan, const char *instance)
 {
-	struct reset_step fate = { instance };
+	struct reset_step fate = { .instance = instance };
 
 	array_for_each(step, &plan->steps) {
 		if (!step_covers(step, instance))

@@ -136,7 +136,9 @@ static int check_damage(const struct restoration *job, const char *output)
 int restore_run(const struct restore_request *request)
 {
 	CLEANUP(restoration_free) struct restoration job = {};
-	struct trace_source source = { give_section, give_pages, &job };
+	struct trace_source source = { .section = give_section,
+				       .read = give_pages,
+				       .context = &job };
 	AUTO_OUTPUT_FILE output = {};
 
 	TRY(check_request(request));

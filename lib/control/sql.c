@@ -291,7 +291,8 @@ static int execute(struct compilation *compilation)
 
 int sql_run(const struct sql_request *request, struct buffer *script)
 {
-	CLEANUP(compilation_free) struct compilation compilation = { request, tep_alloc() };
+	CLEANUP(compilation_free)
+	struct compilation compilation = { .request = request, .tep = tep_alloc() };
 
 	if (!compilation.tep)
 		return fail_no_memory();

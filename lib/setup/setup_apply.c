@@ -319,7 +319,9 @@ int setup_apply(const struct setup *setup, struct journal *journal, pid_t comman
 		set_sizes,     set_functions,	 set_tasks,    start_tracer,	set_clock,
 		enable_events, set_wakeup_level, empty_buffer, remove_if_asked,
 	};
-	struct step step = { setup, journal, .command = command,
+	struct step step = { .setup = setup,
+			     .journal = journal,
+			     .command = command,
 			     .exclusive = setup->mode != SETUP_SET && !setup->plan->keep_setup };
 
 	TRY(for_each_instance(step, claim));
@@ -366,7 +368,8 @@ static int write_script(const struct setup *setup, struct journal *journal)
 	bool periodic = setup->mode == SETUP_RECORD && plan_samples_periodically(setup->plan);
 
 	TRY(setup_sampler_dry_run(journal,
-				  &(struct clock_request){ setup_clocks(setup, false), periodic }));
+				  &(struct clock_request){ .clocks = setup_clocks(setup, false),
+							   .periodic = periodic }));
 	if (setup->mode == SETUP_RECORD)
 		TRY(own_events_hide(setup, journal, "THREADS-OF-THE-RECORDER"));
 	return setup_switch_on(setup, journal);

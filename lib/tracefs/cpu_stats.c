@@ -46,8 +46,10 @@ struct cpu_stats stats_next(const char **text)
 
 struct cpu_stats stats_add(struct cpu_stats a, struct cpu_stats b)
 {
-	return (struct cpu_stats){ a.entries + b.entries, a.overwritten + b.overwritten,
-				   a.dropped + b.dropped, a.read + b.read };
+	return (struct cpu_stats){ .entries = a.entries + b.entries,
+				   .overwritten = a.overwritten + b.overwritten,
+				   .dropped = a.dropped + b.dropped,
+				   .read = a.read + b.read };
 }
 
 int stats_total(const char *instance, int cpu_count, struct cpu_stats *total)
@@ -71,6 +73,8 @@ struct cpu_stats stats_since(struct cpu_stats before, struct cpu_stats after)
 {
 	if (stats_went_back(before, after))
 		return after;
-	return (struct cpu_stats){ after.entries, after.overwritten - before.overwritten,
-				   after.dropped - before.dropped, after.read - before.read };
+	return (struct cpu_stats){ .entries = after.entries,
+				   .overwritten = after.overwritten - before.overwritten,
+				   .dropped = after.dropped - before.dropped,
+				   .read = after.read - before.read };
 }

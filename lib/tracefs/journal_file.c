@@ -63,12 +63,12 @@ static int remember(struct journal *journal, enum entry_kind kind, bool temporar
 
 	if (!entry)
 		return -ENOMEM;
-	*entry = (struct journal_entry){ kind,
-					 temporary,
-					 false,
-					 string_copy(strings[0]),
-					 string_copy(strings[1]),
-					 string_copy(strings[2]) };
+	*entry = (struct journal_entry){ .kind = kind,
+					 .temporary = temporary,
+
+					 .instance = string_copy(strings[0]),
+					 .file = string_copy(strings[1]),
+					 .value = string_copy(strings[2]) };
 	if (!entry->instance || !entry->file || !entry->value) {
 		entry->settled = true;
 		return -ENOMEM;
@@ -268,7 +268,8 @@ static int adopt_if_dead(struct journal **journal, void *context)
 
 int journal_adopt(const char *after, struct journal **journal)
 {
-	return visit_existing(adopt_if_dead, &(struct adoption){ after, journal });
+	return visit_existing(adopt_if_dead,
+			      &(struct adoption){ .after = after, .adopted = journal });
 }
 
 static int warn_if_dead(struct journal **journal, void *context)
@@ -320,22 +321,39 @@ static int refuse_if_claimed(struct journal **journal, void *context)
 	return 0;
 }
 
+static struct claim claim_on_instance(const struct journal *asker, const char *instance)
+{
+	return (struct claim){
+		.kind = ENTRY_INSTANCE, .instance = instance, .file = "", .asker = asker
+	};
+}
+
+static struct claim claim_on_file(const struct journal *asker, const char *path, const char *shared)
+{
+	return (struct claim){
+		.kind = ENTRY_FILE, .instance = "", .file = path, .asker = asker, .shared = shared
+	};
+}
+
+static int check_claim(struct claim claim)
+{
+	return visit_existing(refuse_if_claimed, &claim);
+}
+
 int journal_check_idle(const char *instance)
 {
-	return visit_existing(refuse_if_claimed, &(struct claim){ ENTRY_INSTANCE, instance, "" });
+	return check_claim(claim_on_instance(NULL, instance));
 }
 
 int journal_check_file(const struct journal *journal, const char *path)
 {
-	struct claim claim = { .kind = ENTRY_FILE, .instance = "", .file = path, .asker = journal };
-
-	return visit_existing(refuse_if_claimed, &claim);
+	return check_claim(claim_on_file(journal, path, NULL));
 }
 
 static int add_claim(struct journal *journal, struct claim claim)
 {
 	if (journal->script)
-		return visit_existing(refuse_if_claimed, &claim);
+		return check_claim(claim);
 	AUTO_CLOSE int directory = journal_lock_directory(false);
 
 	TRY(directory);
@@ -345,20 +363,19 @@ static int add_claim(struct journal *journal, struct claim claim)
 
 int journal_claim_instance(struct journal *journal, const char *instance)
 {
-	return add_claim(journal, (struct claim){ ENTRY_INSTANCE, instance, "", journal });
+	return add_claim(journal, claim_on_instance(journal, instance));
 }
 
 int journal_claim_file(struct journal *journal, const char *path)
 {
-	return add_claim(journal, (struct claim){ ENTRY_FILE, "", path, journal });
+	return add_claim(journal, claim_on_file(journal, path, NULL));
 }
 
 int journal_share_file(struct journal *journal, const char *path, const char *value)
 {
 	AUTO_FREE char *terms = string_format("=%s", value);
 
-	return terms ? add_claim(journal, (struct claim){ ENTRY_FILE, "", path, journal, terms })
-		     : -ENOMEM;
+	return terms ? add_claim(journal, claim_on_file(journal, path, terms)) : -ENOMEM;
 }
 
 struct instance_walk {
@@ -380,5 +397,6 @@ static int walk_instances(struct journal **journal, void *context)
 
 int journal_for_each_instance(claim_visitor visit, void *context)
 {
-	return visit_existing(walk_instances, &(struct instance_walk){ visit, context });
+	return visit_existing(walk_instances,
+			      &(struct instance_walk){ .visit = visit, .context = context });
 }

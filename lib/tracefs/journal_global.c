@@ -40,7 +40,7 @@ int journal_undo_shared(struct journal *journal, size_t index,
 			int (*undo)(const struct journal_entry *entry))
 {
 	AUTO_CLOSE int directory = journal_lock_directory(false);
-	struct search search = { journal, journal->entries.items[index].file };
+	struct search search = { .asker = journal, .file = journal->entries.items[index].file };
 
 	TRY(directory);
 	int found = journal_for_each(directory, find_original, &search);
@@ -55,7 +55,7 @@ int journal_undo_shared(struct journal *journal, size_t index,
 static int join_change(struct journal *journal, const char *file, const char *now)
 {
 	AUTO_CLOSE int directory = journal_lock_directory(false);
-	struct search search = { journal, file };
+	struct search search = { .asker = journal, .file = file };
 
 	TRY(directory);
 	TRY(journal_for_each(directory, find_original, &search));

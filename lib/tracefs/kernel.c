@@ -239,7 +239,7 @@ int kernel_remove_instance(const char *instance)
 
 struct kernel_label kernel_label(const char *instance)
 {
-	struct kernel_label label = { "the top level" };
+	struct kernel_label label = { .text = "the top level" };
 
 	if (instance[0])
 		snprintf(label.text, sizeof(label.text), "instance %s", instance);

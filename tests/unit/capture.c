@@ -89,15 +89,18 @@ TEST(every_event_is_kept_or_counted)
 		uint64_t written = 0, stored = 0, worst = 0;
 
 		for (uint32_t cpu = 0; cpu < 4; cpu++) {
-			struct cpu_stats stats = { random_below(&seed, 3),
-						   random_below(&seed, 90000),
-						   random_below(&seed, 3),
-						   10 + random_below(&seed, 9000) };
+			struct cpu_stats stats = { .entries = random_below(&seed, 3),
+						   .overwritten = random_below(&seed, 90000),
+						   .dropped = random_below(&seed, 3),
+						   .read = 10 + random_below(&seed, 9000) };
 			uint64_t kept = stats.read - random_below(&seed, 3);
 
 			MUST_SUCCEED(event_counts_add(
-				&counts,
-				&(struct cpu_outcome){ cpu, stats, kept, kept * 40, round % 2 }));
+				&counts, &(struct cpu_outcome){ .cpu = cpu,
+								.stats = stats,
+								.events = kept,
+								.bytes = kept * 40,
+								.size_limited = round % 2 }));
 			written += stats.entries + stats.overwritten + stats.dropped + stats.read;
 			worst = MAX(worst, (stats.overwritten + stats.dropped) * 40);
 		}

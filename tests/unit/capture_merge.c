@@ -12,7 +12,9 @@
 #define EVENTS 600
 #define HEADER_PAGE " commit;\toffset:8;\tsize:8;\n data;\toffset:16;\tsize:240;\n"
 
-static const struct page_layout layout = { PAGE, 8, 16, HOST_BIG_ENDIAN };
+static const struct page_layout layout = {
+	.size = PAGE, .long_size = 8, .data_offset = 16, .big_endian = HOST_BIG_ENDIAN
+};
 
 struct ring {
 	uint8_t page[PAGE];
@@ -43,8 +45,9 @@ static void play(unsigned seed, int fd)
 		page_start(&rings[i].writer, rings[i].page, &layout, 0);
 	for (uint32_t number = 0; number < EVENTS; number++) {
 		uint32_t data[32] = { number };
-		struct page_event event = { (uint8_t *)data, 4 * (1 + rand_r(&seed) % 32),
-					    time += 1 + rand_r(&seed) % 1000 };
+		struct page_event event = { .data = (uint8_t *)data,
+					    .size = 4 * (1 + rand_r(&seed) % 32),
+					    .time = time += 1 + rand_r(&seed) % 1000 };
 
 		while (!page_add(&rings[live].writer, &event))
 			turn_page(&rings[live]);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The recorder's threads: how they start, stop and fail. */
+/*
+ * Worker threads that begin and stop together, and may have a real-time priority. Each runs one
+ * function. The pool keeps the first failure of any of them.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -9,9 +12,8 @@
 #include "base/buffer.h"
 #include "base/saved_error.h"
 
-/* Threads that stop together. */
 struct thread_pool {
-	int begin_fd;  /* readable once tracing is on */
+	int begin_fd;  /* readable once they are to begin */
 	int stop_fd;   /* readable once they are to stop */
 	int failed_fd; /* readable once one of them has failed */
 	atomic_bool stopping, failed;

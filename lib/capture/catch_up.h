@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * What a draining thread does once it has been too slow. On the CPU that makes the events it runs
- * as soon as it is woken, and none are made while it works. That costs the traced tasks time, so a
- * thread that loses nothing stays where the scheduler puts it.
+ * When a CPU loses events because its draining thread was too slow, that thread moves to the CPU.
+ * There it runs as soon as it is woken, and the CPU makes no events while it works. That costs the
+ * traced tasks time, so a thread that loses nothing stays where the scheduler puts it.
  */
 #pragma once
 

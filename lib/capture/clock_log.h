@@ -13,7 +13,7 @@ struct clock_log {
 	struct sample_store store;
 };
 
-/* It takes @fd over, whatever happens. */
+/* It owns @fd from now on, even if it fails. */
 int clock_log_open(struct clock_log *log, struct journal *journal,
 		   const struct clock_request *request, int fd);
 

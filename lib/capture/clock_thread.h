@@ -20,8 +20,10 @@ struct clock_thread {
 	struct buffer samples;
 };
 
-/* Fill in the first two members. It samples every CPU at thread_pool_begin(), and again at
- * thread_pool_stop(). */
+/*
+ * Fill in ->sampler and ->interval_ns first. It samples every CPU at thread_pool_begin(), and again
+ * at thread_pool_stop().
+ */
 int clock_thread_start(struct clock_thread *thread, struct thread_pool *pool, int priority);
 
 /* After thread_pool_begin(). Only one thread may call it, once. */

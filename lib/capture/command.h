@@ -37,14 +37,13 @@ int command_fd(const struct command *command);
 /* As waitpid() gives it, or -1 while it runs. */
 int command_status(struct command *command);
 
-/* What a command that exits by itself leaves running, it means to. */
+/* Whether it exited by itself. What it then left running, it meant to, so that is not ended. */
 static inline bool command_ran_its_course(int status)
 {
 	return status >= 0 && WIFEXITED(status);
 }
 
-/* After command_status(): fails if what ended the command was its supervisor's death. Accepts NULL.
- */
+/* After command_status(): fails if the command died with its supervisor. Accepts NULL. */
 int command_check(const struct command *command);
 
 /*
@@ -53,5 +52,5 @@ int command_check(const struct command *command);
  */
 void command_end(struct command *command, bool leave_running);
 
-/* Does that, waits for it for under four seconds, and frees it. Accepts NULL. */
+/* Calls command_end(), waits for under four seconds, and frees it. Accepts NULL. */
 void command_close(struct command *command, bool leave_running);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * What befell an instance that its counters cannot account for, such as a buffer that someone
- * cleared. Each is a sentence, which is logged at once, kept in the spool and stored in the file.
+ * A disruption is something that made an instance lose events which no counter shows, as when
+ * another program clears its buffer. Each is a sentence, which is logged at once, kept in the spool
+ * and stored in the file.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The threads that move full pages to the spool while tracing runs. */
+/* The drain is the threads that move full pages to each CPU's page sink while tracing runs. */
 #pragma once
 
 #include "base/thread_pool.h"

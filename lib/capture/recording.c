@@ -40,7 +40,7 @@ struct recording {
 	struct thread_pool pool;
 	struct clock_thread clock_thread;
 	struct worker chore_thread;
-	pthread_mutex_t chore_lock; /* for a checkpoint, which does some of that thread's work */
+	pthread_mutex_t chore_lock; /* a checkpoint does some of the chores itself */
 	struct buffer samples;	    /* on their way from the clock_thread */
 	int maps_fd;
 	int64_t start_time;

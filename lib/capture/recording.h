@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Runs a plan and makes a trace file of it. It handles no signals: that is the program's job. */
+/*
+ * A recording runs a plan (what to trace) for a destination (where the trace goes) and an observer
+ * (who watches). It sets the kernel up, runs the plan's command, and puts the kernel back.
+ *
+ * While tracing is on, the drain's threads empty the kernel's buffers: a cpu_reader for each CPU of
+ * each instance gives its pages to a page sink. The sink appends them to the spool, a private
+ * directory. The clock thread samples the clocks, and the chore thread saves those samples and the
+ * names of tasks. The session is the spool together with the state that is needed to make a file of
+ * it, which is done at the end, at a checkpoint, or by `recover` after a kill.
+ *
+ * Nothing here handles signals: that is the program's job.
+ */
 #pragma once
 
 #include "capture/destination.h"
@@ -39,8 +50,8 @@ struct recording_status recording_status(struct recording *recording);
 
 /*
  * Writes a whole trace of what has been recorded so far to @path, and goes on recording. The file
- * has every event from before the call that was not lost, and some later ones. The final file is
- * the same with or without it. Call it on the thread that calls recording_wait().
+ * has every event from before the call that was not lost, and some later ones. The final file has
+ * the same events with or without it. Call it on the thread that calls recording_wait().
  *
  * A failure, such as a disk with room for only the final file, costs just the checkpoint. It is
  * refused for a live reader and for a latency tracer.

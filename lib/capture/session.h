@@ -111,12 +111,18 @@ int session_stop(const struct session *session);
 /* Notes it as a disruption if an instance's clock or events are not those that it started with. */
 int session_check_instance(struct session *session, struct session_instance *instance);
 
-/* Moves what the kernel still has to the spool. It saves all that it can, and then fails. */
+/*
+ * Moves what the kernel still has to the spool. It goes on after a failure, and returns the first.
+ */
 int session_drain_rest(struct session *session);
 
-/* For a plan with a reader: a file with no events, and the end, once it has read them all. */
+/* Gives a live reader the header and the sections of a trace that has no events yet. */
 int session_open_live(const struct session *session, const struct live_reader *reader);
+
+/* In place of session_drain_rest(), once a live reader has had all the events. */
 int session_end_live(struct session *session);
+
+/* Logs what that reader has missed, and adds the totals to @result. */
 int session_report_losses(struct session *session, const struct live_reader *reader,
 			  struct recording_result *result);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What a session's file says about itself. */
+/* Builds the header of a session's file: its instances, and options such as the calibration. */
 #pragma once
 
 #include "capture/session.h"

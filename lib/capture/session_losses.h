@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Holds what a session has against the kernel's counters, to account for every event. */
+/* Counts a session's lost events, by comparing what it has with the kernel's counters. */
 #pragma once
 
 #include "capture/losses.h"

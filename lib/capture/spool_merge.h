@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Puts in order the pages that came, by turns, from the two buffers that snapshots swap. */
+/*
+ * Snapshots swap an instance's two buffers, so their pages reach the spool mixed. This rewrites a
+ * CPU's pages with the events in the order of their times.
+ */
 #pragma once
 
 #include "capture/session.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What only the drained pages themselves can tell. */
+/* Reads back the pages that a session has drained, to write them or to learn what they hold. */
 #pragma once
 
 #include "capture/session.h"

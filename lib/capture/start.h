@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* `start` and `set`: a plan is applied for good, or not at all, and nothing reads the buffers. */
+/* `start` and `set` apply a plan, whole or not at all, and leave it in the kernel undrained. */
 #pragma once
 
 #include "capture/recording.h"
 #include "setup/setup.h"
 
-/* Then runs the plan's command, if it has one, until that ends or @stop_fd is readable. */
+/* Applies it, and then runs its command, if it has one, until that ends or @stop_fd is readable. */
 int start_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
 	       struct recording_result *result);
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * To resize a buffer or to let an RCU grace period pass, the kernel needs a thread of its own to
- * run on every CPU, and waits for it beyond the reach of SIGKILL. Behind a real-time loop that may
- * be never. So while we change the kernel, a thread watches whether we are stuck, and then lends
- * those that starve the highest priority, for a moment at a time.
+ * run on every CPU, and not even SIGKILL ends the wait for it. On a CPU that a real-time loop has
+ * taken, it may never run. So while we change the kernel, a thread watches whether we are stuck. If
+ * so, it gives the starving kernel threads the highest priority, for a moment at a time.
  */
 #pragma once
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The far side of command.h: two processes, each of which ends the command's whole tree if the
- * other is killed. They run after a fork, so they allocate nothing.
+ * The two processes between the recorder and its command (command.h). The supervisor, tt-keeper, is
+ * the command's parent, and the reaper, tt-reaper, is the supervisor's. If the recorder dies, the
+ * supervisor ends the command and all its descendants. If the supervisor is killed, the reaper
+ * does. They run after a fork, so they allocate nothing.
  */
 #pragma once
 
@@ -27,6 +29,5 @@ struct supervisor_greeting {
 __attribute__((noreturn)) void supervisor_run(int channel, pid_t command, int maps_fd,
 					      bool maps_of_children);
 
-/* The supervisor's parent. If that is killed, it sends SUPERVISOR_WAS_KILLED and ends the orphans.
- */
+/* Waits for the supervisor. If that is killed, sends SUPERVISOR_WAS_KILLED and ends the orphans. */
 __attribute__((noreturn)) void reaper_run(int channel, pid_t supervisor);

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The instances that a control command acts on: what -B, -a and -t name. */
+/*
+ * This folder has the verbs that look at or change tracefs without recording: list, stat, stop,
+ * clear, snapshot, reset, sqlhist and the like. What they change stays changed. Those that would
+ * take events or settings from under a running recording refuse to, having asked its journal.
+ *
+ * The targets are the instances that such a verb acts on: those that -B, -a and -t name.
+ */
 #pragma once
 
 #include "tracefs/kernel.h"

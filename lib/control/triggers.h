@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Event triggers and function commands: what a '!' before their text takes away. */
+/* Removes event triggers and function commands, by writing each again after a '!'. */
 #pragma once
 
 #include "tracefs/kernel.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The tasks that -P and -F mean. The kernel's filter goes by thread, where users think of
- * processes. */
+/* The tasks that -P and -F mean. Users think of processes, but the kernel filters by thread. */
 #pragma once
 
 #include "setup/plan.h"

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * What to trace, as plain data. All zeroes is an empty plan, and a member that is left zero has
- * its default. Strings are borrowed; plan_keep() makes a copy that lasts as long as the plan.
+ * A plan says what to trace, as plain data: the instances, with their events, tracers and clocks,
+ * and the command to run. It does not say where the trace goes or who watches. A setup (setup.h) is
+ * a plan that has been checked, whole, against the running kernel. Applying a setup writes to
+ * tracefs through the undo journal, and a dry run prints those writes instead.
+ *
+ * All zeroes is an empty plan, and a member that is left zero has its default. Strings are
+ * borrowed; plan_keep() makes a copy that lasts as long as the plan.
  */
 #pragma once
 
@@ -54,8 +59,7 @@ struct plan {
 	bool detach_command;  /* start --fork: do not wait for it */
 	bool ignore_missing_events;
 	bool trace_recorder; /* --no-filter */
-	bool trace_caller;   /* leave out the recorder's own threads, but not the one that starts it
-			      */
+	bool trace_caller;   /* trace the thread that starts the recording, but not the others */
 	bool keep_setup; /* -K: add to what the instances trace and hold, instead of replacing it */
 	bool keep;	 /* leave the kernel as the plan set it up */
 
@@ -100,10 +104,12 @@ int plan_complete(struct plan *plan, bool only_changes);
 /* Whether an instance has anything set but its name. */
 bool plan_instance_is_configured(const struct plan_instance *instance);
 
-/* Whether it has a trigger or a function command that swaps its buffer with the spare one. */
+/* Whether it has a trigger or a function command that takes snapshots. */
 bool plan_takes_snapshots(const struct plan_instance *instance);
 
-/* Whether it is one of those, and not a hist trigger, which has state that removing it would lose.
+/*
+ * Whether a trigger or a function command takes snapshots, and can be removed for a while. A hist
+ * trigger cannot, since it would lose its table.
  */
 bool command_takes_snapshots(const char *command);
 

@@ -55,6 +55,5 @@ void setup_describe(const struct setup *setup, const struct setup_instance *inst
 /* Appends a mask for tracing_cpumask, from hexadecimal or "-1". */
 int cpumask_format(const char *typed, int cpu_count, struct buffer *mask);
 
-/* Part of setup_apply(). With @exclusive, a graph's filters that the plan does not name are
- * cleared. */
+/* Part of setup_apply(). With @exclusive, it clears the graph's filters that the plan lacks. */
 int setup_set_globals(const struct setup *setup, struct journal *journal, bool exclusive);

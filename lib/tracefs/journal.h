@@ -97,7 +97,10 @@ enum undo_scope {
  */
 int journal_undo(struct journal *journal, enum undo_scope scope, const char *kept_file);
 
-/* Notes have a key, a subject (such as an instance) and a text. The last of each counts. */
+/*
+ * Notes are the owner's own state, with a key, a subject and a text. The last for a key and a
+ * subject counts. capture/session_state.h gives them types.
+ */
 int journal_note(struct journal *journal, const char *key, const char *subject, const char *text);
 const char *journal_find_note(const struct journal *journal, const char *key, const char *subject);
 

@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The files of tracefs. @instance is a name, or "" for the top level. A @file that starts with '/'
- * lies outside tracefs and is taken as it is. Nothing here mounts anything.
+ * This folder is all that touches tracefs, the file system through which ftrace is controlled. An
+ * instance is a set of ring buffers, one for each CPU, with its own events, clock and tracer. The
+ * top level is the instance that always exists. A setting is one of an instance's files, read as a
+ * value that can be written back (setting.h). A change that has to be undone goes through the
+ * journal (journal.h), which is on disk, so that it can be undone after a kill too.
+ *
+ * This header reads and writes the files. @instance is a name, or "" for the top level. A @file
+ * that starts with '/' lies outside tracefs and is taken as it is. Nothing here mounts anything.
  */
 #pragma once
 

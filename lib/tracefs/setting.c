@@ -83,7 +83,7 @@ char *setting_read(const char *instance, const char *file)
 	/* Events cannot be put back. The nearest to it is a buffer with none of ours. */
 	if (streq(file, "trace"))
 		return string_copy("");
-	/* Writing 0 frees the spare buffer, and 2 empties it. */
+	/* Writing 0 frees the snapshot buffer, and 2 empties it. */
 	if (streq(file, "snapshot"))
 		return string_copy(snapshot_state(instance) == SNAPSHOT_FREED ? "0" : "2");
 	if (streq(file, "set_event"))

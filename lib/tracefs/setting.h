@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A tracefs file as a value: few of them can be restored by writing back what they show. */
+/*
+ * A tracefs file as a value that can be saved and restored. Few of the files take back the text
+ * that they show, so this translates it.
+ */
 #pragma once
 
 #include "tracefs/kernel.h"
@@ -18,7 +21,7 @@ int64_t setting_number(const char *instance, const char *file);
 /* Whether @tracer keeps the worst case that it has seen, which is only to be had as text. */
 bool tracer_reports_text(const char *tracer);
 
-/* Of the buffer that a snapshot swaps with the live one. */
+/* The state of an instance's snapshot buffer, which a snapshot swaps with the live one. */
 enum snapshot_state {
 	SNAPSHOT_FREED,
 	SNAPSHOT_EMPTY,

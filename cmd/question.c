@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "question.h"
 
-#include "analyze/annotations.h"
 #include "answer.h"
 #include "base/log.h"
 
@@ -42,7 +41,7 @@ const struct flag question_flags[] = {
 	{ 0, "duration", "SECONDS", "record for this long", flag_set_duration,
 	  offsetof(struct question, recorder.duration_ns) },
 	{ 'o', "output", "FILE", "keep the trace that is recorded",
-	  SETS_TEXT(struct question, recorder.plan.output) },
+	  SETS_TEXT(struct question, recorder.destination.path) },
 	{ 'C', "clock", "CLOCK", "record on this clock (default mono)",
 	  SETS_TEXT(struct question, plan.clock) },
 	{ 'b', NULL, "KIB", "record with a buffer of this size for each CPU", set_buffer },
@@ -66,13 +65,13 @@ static void hint_at_value(const struct question *question)
 static int check_reading(const struct question *question)
 {
 	const struct plan *plan = &question->recorder.plan;
-	const char *flag = plan->output			    ? "-o"
-			   : question->plan.only_command    ? "-F"
-			   : question->plan.clock	    ? "-C"
-			   : question->plan.buffer_kb	    ? "-b"
-			   : question->recorder.duration_ns ? "--duration"
-			   : plan->housekeeping		    ? "--housekeeping"
-							    : NULL;
+	const char *flag = question->recorder.destination.path ? "-o"
+			   : question->plan.only_command       ? "-F"
+			   : question->plan.clock	       ? "-C"
+			   : question->plan.buffer_kb	       ? "-b"
+			   : question->recorder.duration_ns    ? "--duration"
+			   : plan->housekeeping		       ? "--housekeeping"
+							       : NULL;
 
 	if (plan->command) {
 		hint_at_value(question);
@@ -88,22 +87,12 @@ static int check_reading(const struct question *question)
 static int check_recording(const struct question *question)
 {
 	const struct selection *selection = &question->selection;
-	char *const *command = question->recorder.plan.command;
 	const char *flag = selection->timeline.instances.count ? "-B"
 			   : selection->from		       ? "--from"
 			   : selection->to		       ? "--to"
 							       : NULL;
 
-	if (flag)
-		return fail(EINVAL, "%s is for a file that is given with -i", flag);
-	if (question->plan.only_command && !command)
-		return fail(EINVAL, "-F needs a command");
-	const char *suffix = command ? strrchr(command[0], '.') : NULL;
-
-	if (suffix && streq(suffix, ".dat") && access(command[0], X_OK))
-		return fail(EINVAL, "'%s' would be run as a command; read a file with -i %s",
-			    command[0], command[0]);
-	return 0;
+	return flag ? fail(EINVAL, "%s is for a file that is given with -i", flag) : 0;
 }
 
 int question_parse(struct question *question, const struct verb *verb, int argc, char **argv)
@@ -120,7 +109,7 @@ int question_parse(struct question *question, const struct verb *verb, int argc,
 	    !(plan->command || question->plan.pids.count || question->recorder.duration_ns))
 		return check_reading(question);
 	TRY(check_recording(question));
-	TRY(question_plan_begin(&question->plan, plan, verb->name));
+	TRY(question_plan_begin(&question->plan, plan, &question->recorder.observer, verb->name));
 	return 1;
 }
 
@@ -130,40 +119,22 @@ int question_check_output(const struct question *question, const char *path)
 	bool reads_default = !question->plan.instance && !read->inputs.count;
 
 	return check_answer_path(path, read,
-				 reads_default ? "trace.dat" : question->recorder.plan.output);
+				 reads_default ? "trace.dat" : question->recorder.destination.path);
 }
 
-static int record(struct question *question)
+static int record(void *context)
 {
-	int status = scratch_trace_record(&question->scratch, &question->recorder,
-					  question->stdout_is_data);
+	struct question *question = context;
 
-	/* Before Linux 6.10 only the top level can run the function_graph tracer. */
-	if (status != -EOPNOTSUPP || !question->plan.instance->tracer)
-		return status;
-	question->plan.instance->name = "";
 	return scratch_trace_record(&question->scratch, &question->recorder,
 				    question->stdout_is_data);
-}
-
-static int choose_tasks(struct question *question)
-{
-	question->pass.chose_tasks = question->plan.pids.count;
-	array_for_each(analysis, &question->pass.machines) {
-		array_for_each(pid, &question->plan.pids)
-			TRY(tasks_follow(&analysis->tasks, *pid));
-		array_for_each(pid, &question->plan.followed)
-			TRY(tasks_follow(&analysis->tasks, *pid));
-		TRY(annotations_subscribe(analysis));
-	}
-	return 0;
 }
 
 int question_open(struct question *question)
 {
 	struct selection *selection = &question->selection;
 	bool records = question->plan.instance;
-	int status = records ? record(question) : 0;
+	int status = records ? question_plan_record(&question->plan, record, question) : 0;
 
 	if (question->recorder.result.command_failed_to_start)
 		hint_at_value(question);
@@ -173,17 +144,14 @@ int question_open(struct question *question)
 		return fail(
 			ENOENT,
 			"there is no trace.dat here; give a command to run, -P PID, --duration SECONDS or -i FILE");
-	char *recorded = (char *)question->recorder.plan.output;
+	char *recorded = (char *)question->recorder.destination.path;
 
 	selection->prefers_mono = true;
 	TRY(selection_finish(selection, records, &recorded));
-	question->scan = pass_open_scan(&selection->timeline);
-	if (!question->scan)
-		return error_code();
+	status = question_plan_open_pass(&question->plan, &selection->timeline, &question->pass);
+	question->scan = question->pass.scan;
 	scratch_trace_remove(&question->scratch);
-	TRY(pass_init(&question->pass, question->scan));
-	question->pass.recorded_for_it = records;
-	return choose_tasks(question);
+	return status;
 }
 
 size_t question_row_limit(const struct question *question, size_t on_screen)

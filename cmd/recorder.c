@@ -3,19 +3,16 @@
 
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 
 #include "base/human.h"
-#include "base/log.h"
 #include "base/monotonic.h"
 #include "base/printable.h"
+#include "capture/exit_status.h"
 #include "daemon.h"
 #include "output_guard.h"
 #include "status_line.h"
 
 #define STATUS_INTERVAL_MS 500
-#define EXIT_CANNOT_START 127
-#define EXIT_SIGNAL_BASE 128
 
 void recorder_free(struct recorder *recorder)
 {
@@ -25,26 +22,9 @@ void recorder_free(struct recorder *recorder)
 int recorder_complete(struct recorder *recorder, char **operands)
 {
 	struct plan *plan = &recorder->plan;
-	bool has_subject = recorder->may_remove || plan->keep_setup;
 
 	plan->command = operands[0] ? operands : NULL;
-	recorder->follow_all |= plan->all_threads;
-	if (!plan->instances.count && has_subject && !recorder_instance(recorder))
-		return -ENOMEM;
-	if (!has_subject)
-		TRY(plan_share_idle_top(plan));
-	bool has_tasks = plan->only_command || has_subject, follows = recorder->follow_all;
-
-	array_for_each(instance, &plan->instances) {
-		has_subject |= instance->name[0] || instance->events.count || instance->tracer;
-		has_tasks |= instance->pids.count != 0;
-		instance->follow_children |= recorder->follow_all && !instance->remove;
-		follows |= instance->follow_children;
-	}
-	if (!has_subject)
-		return fail(EINVAL, "nothing to trace: name events with -e, or a tracer with -p");
-	if (follows && !has_tasks)
-		return fail(EINVAL, "%s needs -F or -P", plan->all_threads ? "--threads" : "-c");
+	TRY(plan_complete(plan, recorder->may_remove));
 	if (recorder->exit_status && !plan->command)
 		return fail(EINVAL, "--exit-status needs a command");
 	return 0;
@@ -71,26 +51,7 @@ int recorder_catch_signals(void)
 
 int recorder_exit_status(const struct recorder *recorder, int outcome)
 {
-	int status = recorder->result.command_status;
-
-	if (recorder->result.command_failed_to_start) {
-		log_error("%s", error_message());
-		return EXIT_CANNOT_START;
-	}
-	if (status < 0)
-		return outcome == 0 && recorder->exit_status && recorder->plan.command &&
-				       !recorder->plan.detach_command
-			       ? EXIT_SIGNAL_BASE + SIGTERM
-			       : outcome;
-	if (WIFSIGNALED(status) && WTERMSIG(status) != SIGINT)
-		log_warning("%s was ended by signal %d (%s)", recorder->plan.command[0],
-			    WTERMSIG(status), strsignal(WTERMSIG(status)));
-	else if (WIFEXITED(status) && WEXITSTATUS(status))
-		log_warning("%s exited with status %d", recorder->plan.command[0],
-			    WEXITSTATUS(status));
-	if (outcome < 0 || !recorder->exit_status)
-		return outcome;
-	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
+	return exit_status_of(&recorder->plan, &recorder->result, outcome, recorder->exit_status);
 }
 
 static const char *relative_path(const char *path)
@@ -115,9 +76,7 @@ void recorder_announce(const struct recorder *recorder, const struct recording_r
 
 const struct progress *recorder_progress(const struct recorder *recorder)
 {
-	static const struct progress on_terminal = { status_line_show_progress };
-
-	return !recorder->quiet && status_line_is_possible() ? &on_terminal : NULL;
+	return !recorder->quiet && status_line_is_possible() ? &status_line_progress : NULL;
 }
 
 FILE *recorder_output(const struct recorder *recorder)
@@ -125,18 +84,19 @@ FILE *recorder_output(const struct recorder *recorder)
 	return recorder->to_stderr ? stderr : stdout;
 }
 
-static int rehearse(const struct recorder *recorder)
+static int print_script(const struct recorder *recorder)
 {
 	AUTO_BUFFER script = {};
 
-	TRY(recording_rehearse(&recorder->plan, &script));
+	TRY(recording_dry_run(&recorder->plan, &recorder->destination, &script));
 	return write_text(fileno(recorder_output(recorder)), &script, "the commands");
 }
 
 static void wait_for_end(const struct recorder *recorder, struct recording *recording, int signals)
 {
 	int64_t end = recorder->duration_ns ? monotonic_ns() + recorder->duration_ns : INT64_MAX;
-	bool on_terminal = !recorder->quiet && !recorder->plan.reader.read && isatty(STDERR_FILENO);
+	bool on_terminal = !recorder->quiet && !destination_is_live(&recorder->destination) &&
+			   isatty(STDERR_FILENO);
 
 	for (int64_t left; (left = end - monotonic_ns()) > 0;) {
 		int64_t most_ms = on_terminal ? STATUS_INTERVAL_MS : INT32_MAX;
@@ -155,7 +115,7 @@ static void wait_for_end(const struct recorder *recorder, struct recording *reco
 /* The words are trace-cmd's, since scripts wait for them. */
 static void say_how_to_stop(const struct recorder *recorder, int daemon_fd)
 {
-	FILE *to = recorder->scratch_output || recorder->plan.reader.read
+	FILE *to = recorder->scratch_output || destination_is_live(&recorder->destination)
 			   ? stderr
 			   : recorder_output(recorder);
 
@@ -169,14 +129,16 @@ static void say_how_to_stop(const struct recorder *recorder, int daemon_fd)
 
 static int record(struct recorder *recorder, int signals, int daemon_fd)
 {
-	struct recording *recording = recording_start(&recorder->plan, &recorder->result);
+	struct recording *recording = recording_start(&recorder->plan, &recorder->destination,
+						      &recorder->observer, &recorder->result);
 
 	if (!recording)
 		return error_code();
 	output_guard_follow();
 	say_how_to_stop(recorder, daemon_fd);
 	wait_for_end(recorder, recording, signals);
-	int outcome = recording_finish(recording, recorder_progress(recorder));
+	recorder->observer.progress = recorder_progress(recorder);
+	int outcome = recording_finish(recording);
 
 	status_line_erase();
 	if (outcome == 0 && recorder->finish_file)
@@ -196,17 +158,18 @@ static int start_guard(void *signals)
 int recorder_run(struct recorder *recorder)
 {
 	if (recorder->dry_run)
-		return rehearse(recorder);
+		return print_script(recorder);
 	int daemon_fd = recorder->daemonize ? daemon_begin() : 0;
 
 	TRY(daemon_fd);
 	AUTO_CLOSE int signals = recorder_catch_signals();
 
 	TRY(signals);
-	recorder->plan.threads = (struct plan_threads){ .start = start_guard, .context = &signals };
+	recorder->observer.threads =
+		(struct observer_threads){ .start = start_guard, .context = &signals };
 	int status = recorder_exit_status(recorder, record(recorder, signals, daemon_fd));
 
-	recorder->plan.threads = (struct plan_threads){};
+	recorder->observer.threads = (struct observer_threads){};
 	if (output_guard_stop(fileno(recorder_output(recorder))) && status == -EPIPE)
 		return fail(ETIMEDOUT,
 			    "the last events are not printed, since nothing is reading them");

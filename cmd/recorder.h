@@ -8,6 +8,8 @@
 /* Starts as zeroes. The flag groups below all fill this one structure. */
 struct recorder {
 	struct plan plan;
+	struct destination destination;
+	struct observer observer;
 	struct recording_result result;
 	struct cpu_set housekeeping;
 	int64_t duration_ns; /* stop after this long; 0 for no limit */
@@ -19,7 +21,6 @@ struct recorder {
 	bool negated;	       /* after -v */
 	bool negated_an_event; /* so that -v does not mean the next -B */
 	bool may_remove;       /* -v -B removes an instance */
-	bool follow_all;       /* -c before any -B */
 };
 
 /* What to trace: -e, -f, -R, -v, -p, -B, -C, -b, -M, -l, -g, -n, -O, -F, -P, -c and the like. */
@@ -49,10 +50,7 @@ struct plan_instance *recorder_instance(struct recorder *recorder);
 
 int recorder_parse_kb(const char *value, int64_t *kb);
 
-/*
- * After the flags: takes the command from @operands, and makes the settings of a top level that
- * has nothing to trace the defaults of the other instances.
- */
+/* After the flags: takes the command from @operands, and completes the plan. */
 int recorder_complete(struct recorder *recorder, char **operands);
 
 /* Blocks every signal that would end the program, and returns a file that is readable after one. */

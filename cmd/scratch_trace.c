@@ -15,7 +15,7 @@ int flag_set_duration(void *settings, const char *value, size_t offset)
 
 static int make_place(struct scratch_trace *scratch, struct recorder *recorder)
 {
-	const char *parent = recorder->plan.temp_directory ?: getenv("TMPDIR") ?: "/tmp";
+	const char *parent = recorder->destination.temp_directory ?: getenv("TMPDIR") ?: "/tmp";
 	AUTO_FREE char *directory = string_format("%s/ticktrace-XXXXXX", parent);
 
 	if (!directory)
@@ -24,8 +24,8 @@ static int make_place(struct scratch_trace *scratch, struct recorder *recorder)
 		return fail_errno("cannot make a temporary directory in %s", parent);
 	scratch->directory = take(directory);
 	scratch->path = string_format("%s/trace.dat", scratch->directory);
-	recorder->plan.output = scratch->path;
-	recorder->plan.compression = "none";
+	recorder->destination.path = scratch->path;
+	recorder->destination.compression = "none";
 	recorder->scratch_output = true;
 	return scratch->path ? 0 : error_code();
 }
@@ -44,13 +44,13 @@ static int run_with_stdout_on_stderr(struct recorder *recorder)
 }
 
 int scratch_trace_record(struct scratch_trace *scratch, struct recorder *recorder,
-			 bool spare_stdout)
+			 bool reserve_stdout)
 {
 	if (!scratch->holds_signals)
 		scratch->holds_signals = sigprocmask(SIG_BLOCK, NULL, &scratch->usual_signals) == 0;
-	if (!recorder->plan.output)
+	if (!recorder->destination.path)
 		TRY(make_place(scratch, recorder));
-	int status = spare_stdout ? run_with_stdout_on_stderr(recorder) : recorder_run(recorder);
+	int status = reserve_stdout ? run_with_stdout_on_stderr(recorder) : recorder_run(recorder);
 
 	fflush(stdout);
 	return status || recorder->result.path[0] ? status : fail(ENODATA, "nothing was recorded");

@@ -4,10 +4,13 @@
 #include <poll.h>
 #include <stdio.h>
 
+#include "base/monotonic.h"
 #include "capture/catch_up.h"
-#include "capture/lane.h"
+#include "capture/cpu_reader.h"
+#include "capture/disk_room.h"
 #include "clock/host_clocks.h"
-#include "setup/setup.h"
+#include "tracefs/cpu_buffer.h"
+#include "tracefs/kernel_tasks.h"
 
 #define THREAD_LIMIT 64
 
@@ -19,21 +22,35 @@
 #define FALSE_ALARM_PAUSE_NS NS_PER_MS
 /* A quiet CPU's buffer is drained as often as this many bytes a millisecond would fill it. */
 #define FLOOD_BYTES_PER_MS (128 << 10)
+/* Longer than real-time throttling keeps any thread from running. */
+#define BORROW_PATIENCE_NS (3 * NS_PER_SEC)
+#define BORROW_PAUSE_US 200
+
+/* One CPU of one instance. */
+struct drained_buffer {
+	struct cpu_reader reader; /* first, so that one can be taken for the other */
+	uint64_t size;		  /* in the kernel */
+	/*
+	 * Its thread and a borrower each set their own flag, and then look at the other's. With a
+	 * lock, a real-time thread that polls would never let the borrower in.
+	 */
+	atomic_bool in_use, borrowed;
+};
 
 /* One thread, which serves every instance of its CPUs. */
 struct drainer {
 	struct drain *drain;
 	struct worker worker;
-	struct conduit conduit;
-	ARRAY(struct lane) lanes;
-	struct pollfd *waits; /* one for each lane, and the crew's stop */
+	struct splice_pipe pipe;
+	ARRAY(struct drained_buffer) buffers;
+	struct pollfd *waits; /* one for each buffer, and the pool's stop */
 	struct catch_up catch_up;
 };
 
 struct drain {
 	struct session *session;
 	const struct plan *plan;
-	struct crew *crew;
+	struct thread_pool *pool;
 	struct cpu_set quiet_cpus;
 	_Atomic uint64_t bytes;
 	_Atomic int64_t room;
@@ -42,34 +59,48 @@ struct drain {
 };
 
 /* Asking the kernel about losses costs as much as a small move, so only a large one is a reason. */
-static void check_pace(struct drainer *drainer, const struct lane *lane, uint64_t moved)
+static void check_pace(struct drainer *drainer, const struct drained_buffer *buffer, uint64_t moved)
 {
-	const char *instance = drainer->drain->session->instances.items[lane->instance].name;
-
-	if (moved && moved >= MIN(drainer->conduit.size, lane->buffer_size / 2))
-		catch_up_if_losing(&drainer->catch_up, instance, lane->cpu);
+	if (moved && moved >= MIN(drainer->pipe.size, buffer->size / 2))
+		catch_up_if_losing(&drainer->catch_up, buffer->reader.instance, buffer->reader.cpu);
 }
 
-/* Takes a turn at each lane, so that a flood on one does not starve the others. */
-static ssize_t pump_lanes(struct drainer *drainer)
+static void count_bytes(struct drain *drain, const struct cpu_reader *reader, int64_t moved)
+{
+	drain->bytes += moved;
+	if (!reader->sink.overwrites)
+		drain->room -= moved;
+}
+
+/* After a failure the reader stays in use, since its sink may hold half a page. */
+static ssize_t take_turn(struct drainer *drainer, struct drained_buffer *buffer, uint64_t most)
+{
+	buffer->in_use = true;
+	ssize_t moved =
+		buffer->borrowed ? 0 : cpu_reader_splice(&buffer->reader, &drainer->pipe, most);
+
+	buffer->in_use = moved < 0;
+	return moved;
+}
+
+/* Takes a turn at each buffer, so that a flood in one does not starve the others. */
+static ssize_t read_full_pages(struct drainer *drainer)
 {
 	struct drain *drain = drainer->drain;
 	ssize_t total = 0;
 
-	array_for_each(lane, &drainer->lanes) {
+	array_for_each(buffer, &drainer->buffers) {
 		int64_t room = drain->room;
 
 		if (room <= 0)
-			return session_fail_full(drain->session);
-		ssize_t moved = lane_pump(lane, &drainer->conduit, room / drain->count);
+			return disk_room_fail(drain->session);
+		ssize_t moved = take_turn(drainer, buffer, room / drain->count);
 
 		if (moved < 0)
 			return moved;
-		check_pace(drainer, lane, moved);
+		check_pace(drainer, buffer, moved);
+		count_bytes(drain, &buffer->reader, moved);
 		total += moved;
-		drain->bytes += moved;
-		if (!lane->size_limit)
-			drain->room -= moved;
 	}
 	return total;
 }
@@ -83,24 +114,25 @@ static int prepare_waits(struct drainer *drainer, bool was_busy)
 	int timeout_ms = catch_up_beat(&drainer->catch_up) ? CATCH_UP_BEAT_MS : IDLE_WAIT_MS;
 	struct pollfd *wait = drainer->waits;
 
-	array_for_each(lane, &drainer->lanes) {
-		bool is_quiet = cpu_set_has(&drainer->drain->quiet_cpus, lane->cpu);
-		int fill_ms = (int)MAX(lane->buffer_size / FLOOD_BYTES_PER_MS, 1);
+	array_for_each(buffer, &drainer->buffers) {
+		bool is_quiet = cpu_set_has(&drainer->drain->quiet_cpus, buffer->reader.cpu);
+		int fill_ms = (int)MAX(buffer->size / FLOOD_BYTES_PER_MS, 1);
 
-		*wait++ = (struct pollfd){ is_quiet ? -1 : lane->source, POLLIN };
+		*wait++ = (struct pollfd){ .fd = is_quiet ? -1 : buffer->reader.source,
+					   .events = POLLIN };
 		if (is_quiet)
-			timeout_ms = was_busy ? 0
-					      : MIN(timeout_ms,
-						    lane->buffer_size ? fill_ms : ABSENT_WAIT_MS);
+			timeout_ms =
+				was_busy ? 0
+					 : MIN(timeout_ms, buffer->size ? fill_ms : ABSENT_WAIT_MS);
 	}
-	*wait = (struct pollfd){ drainer->drain->crew->stop_fd, POLLIN };
+	*wait = (struct pollfd){ .fd = drainer->drain->pool->stop_fd, .events = POLLIN };
 	return timeout_ms;
 }
 
 /* Returns whether the kernel says that there are pages to take. */
 static bool wait_for_pages(struct drainer *drainer, bool was_busy)
 {
-	size_t count = drainer->lanes.count;
+	size_t count = drainer->buffers.count;
 	struct pollfd *waits = drainer->waits;
 	bool ready = false;
 
@@ -120,12 +152,12 @@ static int run_drainer(void *context)
 {
 	struct drainer *drainer = context;
 	const struct plan *plan = drainer->drain->plan;
-	struct crew *crew = drainer->drain->crew;
+	struct thread_pool *pool = drainer->drain->pool;
 	bool was_woken = false;
 
-	crew_await_begin(crew);
-	while (!crew->stopping) {
-		ssize_t moved = pump_lanes(drainer);
+	thread_pool_await_begin(pool);
+	while (!pool->stopping) {
+		ssize_t moved = read_full_pages(drainer);
 
 		if (moved < 0)
 			return (int)moved;
@@ -137,29 +169,29 @@ static int run_drainer(void *context)
 			continue;
 		}
 		if (plan->sleep_us > 0) {
-			crew_sleep(crew, moved ? 0 : plan->sleep_us * NS_PER_US);
+			thread_pool_sleep(pool, moved ? 0 : plan->sleep_us * NS_PER_US);
 			continue;
 		}
 		if (was_woken && !moved)
-			crew_sleep(crew, FALSE_ALARM_PAUSE_NS);
-		was_woken = wait_for_pages(drainer, (size_t)moved >= drainer->conduit.size);
+			thread_pool_sleep(pool, FALSE_ALARM_PAUSE_NS);
+		was_woken = wait_for_pages(drainer, (size_t)moved >= drainer->pipe.size);
 	}
 	return 0;
 }
 
-static int add_lanes(struct drainer *drainer, int cpu)
+static int add_buffers(struct drainer *drainer, int cpu)
 {
 	struct session *session = drainer->drain->session;
 
 	array_for_each(instance, &session->instances) {
 		if (instance->kind != KIND_PAGES)
 			continue;
-		struct lane *lane = array_push(&drainer->lanes);
+		struct drained_buffer *buffer = array_push(&drainer->buffers);
 
-		if (!lane)
+		if (!buffer)
 			return -ENOMEM;
-		TRY(session_open_lane(session, instance, cpu, false, lane));
-		lane->buffer_size = lane_buffer_size(instance->name, cpu);
+		TRY(session_open_cpu_reader(session, instance, cpu, false, &buffer->reader));
+		buffer->size = cpu_buffer_size(instance->name, cpu);
 	}
 	return 0;
 }
@@ -173,29 +205,35 @@ static int start_drainer(struct drain *drain, size_t index)
 	/* Not if the user has set the pace, nor if the thread's own events could keep it busy. */
 	drainer->catch_up.wanted = !drain->plan->sleep_us && !drain->plan->busy_poll &&
 				   !drain->plan->trace_recorder && sees_kernel_pids();
-	TRY(conduit_open(&drainer->conduit));
-	for (size_t cpu = index; cpu < (size_t)drain->session->cpu_count; cpu += drain->count)
-		TRY(add_lanes(drainer, (int)cpu));
-	drainer->waits = allocate(drainer->lanes.count + 1, sizeof(*drainer->waits));
+	TRY(splice_pipe_open(&drainer->pipe));
+	for (size_t cpu = index; cpu < (size_t)drain->session->state.cpu_count; cpu += drain->count)
+		TRY(add_buffers(drainer, (int)cpu));
+	drainer->waits = allocate(drainer->buffers.count + 1, sizeof(*drainer->waits));
 	if (!drainer->waits)
 		return -ENOMEM;
-	if (!drainer->lanes.count)
+	if (!drainer->buffers.count)
 		return 0;
 	snprintf(name, sizeof(name), "ticktrace/%zu", index);
-	drainer->worker = (struct worker){ drain->crew, run_drainer, drainer,
+	drainer->worker = (struct worker){ .pool = drain->pool,
+					   .run = run_drainer,
+					   .context = drainer,
 					   .priority = (int)drain->plan->priority };
 	TRY(worker_start(&drainer->worker, name));
 	return worker_check_priority(&drainer->worker);
 }
 
-struct drain *drain_open(struct session *session, const struct plan *plan, struct crew *crew)
+struct drain *drain_open(struct session *session, const struct plan *plan, struct thread_pool *pool)
 {
-	size_t count = MIN(session->cpu_count, THREAD_LIMIT);
+	size_t count = MIN(session->state.cpu_count, THREAD_LIMIT);
 	struct drain *drain = allocate(1, sizeof(*drain) + count * sizeof(struct drainer));
 
 	if (!drain)
 		return NULL;
-	*drain = (struct drain){ session, plan, crew, host_quiet_cpus(), .count = count };
+	*drain = (struct drain){ .session = session,
+				 .plan = plan,
+				 .pool = pool,
+				 .quiet_cpus = host_quiet_cpus(),
+				 .count = count };
 	int result = 0;
 
 	drain_check_room(drain);
@@ -203,18 +241,24 @@ struct drain *drain_open(struct session *session, const struct plan *plan, struc
 		result = start_drainer(drain, i);
 	if (result == 0)
 		return drain;
-	crew_stop(crew);
+	thread_pool_stop(pool);
 	drain_close(drain);
 	return NULL;
 }
 
-void drain_check_room(struct drain *drain)
+uint64_t drain_bytes_kept(const struct drain *drain)
 {
-	uint64_t most = drain->plan->max_kb * 1024 * drain->session->cpu_count *
-			drain->session->instances.count;
+	const struct session *session = drain->session;
+	uint64_t most =
+		session->state.max_kb * 1024 * session->state.cpu_count * session->instances.count;
 	uint64_t bytes = drain->bytes;
 
-	drain->room = session_room(drain->session, most ? MIN(most, bytes) : bytes);
+	return most ? MIN(most, bytes) : bytes;
+}
+
+void drain_check_room(struct drain *drain)
+{
+	drain->room = disk_room_left(drain->session, drain_bytes_kept(drain));
 }
 
 void drain_check_progress(struct drain *drain)
@@ -228,6 +272,53 @@ uint64_t drain_bytes(const struct drain *drain)
 	return drain->bytes;
 }
 
+static bool borrow(const struct drain *drain, struct drained_buffer *buffer)
+{
+	int64_t deadline = monotonic_ns() + BORROW_PATIENCE_NS;
+
+	buffer->borrowed = true;
+	while (buffer->in_use) {
+		if (drain->pool->failed || monotonic_ns() > deadline) {
+			buffer->borrowed = false;
+			return false;
+		}
+		usleep(BORROW_PAUSE_US);
+	}
+	return true;
+}
+
+struct cpu_reader *drain_borrow(struct drain *drain, const struct session_instance *instance,
+				int cpu)
+{
+	array_for_each(buffer, &drain->drainers[cpu % drain->count].buffers) {
+		struct cpu_reader *reader = &buffer->reader;
+
+		if (reader->cpu == cpu && streq(reader->instance, instance->name) &&
+		    borrow(drain, buffer))
+			return reader;
+	}
+	error_set(ETIMEDOUT, "the thread that drains CPU %d does not answer", cpu);
+	return NULL;
+}
+
+int drain_empty(struct drain *drain, struct cpu_reader *reader)
+{
+	uint64_t before = reader->bytes;
+	int64_t room = drain->room;
+	int result = cpu_reader_empty(reader, true, &room);
+
+	count_bytes(drain, reader, (int64_t)(reader->bytes - before));
+	if (reader->broken)
+		thread_pool_fail(drain->pool);
+	return result > 0 ? disk_room_fail(drain->session) : result;
+}
+
+void drain_give_back(struct drain *drain, struct cpu_reader *reader)
+{
+	/* After a failure its sink may hold half a page, and must get no more. */
+	((struct drained_buffer *)reader)->borrowed = drain->pool->failed;
+}
+
 void drain_close(struct drain *drain)
 {
 	if (!drain)
@@ -238,10 +329,10 @@ void drain_close(struct drain *drain)
 		do {
 			catch_up_release(&drainer->catch_up, true);
 		} while (!worker_try_join(&drainer->worker));
-		array_for_each(lane, &drainer->lanes)
-			lane_close(lane);
-		array_free(&drainer->lanes);
-		conduit_close(&drainer->conduit);
+		array_for_each(buffer, &drainer->buffers)
+			cpu_reader_close(&buffer->reader);
+		array_free(&drainer->buffers);
+		splice_pipe_close(&drainer->pipe);
 		free(drainer->waits);
 	}
 	free(drain);

@@ -7,24 +7,28 @@
 #include "base/file_limit.h"
 #include "base/log.h"
 #include "base/monotonic.h"
+#include "capture/checkpoint.h"
+#include "capture/clock_thread.h"
 #include "capture/command.h"
 #include "capture/drain.h"
-#include "capture/feasible.h"
-#include "capture/losses.h"
+#include "capture/file_check.h"
+#include "capture/instance_watch.h"
 #include "capture/proc_maps.h"
-#include "capture/spare.h"
+#include "capture/snapshot.h"
 #include "capture/starvation.h"
-#include "capture/ticker.h"
-#include "capture/watch.h"
 #include "setup/own_events.h"
 #include "setup/setup.h"
+#include "tracefs/cpu_stats.h"
+#include "tracefs/setting.h"
 
 /* How often samples are saved, and the disk's room and the table of task names are looked at. */
-#define HOUSEKEEPING_NS (100 * NS_PER_MS)
+#define CHORE_INTERVAL_NS (100 * NS_PER_MS)
 #define RATE_BASELINE_US 10000
 
 struct recording {
 	const struct plan *plan;
+	const struct destination *destination;
+	const struct observer *observer;
 	struct recording_result *result;
 	struct placement placement;
 	struct starvation_watch *starvation;
@@ -32,11 +36,12 @@ struct recording {
 	struct session session;
 	struct command *command;
 	struct drain *drain;
-	struct watch *_Atomic watch;
-	struct crew crew;
-	struct ticker ticker;
-	struct worker steward;
-	struct buffer samples; /* on their way from the ticker */
+	struct instance_watch *_Atomic watch;
+	struct thread_pool pool;
+	struct clock_thread clock_thread;
+	struct worker chore_thread;
+	pthread_mutex_t chore_lock; /* a checkpoint does some of the chores itself */
+	struct buffer samples;	    /* on their way from the clock_thread */
 	int maps_fd;
 	int64_t start_time;
 	bool raised_file_limit;
@@ -46,55 +51,65 @@ struct recording {
 /* Gives the new clock samples to the reader, or to the spool. */
 static int pass_samples_on(struct recording *recording, bool is_last)
 {
-	const struct plan_reader *reader = &recording->plan->reader;
+	const struct live_reader *reader = &recording->destination->reader;
 
-	ticker_take(&recording->ticker, &recording->samples);
+	clock_thread_take(&recording->clock_thread, &recording->samples);
 	if (reader->read)
 		return reader->read(buffer_span(&recording->samples), is_last, reader->context);
 	return clock_log_write(&recording->session.clocks, buffer_span(&recording->samples));
 }
 
-static int keep_house(struct recording *recording)
+static int check_on_draining(struct recording *recording)
 {
 	struct session *session = &recording->session;
 
-	ticker_check_progress(&recording->ticker);
+	clock_thread_check_progress(&recording->clock_thread);
 	drain_check_progress(recording->drain);
 	drain_check_room(recording->drain);
 	return name_log_is_due(&session->names) ? name_log_update(&session->names, &session->spool)
 						: 0;
 }
 
+static int do_chores(struct recording *recording)
+{
+	TRY(pass_samples_on(recording, false));
+	instance_watch_check(recording->watch, WATCH_TRACING);
+	return recording->drain ? check_on_draining(recording) : 0;
+}
+
 /* The thread for all that is periodic and may block. */
-static int run_steward(void *context)
+static int run_chores(void *context)
 {
 	struct recording *recording = context;
 
-	ticker_await_samples(&recording->ticker);
-	while (!recording->crew.stopping) {
-		TRY(pass_samples_on(recording, false));
-		watch_check(recording->watch, WATCH_TRACING);
-		if (recording->drain) {
-			TRY(keep_house(recording));
-			crew_sleep(&recording->crew, HOUSEKEEPING_NS);
-		} else {
-			ticker_await_samples(&recording->ticker);
-		}
+	clock_thread_await_samples(&recording->clock_thread);
+	while (!recording->pool.stopping) {
+		pthread_mutex_lock(&recording->chore_lock);
+		int result = do_chores(recording);
+
+		pthread_mutex_unlock(&recording->chore_lock);
+		TRY(result);
+		if (recording->drain)
+			thread_pool_sleep(&recording->pool, CHORE_INTERVAL_NS);
+		else
+			clock_thread_await_samples(&recording->clock_thread);
 	}
 	return 0;
 }
 
 /* Negative for never. A reader gets its events once a round, so -s and --poll hasten the rounds. */
-static int64_t round_interval_ns(const struct plan *plan)
+static int64_t round_interval_ns(const struct recording *recording)
 {
+	const struct plan *plan = recording->plan;
 	int64_t interval = (plan->sync_interval_ms ?: DEFAULT_SYNC_INTERVAL_MS) * NS_PER_MS;
 
-	if (plan->reader.read && (plan->sleep_us || plan->busy_poll))
+	if (destination_is_live(recording->destination) && (plan->sleep_us || plan->busy_poll))
 		return MIN(interval, MAX(plan->sleep_us * NS_PER_US, NS_PER_MS));
 	return interval;
 }
 
-static int check_recording(const struct plan *plan, struct setup *setup)
+static int check_recording(const struct plan *plan, const struct destination *destination,
+			   struct setup *setup)
 {
 	bool has_pids = false;
 
@@ -103,8 +118,8 @@ static int check_recording(const struct plan *plan, struct setup *setup)
 	if (plan->proc_map && !plan->command && !has_pids)
 		return fail(EINVAL, "--proc-map needs a command, or -P");
 	TRY(setup_check(setup, plan, SETUP_RECORD));
-	TRY(session_check(plan));
-	return feasible_for_setup(setup);
+	TRY(destination_check(destination));
+	return file_check_setup(setup, destination);
 }
 
 static void save_maps_of_pids(const struct recording *recording)
@@ -132,44 +147,50 @@ static int spawn_command(struct recording *recording)
 	return command_spawn(recording->command, recording->maps_fd, follows_children);
 }
 
+static int add_instance(struct recording *recording, const struct setup_instance *instance)
+{
+	bool clears = plan_takes_snapshots(instance->plan) && !recording->plan->keep_setup;
+	struct session *session = &recording->session;
+	struct snapshot_start snapshot = {};
+
+	if (!tracer_reports_text(instance->plan->tracer))
+		TRY(snapshot_begin(session, instance->name, clears, &snapshot));
+	AUTO_BUFFER snapshot_stats = snapshot.stats;
+	AUTO_BUFFER description = {};
+
+	setup_describe(&recording->setup, instance, &description);
+	return session_add_instance(session, instance->name,
+				    (struct session_instance){
+					    .kind = KIND_PAGES,
+					    .tsc2nsec = instance->tsc2nsec,
+					    .setup = buffer_text(&description),
+					    .had_snapshot = snapshot.in_use,
+					    .snapshot_stats_before = buffer_text(&snapshot_stats),
+				    });
+}
+
 static int add_instances(struct recording *recording)
 {
-	struct session *session = &recording->session;
-
-	TRY(spare_hold(session, true));
-	array_for_each(instance, &recording->setup.instances) {
-		AUTO_BUFFER description = {};
-
-		if (!tracer_reports_text(instance->plan->tracer))
-			TRY(spare_begin(session, instance->name,
-					plan_takes_snapshots(instance->plan) &&
-						!recording->plan->keep_setup));
-		setup_describe(&recording->setup, instance, &description);
-		if (instance->tsc2nsec)
-			TRY(journal_note(session->journal, "tsc2nsec", instance->name, "1"));
-		TRY(session_add_instance(session, instance->name, KIND_PAGES,
-					 buffer_text(&description)));
-	}
-	return spare_hold(session, false);
+	TRY(snapshot_suspend_triggers(&recording->session, true));
+	array_for_each(instance, &recording->setup.instances)
+		TRY(add_instance(recording, instance));
+	return snapshot_suspend_triggers(&recording->session, false);
 }
 
 static int open_reader(struct recording *recording)
 {
-	const struct plan_reader *reader = &recording->plan->reader;
 	struct session *session = &recording->session;
-	struct kernel_path head = kernel_path("", "%s/head.dat", session->spool.path);
 
 	/* It takes two samples, some way apart, to know the rate of a clock. */
 	TRY(clock_log_round(&session->clocks, ROUND_EVERY_CPU));
 	usleep(RATE_BASELINE_US);
 	TRY(clock_log_round(&session->clocks, ROUND_PERIODIC));
-	TRY(session_write_head(session, head.text));
-	return reader->open(head.text, reader->context);
+	return session_open_live(session, &recording->destination->reader);
 }
 
 static int open_drain(struct recording *recording)
 {
-	recording->drain = drain_open(&recording->session, recording->plan, &recording->crew);
+	recording->drain = drain_open(&recording->session, recording->plan, &recording->pool);
 	return recording->drain ? 0 : error_code();
 }
 
@@ -177,56 +198,59 @@ static int open_drain(struct recording *recording)
  * The least real-time priority keeps a busy machine from widening the bound, where it is allowed. A
  * latency tracer would take such a thread for the task to report on.
  */
-static int start_ticker(struct recording *recording)
+static int start_clock_thread(struct recording *recording)
 {
-	bool may_hurry = true;
+	bool may_be_real_time = true;
 
-	recording->ticker = (struct ticker){ recording->session.clocks.sampler,
-					     round_interval_ns(recording->plan) };
+	recording->clock_thread =
+		(struct clock_thread){ .sampler = recording->session.clocks.sampler,
+				       .interval_ns = round_interval_ns(recording) };
 	array_for_each(instance, &recording->session.instances)
-		may_hurry = may_hurry && instance->kind != KIND_TEXT;
-	int priority = may_hurry ? (int)recording->plan->priority ?: 1 : 0;
+		may_be_real_time = may_be_real_time && instance->kind != KIND_TEXT;
+	int priority = may_be_real_time ? (int)recording->plan->priority ?: 1 : 0;
 
-	TRY(ticker_start(&recording->ticker, &recording->crew, priority));
-	if (worker_check_priority(&recording->ticker.worker) < 0)
+	TRY(clock_thread_start(&recording->clock_thread, &recording->pool, priority));
+	if (worker_check_priority(&recording->clock_thread.worker) < 0)
 		log_info("%s", error_message());
 	return 0;
 }
 
 static int start_threads(struct recording *recording)
 {
-	struct crew *crew = &recording->crew;
+	struct thread_pool *pool = &recording->pool;
 
-	TRY(recording->plan->reader.open ? open_reader(recording) : open_drain(recording));
-	TRY(start_ticker(recording));
-	recording->steward = (struct worker){ crew, run_steward, recording };
+	TRY(destination_is_live(recording->destination) ? open_reader(recording)
+							: open_drain(recording));
+	TRY(start_clock_thread(recording));
+	recording->chore_thread =
+		(struct worker){ .pool = pool, .run = run_chores, .context = recording };
 	if (!recording->drain)
-		recording->steward.priority = (int)recording->plan->priority;
-	TRY(worker_start(&recording->steward, "ticktrace/chore"));
-	TRY(worker_check_priority(&recording->steward));
-	buffer_printf(&crew->thread_ids, "%d ", starvation_watch_thread(recording->starvation));
+		recording->chore_thread.priority = (int)recording->plan->priority;
+	TRY(worker_start(&recording->chore_thread, "ticktrace/chore"));
+	TRY(worker_check_priority(&recording->chore_thread));
+	buffer_printf(&pool->thread_ids, "%d ", starvation_watch_thread(recording->starvation));
 	if (!recording->plan->trace_caller)
-		buffer_printf(&crew->thread_ids, "%d ", gettid());
+		buffer_printf(&pool->thread_ids, "%d ", gettid());
 	if (recording->command)
-		buffer_printf(&crew->thread_ids, "%d ", command_keeper(recording->command));
+		buffer_printf(&pool->thread_ids, "%d ", command_supervisor(recording->command));
 	return own_events_hide(&recording->setup, recording->session.journal,
-			       buffer_text(&crew->thread_ids));
+			       buffer_text(&pool->thread_ids));
 }
 
 static int switch_on(struct recording *recording)
 {
-	const struct plan_observer *observer = &recording->plan->observer;
+	const struct observer *observer = recording->observer;
 
 	if (recording->drain)
-		TRY(session_set_phase(&recording->session, PHASE_TRACING));
-	crew_begin(&recording->crew);
-	ticker_await_first_round(&recording->ticker);
+		TRY(session_set(&recording->session, phase, PHASE_TRACING));
+	thread_pool_begin(&recording->pool);
+	clock_thread_await_first_round(&recording->clock_thread);
 	placement_forget_other_cpus();
 	TRY(setup_switch_on(&recording->setup, recording->session.journal));
 	starvation_watch_pause(recording->starvation, true);
 	recording->start_time = monotonic_ns();
-	recording->watch =
-		watch_open(&recording->session, recording->plan, command_pid(recording->command));
+	recording->watch = instance_watch_open(&recording->session, recording->plan,
+					       command_pid(recording->command));
 	if (!recording->watch)
 		return error_code();
 	int verdict = observer->started ? observer->started(command_pid(recording->command),
@@ -244,22 +268,23 @@ static int switch_on(struct recording *recording)
 static int start(struct recording *recording)
 {
 	const struct plan *plan = recording->plan;
+	const struct observer_threads *threads = &recording->observer->threads;
 
-	TRY(crew_init(&recording->crew));
+	TRY(thread_pool_init(&recording->pool));
 	TRY(placement_enter(&recording->placement, plan->housekeeping));
-	if (plan->threads.start)
-		TRY(plan->threads.start(plan->threads.context));
+	if (threads->start)
+		TRY(threads->start(threads->context));
 	recording->starvation = starvation_watch_open();
 	if (!recording->starvation)
 		return error_code();
-	TRY(check_recording(plan, &recording->setup));
+	TRY(check_recording(plan, recording->destination, &recording->setup));
 	if (plan->command) {
 		recording->command = command_prepare(plan, &recording->placement,
 						     &recording->result->command_failed_to_start);
 		if (!recording->command)
 			return error_code();
 	}
-	TRY(session_begin(&recording->session, plan));
+	TRY(session_begin(&recording->session, plan, recording->destination));
 	TRY(spawn_command(recording));
 	/* After the fork, so that the command has the limit that we were given. */
 	file_limit_raise();
@@ -279,25 +304,26 @@ static int start(struct recording *recording)
 
 static void stop_threads(struct recording *recording)
 {
-	crew_stop(&recording->crew);
-	worker_join(&recording->ticker.worker);
-	worker_join(&recording->steward);
+	thread_pool_stop(&recording->pool);
+	worker_join(&recording->clock_thread.worker);
+	worker_join(&recording->chore_thread);
 	drain_close(take(recording->drain));
 }
 
 static void close_reader(const struct recording *recording)
 {
-	if (recording->plan->reader.close)
-		recording->plan->reader.close(recording->plan->reader.context);
+	if (recording->destination->reader.close)
+		recording->destination->reader.close(recording->destination->reader.context);
 }
 
 static void recording_free(struct recording *recording)
 {
 	close_variable(&recording->maps_fd);
-	watch_close(recording->watch);
-	ticker_free(&recording->ticker);
+	instance_watch_close(recording->watch);
+	clock_thread_free(&recording->clock_thread);
 	buffer_free(&recording->samples);
-	crew_free(&recording->crew);
+	pthread_mutex_destroy(&recording->chore_lock);
+	thread_pool_free(&recording->pool);
 	setup_free(&recording->setup);
 	starvation_watch_close(&recording->starvation);
 	if (recording->raised_file_limit)
@@ -305,14 +331,20 @@ static void recording_free(struct recording *recording)
 	free(recording);
 }
 
-struct recording *recording_start(const struct plan *plan, struct recording_result *result)
+struct recording *recording_start(const struct plan *plan, const struct destination *destination,
+				  const struct observer *observer, struct recording_result *result)
 {
 	struct recording *recording = allocate(1, sizeof(*recording));
 
 	*result = (struct recording_result){ .command_status = -1 };
 	if (!recording)
 		return NULL;
-	*recording = (struct recording){ plan, result, .maps_fd = -1 };
+	*recording = (struct recording){ .plan = plan,
+					 .destination = destination,
+					 .observer = observer,
+					 .result = result,
+					 .chore_lock = PTHREAD_MUTEX_INITIALIZER,
+					 .maps_fd = -1 };
 	if (start(recording) == 0) {
 		if (plan->trace_caller)
 			placement_leave(&recording->placement);
@@ -320,13 +352,13 @@ struct recording *recording_start(const struct plan *plan, struct recording_resu
 	}
 	struct saved_error cause = error_save();
 
-	watch_check(recording->watch, WATCH_STOPPED);
+	instance_watch_check(recording->watch, WATCH_STOPPED);
 	session_stop(&recording->session);
 	starvation_watch_pause(recording->starvation, false);
 	stop_threads(recording);
 	close_reader(recording);
 	command_close(recording->command, false);
-	session_conclude(&recording->session, UNDO_ALL, error_restore(&cause), NULL, result);
+	session_finish(&recording->session, UNDO_ALL, error_restore(&cause), NULL, result);
 	placement_leave(&recording->placement);
 	recording_free(recording);
 	return NULL;
@@ -334,9 +366,9 @@ struct recording *recording_start(const struct plan *plan, struct recording_resu
 
 int recording_wait(struct recording *recording, int stop_fd, int timeout_ms)
 {
-	struct pollfd waits[] = { { stop_fd, POLLIN },
-				  { command_fd(recording->command), POLLIN },
-				  { recording->crew.failed_fd, POLLIN } };
+	struct pollfd waits[] = { { .fd = stop_fd, .events = POLLIN },
+				  { .fd = command_fd(recording->command), .events = POLLIN },
+				  { .fd = recording->pool.failed_fd, .events = POLLIN } };
 
 	return recording->is_over ||
 	       TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), timeout_ms)) != 0;
@@ -344,15 +376,72 @@ int recording_wait(struct recording *recording, int stop_fd, int timeout_ms)
 
 struct recording_status recording_status(struct recording *recording)
 {
-	struct recording_status status = { monotonic_ns() - recording->start_time,
-					   recording->drain ? drain_bytes(recording->drain) : 0 };
+	struct recording_status status = { .elapsed_ns = monotonic_ns() - recording->start_time,
+					   .bytes = recording->drain ? drain_bytes(recording->drain)
+								     : 0 };
 	struct cpu_stats total;
 
 	array_for_each(instance, &recording->session.instances) {
-		if (stats_total(instance->name, recording->session.cpu_count, &total) == 0)
+		if (stats_total(instance->name, recording->session.state.cpu_count, &total) == 0)
 			status.lost += total.overwritten + total.dropped;
 	}
 	return status;
+}
+
+static int add_present_maps(const struct recording *recording, struct checkpoint *checkpoint)
+{
+	array_for_each(instance, &recording->plan->instances) {
+		array_for_each(pid, &instance->pids)
+			TRY(checkpoint_add_map(checkpoint, *pid));
+	}
+	return recording->command ? checkpoint_add_map(checkpoint, command_pid(recording->command))
+				  : 0;
+}
+
+/* Brings the spool's samples, names and disruptions up to now, without waiting for the chores. */
+static int update_spool(struct recording *recording)
+{
+	TRY(pass_samples_on(recording, false));
+	instance_watch_check(recording->watch, WATCH_TRACING);
+	return name_log_update(&recording->session.names, &recording->session.spool);
+}
+
+static int take_checkpoint(struct recording *recording, const char *path,
+			   struct recording_result *result)
+{
+	AUTO_CHECKPOINT *checkpoint = checkpoint_open(&recording->session, recording->drain, path);
+
+	if (!checkpoint)
+		return error_code();
+	TRY(checkpoint_cut_pages(checkpoint, recording->plan));
+	if (recording->plan->proc_map)
+		TRY(add_present_maps(recording, checkpoint));
+	/* After the pages, so that every event in them lies between two samples. */
+	clock_thread_request_round(&recording->clock_thread);
+	if (recording->pool.failed)
+		return fail(ECANCELED, "the recording has failed");
+	pthread_mutex_lock(&recording->chore_lock);
+	int outcome = update_spool(recording) ?: checkpoint_cut_clocks(checkpoint);
+
+	pthread_mutex_unlock(&recording->chore_lock);
+	TRY(outcome);
+	return checkpoint_write(checkpoint, recording->observer->progress, result);
+}
+
+int recording_checkpoint(struct recording *recording, const char *path,
+			 struct recording_result *result)
+{
+	*result = (struct recording_result){ .command_status = -1 };
+	if (!recording->drain)
+		return fail(ENOTSUP, "a live reader keeps no events, so there is no checkpoint");
+	if (take_checkpoint(recording, path, result) == 0)
+		return 0;
+	struct saved_error cause = error_save();
+
+	/* The room that a half-written file took is free again. */
+	drain_check_room(recording->drain);
+	error_restore(&cause);
+	return fail_within("no checkpoint in %s", path);
 }
 
 /* The command has its grace while the threads stop and the buffers are emptied. */
@@ -360,7 +449,7 @@ static int stop(struct recording *recording)
 {
 	struct saved_error first = {};
 
-	watch_check(recording->watch, WATCH_STOPPED);
+	instance_watch_check(recording->watch, WATCH_STOPPED);
 	error_keep_first(&first, session_stop(&recording->session));
 	starvation_watch_pause(recording->starvation, false);
 	save_maps_of_pids(recording);
@@ -374,61 +463,63 @@ static int stop_and_read_rest(struct recording *recording)
 	struct saved_error first = {};
 
 	error_keep_first(&first, stop(recording));
-	if (recording->crew.failed)
-		return error_restore(&recording->crew.failure);
+	if (recording->pool.failed)
+		return error_restore(&recording->pool.failure);
 	TRY(error_restore(&first));
 	TRY(pass_samples_on(recording, true));
-	watch_check(recording->watch, WATCH_SEALED);
-	TRY(session_seal_read(&recording->session));
-	watch_check(recording->watch, WATCH_SEALED);
-	return session_report_losses(&recording->session, &recording->plan->reader,
+	instance_watch_check(recording->watch, WATCH_DRAINING);
+	TRY(session_end_live(&recording->session));
+	instance_watch_check(recording->watch, WATCH_DRAINING);
+	return session_report_losses(&recording->session, &recording->destination->reader,
 				     recording->result);
 }
 
 /* Each step is taken whatever became of those before: each saves something. */
-static int stop_and_seal(struct recording *recording)
+static int stop_and_drain_rest(struct recording *recording)
 {
 	struct session *session = &recording->session;
 	struct saved_error first = {};
 
 	error_keep_first(&first, stop(recording));
-	if (recording->crew.failed) {
-		first = recording->crew.failure;
-		journal_note(session->journal, "uncounted", "", "1");
+	if (recording->pool.failed) {
+		first = recording->pool.failure;
+		session_set(session, count_events, true);
 	}
 	error_keep_first(&first, pass_samples_on(recording, true));
-	watch_check(recording->watch, WATCH_SEALED);
-	error_keep_first(&first, session_seal(session));
-	watch_check(recording->watch, WATCH_SEALED);
+	instance_watch_check(recording->watch, WATCH_DRAINING);
+	error_keep_first(&first, session_drain_rest(session));
+	instance_watch_check(recording->watch, WATCH_DRAINING);
 	return error_restore(&first);
 }
 
-int recording_finish(struct recording *recording, const struct progress *progress)
+int recording_finish(struct recording *recording)
 {
 	const struct plan *plan = recording->plan;
+	const struct observer *observer = recording->observer;
 	struct recording_result *result = recording->result;
 	struct saved_error failure = {};
 
-	if (plan->observer.stopping)
-		plan->observer.stopping(plan->observer.context);
+	if (observer->stopping)
+		observer->stopping(observer->context);
 	if (recording->command)
 		result->command_status = command_status(recording->command);
-	error_keep_first(&failure, recording->drain ? stop_and_seal(recording)
+	error_keep_first(&failure, recording->drain ? stop_and_drain_rest(recording)
 						    : stop_and_read_rest(recording));
 	close_reader(recording);
 	error_keep_first(&failure, command_check(recording->command));
 	command_close(recording->command, command_ran_its_course(result->command_status));
-	int outcome = session_conclude(&recording->session, plan->keep ? UNDO_TEMPORARY : UNDO_ALL,
-				       error_restore(&failure), progress, result);
+	int outcome = session_finish(&recording->session, plan->keep ? UNDO_TEMPORARY : UNDO_ALL,
+				     error_restore(&failure), observer->progress, result);
 
 	recording_free(recording);
 	return outcome;
 }
 
-int recording_rehearse(const struct plan *plan, struct buffer *script)
+int recording_dry_run(const struct plan *plan, const struct destination *destination,
+		      struct buffer *script)
 {
 	AUTO_SETUP setup = {};
 
-	TRY(check_recording(plan, &setup));
-	return setup_rehearse(&setup, script);
+	TRY(check_recording(plan, destination, &setup));
+	return setup_dry_run(&setup, script);
 }

@@ -1,7 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Runs a plan and makes a trace file of it. It handles no signals: that is the program's job. */
+/*
+ * A recording runs a plan (what to trace) for a destination (where the trace goes) and an observer
+ * (who watches). It sets the kernel up, runs the plan's command, and puts the kernel back.
+ *
+ * While tracing is on, the drain's threads empty the kernel's buffers: a cpu_reader for each CPU of
+ * each instance gives its pages to a page sink. The sink appends them to the spool, a private
+ * directory. The clock thread samples the clocks, and the chore thread saves those samples and the
+ * names of tasks. The session is the spool together with the state that is needed to make a file of
+ * it, which is done at the end, at a checkpoint, or by `recover` after a kill.
+ *
+ * Nothing here handles signals: that is the program's job.
+ */
 #pragma once
 
+#include "capture/destination.h"
+#include "capture/observer.h"
 #include "setup/plan.h"
 
 struct recording;
@@ -19,17 +32,12 @@ struct recording_result {
 	bool command_failed_to_start;
 };
 
-/* Told how many of the drained bytes are in the file, while it is written. */
-struct progress {
-	void (*report)(uint64_t done, uint64_t total, void *context);
-	void *context;
-};
-
 /*
  * Checks the plan, sets the kernel up, starts tracing and then the command. On failure the kernel
- * is as it was. @plan and @result must last until recording_finish().
+ * is as it was. The arguments must last until recording_finish().
  */
-struct recording *recording_start(const struct plan *plan, struct recording_result *result);
+struct recording *recording_start(const struct plan *plan, const struct destination *destination,
+				  const struct observer *observer, struct recording_result *result);
 
 /*
  * Returns 1 when it is time to finish: the command has ended, draining has failed, or @stop_fd
@@ -41,10 +49,21 @@ int recording_wait(struct recording *recording, int stop_fd, int timeout_ms);
 struct recording_status recording_status(struct recording *recording);
 
 /*
- * Stops tracing, ends the command, puts the kernel back, writes the file, logs any losses, and
- * frees the recording. @progress may be NULL.
+ * Writes a whole trace of what has been recorded so far to @path, and goes on recording. The file
+ * has every event from before the call that was not lost, and some later ones. The final file has
+ * the same events with or without it. Call it on the thread that calls recording_wait().
+ *
+ * A failure, such as a disk with room for only the final file, costs just the checkpoint. It is
+ * refused for a live reader and for a latency tracer.
  */
-int recording_finish(struct recording *recording, const struct progress *progress);
+int recording_checkpoint(struct recording *recording, const char *path,
+			 struct recording_result *result);
+
+/*
+ * Stops tracing, ends the command, puts the kernel back, writes the file, logs any losses, and
+ * frees the recording.
+ */
+int recording_finish(struct recording *recording);
 
 struct recovery_options {
 	const char *output; /* instead of the name that the trace was meant to have */
@@ -59,4 +78,5 @@ struct recovery_options {
 int recording_recover(const struct recovery_options *options);
 
 /* Checks the plan, and appends to @script what recording_start() would write to the kernel. */
-int recording_rehearse(const struct plan *plan, struct buffer *script);
+int recording_dry_run(const struct plan *plan, const struct destination *destination,
+		      struct buffer *script);

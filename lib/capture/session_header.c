@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "capture/session_header.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 
 #include "base/endian.h"
 #include "base/log.h"
-#include "capture/losses.h"
 #include "capture/proc_maps.h"
 #include "clock/conversion.h"
+#include "file/extension.h"
+#include "tracefs/cpu_stats.h"
 
 static const struct session_instance *find_instance(const struct session *session, const char *name)
 {
@@ -34,29 +34,29 @@ const struct session_instance *session_model_instance(const struct session *sess
 static int add_instance(const struct session *session, const struct session_instance *like,
 			const char *name, struct trace_header *header)
 {
-	struct trace_instance *added = header_add_instance(
-		header, name, session_note(session, "clock", like->name), like->page_size);
+	struct trace_instance *added =
+		header_add_instance(header, name, like->clock, like->page_size);
 
 	if (!added)
 		return error_code();
 	if (!streq(name, like->name))
 		return 0;
 	added->is_text = like->kind == KIND_TEXT;
-	for (int cpu = 0; cpu < (added->is_text ? 1 : session->cpu_count); cpu++)
+	for (int cpu = 0; cpu < (added->is_text ? 1 : session->state.cpu_count); cpu++)
 		TRY(array_append(&added->cpus, (struct cpu_data){ .cpu = cpu }));
 	return 0;
 }
 
-int session_outline(const struct session *session, struct trace_header *header)
+int session_start_header(const struct session *session, struct trace_header *header)
 {
 	const struct session_instance *model = session_model_instance(session);
 
-	*header = (struct trace_header){ .version = (int)session_number(session, "version", ""),
+	*header = (struct trace_header){ .version = session->state.file_version,
+					 .codec = session->state.codec,
 					 .big_endian = HOST_BIG_ENDIAN,
 					 .long_size = sizeof(long),
 					 .page_size = model->page_size,
-					 .cpu_count = session->cpu_count };
-	TRY(codec_parse(session_note(session, "codec", ""), &header->codec));
+					 .cpu_count = session->state.cpu_count };
 	TRY(add_instance(session, model, "", header));
 	array_for_each(instance, &session->instances) {
 		if (instance->name[0])
@@ -65,23 +65,22 @@ int session_outline(const struct session *session, struct trace_header *header)
 	return 0;
 }
 
-/* Adds an option for each piece of a note. */
-static int add_pieces(struct option_list *list, uint16_t id, const char *note,
+/* Adds an option for each piece of @text. */
+static int add_pieces(struct option_list *list, uint16_t id, const char *text,
 		      const char *separator)
 {
 	AUTO_NAMES pieces = {};
 
-	TRY(names_split(&pieces, note, separator));
+	TRY(names_split(&pieces, text, separator));
 	array_for_each(piece, &pieces.all)
 		TRY(options_add_text(list, id, *piece));
 	return 0;
 }
 
 /* Stock readers know only the file's list, in which a heading starts each instance's part. */
-static int add_stats(const struct session *session, struct trace_header *header,
-		     struct trace_instance *instance)
+static int add_stats(struct trace_header *header, struct trace_instance *instance,
+		     const char *stats)
 {
-	const char *stats = session_note(session, "stats", instance->name);
 	char heading[NAME_MAX + 16];
 
 	if (!stats[0])
@@ -98,10 +97,14 @@ static int add_stats(const struct session *session, struct trace_header *header,
 static int add_instance_options(const struct session *session, struct trace_header *header,
 				struct trace_instance *instance)
 {
-	const char *setup = session_note(session, "setup", instance->name);
+	const struct session_instance *recorded = find_instance(session, instance->name);
 
-	TRY(add_stats(session, header, instance));
-	return setup[0] ? options_add_text(&instance->options, OPTION_SETUP, setup) : 0;
+	if (!recorded)
+		return 0;
+	TRY(add_stats(header, instance, recorded->stats_after));
+	return recorded->setup[0]
+		       ? options_add_text(&instance->options, OPTION_SETUP, recorded->setup)
+		       : 0;
 }
 
 static int add_machine(struct trace_header *header)
@@ -116,25 +119,14 @@ static int add_machine(struct trace_header *header)
 	if (!name)
 		return -ENOMEM;
 	arc4random_buf(&trace_id, sizeof(trace_id));
-	TRY(options_add(&header->options, OPTION_TRACEID,
-			(struct span){ (const uint8_t *)&trace_id, sizeof(trace_id) }));
+	TRY(options_add(
+		&header->options, OPTION_TRACEID,
+		(struct span){ .data = (const uint8_t *)&trace_id, .size = sizeof(trace_id) }));
 	TRY(options_add_text(&header->options, OPTION_UNAME, name));
 	return options_add_text(&header->options, OPTION_VERSION, "ticktrace " TICKTRACE_VERSION);
 }
 
-static int read_calibration(const struct session *session, struct calibration *calibration)
-{
-	for (unsigned i = 0;; i++) {
-		AUTO_CLOSE int fd =
-			spool_open_file(&session->spool, session_clocks_name(i).text, O_RDONLY);
-
-		if (fd < 0)
-			return fd == -ENOENT ? 0 : fd;
-		TRY(calibration_replay_file(calibration, fd, "the clock samples"));
-	}
-}
-
-bool outline_has_one_clock(const struct trace_header *header)
+bool session_header_has_one_clock(const struct trace_header *header)
 {
 	array_for_each(instance, &header->instances) {
 		if (!streq(instance->clock, header->instances.items->clock))
@@ -148,15 +140,16 @@ static int add_tsc2nsec(const struct session *session, struct trace_header *head
 			struct tsc_scale scale)
 {
 	array_for_each(instance, &header->instances) {
-		if (!session_number(session, "tsc2nsec", instance->name) ||
-		    clock_find(instance->clock) != CLK_TSC)
+		const struct session_instance *recorded = find_instance(session, instance->name);
+
+		if (!recorded || !recorded->tsc2nsec || clock_find(instance->clock) != CLK_TSC)
 			continue;
 		if (!scale.mult) {
 			log_warning(
 				"the TSC's rate could not be measured, so times stay in cycles");
 			return 0;
 		}
-		if (outline_has_one_clock(header))
+		if (session_header_has_one_clock(header))
 			return extension_add_tsc2nsec(header, &header->options, scale);
 		TRY(extension_add_tsc2nsec(header, &instance->options, scale));
 	}
@@ -168,7 +161,8 @@ static int measure_date(const struct trace_header *header, const struct calibrat
 			int64_t *ns)
 {
 	const struct trace_instance *top = header->instances.items;
-	enum clock_id shown = outline_has_one_clock(header) ? clock_find(top->clock) : CLK_MONO;
+	enum clock_id shown =
+		session_header_has_one_clock(header) ? clock_find(top->clock) : CLK_MONO;
 	struct tsc_scale scale = extension_get_tsc2nsec(header, top);
 	bool scaled = shown == CLK_TSC && scale.mult;
 	const struct clock_series *series = calibration_main_series(calibration, shown);
@@ -206,13 +200,15 @@ static int add_date(struct trace_header *header, const struct calibration *calib
 
 static int add_clocks(const struct session *session, struct trace_header *header)
 {
-	CLEANUP(calibration_free) struct calibration calibration = {};
+	CLEANUP(calibration_free) struct calibration spooled = {};
+	const struct calibration *calibration =
+		session->cut ? &session->cut->calibration : &spooled;
 
-	if (read_calibration(session, &calibration) < 0)
+	if (!session->cut && session_read_clocks(session, &spooled) < 0)
 		log_warning("%s", error_message());
-	TRY(extension_add_calibration(header, &calibration));
-	TRY(add_tsc2nsec(session, header, calibration_tsc_scale(&calibration)));
-	return session_number(session, "date", "") ? add_date(header, &calibration) : 0;
+	TRY(extension_add_calibration(header, calibration));
+	TRY(add_tsc2nsec(session, header, calibration_tsc_scale(calibration)));
+	return session->state.date ? add_date(header, calibration) : 0;
 }
 
 int session_add_options(const struct session *session, struct trace_header *header)
@@ -225,10 +221,11 @@ int session_add_options(const struct session *session, struct trace_header *head
 	if (boot_id)
 		TRY(options_add_text(&header->instances.items->options, OPTION_BOOT_ID, boot_id));
 	TRY(add_machine(header));
-	TRY(add_pieces(&header->options, OPTION_HOOK, session_note(session, "hooks", ""), "\n"));
-	TRY(add_pieces(&header->options, OPTION_OFFSET, session_note(session, "ts_offset", ""),
-		       " \n"));
+	TRY(add_pieces(&header->options, OPTION_HOOK, session->state.hooks, "\n"));
+	TRY(add_pieces(&header->options, OPTION_OFFSET, session->state.ts_offset, " \n"));
 	TRY(spool_read_file(&session->spool, MAPS_FILE, &maps));
+	if (session->cut)
+		buffer_add_text(&maps, buffer_text(&session->cut->maps));
 	TRY(proc_maps_add_options(buffer_text(&maps), &header->options));
 	return add_clocks(session, header);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What a session's file says about itself. */
+/* Builds the header of a session's file: its instances, and options such as the calibration. */
 #pragma once
 
 #include "capture/session.h"
@@ -9,9 +9,9 @@
  * Adds the top level and the instances, with their clocks and every CPU. A top level that was not
  * recorded is empty, and like the first instance, so that it adds no second clock or page size.
  */
-int session_outline(const struct session *session, struct trace_header *header);
+int session_start_header(const struct session *session, struct trace_header *header);
 
-bool outline_has_one_clock(const struct trace_header *header);
+bool session_header_has_one_clock(const struct trace_header *header);
 
 /* The session's instance that the header has at @index, or NULL for that empty top level. */
 const struct session_instance *session_instance_at(const struct session *session,

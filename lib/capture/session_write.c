@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* From a sealed session to a trace file. */
+/* From a drained session to a trace file. */
 #include <paths.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -9,15 +9,15 @@
 #include "base/saved_error.h"
 #include "capture/metadata.h"
 #include "capture/session_header.h"
-#include "capture/session_tally.h"
-#include "capture/survey.h"
+#include "capture/session_losses.h"
+#include "capture/spooled_pages.h"
 #include "file/writer.h"
 
 #define PARTIAL_SUFFIX ".partial"
 
 /* The kernel's symbols are most of the cost of a trace up to this size, so it pays to ask if it
  * needs them. */
-#define SURVEY_LIMIT (16 << 20)
+#define SYMBOL_CHECK_LIMIT (16 << 20)
 
 struct writing {
 	const struct session *session;
@@ -26,8 +26,9 @@ struct writing {
 	struct metadata metadata;
 	struct kernel_path tracefs;
 	struct names events;
-	struct tallies tallies;
-	uint64_t done, total;
+	struct loss_report losses;
+	struct progress_state written;
+	uint64_t section_bytes;
 	uint64_t *counted; /* the events that were written, for each of the header's instances */
 	/* The CPU whose data the writer is taking: */
 	struct spool_reader reader;
@@ -38,7 +39,7 @@ struct writing {
 
 static void writing_free(struct writing *writing)
 {
-	tallies_free(&writing->tallies);
+	loss_report_free(&writing->losses);
 	free(writing->counted);
 	spool_reader_close(&writing->reader);
 	buffer_free(&writing->metadata.body);
@@ -49,40 +50,50 @@ static void writing_free(struct writing *writing)
 /* Before tracing starts, nothing is known of the events to come. */
 static bool needs_symbols(const struct writing *writing)
 {
-	return session_phase(writing->session) != PHASE_SEALED || writing->total > SURVEY_LIMIT ||
-	       survey_needs_symbols(writing->session);
+	return writing->session->state.phase != PHASE_DRAINED ||
+	       writing->written.total_bytes > SYMBOL_CHECK_LIMIT ||
+	       spooled_pages_need_symbols(writing->session);
 }
 
 static int prepare(struct writing *writing)
 {
 	const struct session *session = writing->session;
 
-	TRY(session_outline(session, &writing->header));
-	TRY(session_tally(session, NULL, &writing->header, &writing->tallies));
-	array_for_each(tally, &writing->tallies.all)
-		writing->total += tally->bytes;
-	writing->counted = allocate(writing->tallies.all.count, sizeof(*writing->counted));
+	TRY(session_start_header(session, &writing->header));
+	TRY(session_count_losses(session, NULL, &writing->header, &writing->losses));
+	array_for_each(counts, &writing->losses.all)
+		writing->written.total_bytes += counts->bytes;
+	writing->counted = allocate(writing->losses.all.count, sizeof(*writing->counted));
 	if (!writing->counted)
 		return -ENOMEM;
 	TRY(session_add_options(session, &writing->header));
 	array_for_each(instance, &session->instances)
-		TRY(names_split(&writing->events, session_note(session, "events", instance->name),
-				"\n"));
+		TRY(names_split(&writing->events, instance->events, "\n"));
 	names_sort(&writing->events);
 	writing->tracefs = kernel_path("", ".");
 	writing->metadata = (struct metadata){
-		writing->tracefs.text,
-		needs_symbols(writing) ? "/proc/kallsyms" : NULL,
-		session_note(session, "header_page", session_model_instance(session)->name),
-		session_number(session, "all_formats", "") ? NULL : &writing->events,
-		&session->spool,
+		.directory = writing->tracefs.text,
+		.kallsyms = needs_symbols(writing) ? "/proc/kallsyms" : NULL,
+		.header_page = session_model_instance(session)->header_page,
+		.events = session->state.all_formats ? NULL : &writing->events,
+		.spool = &session->spool,
 	};
 	return 0;
 }
 
+static int check_room(const struct session *session, uint64_t size)
+{
+	return session->cut ? session->cut->check_room(size, session->cut->context) : 0;
+}
+
 static int give_section(void *context, enum section_id id, struct span *body)
 {
-	return metadata_section(&((struct writing *)context)->metadata, id, body);
+	struct writing *writing = context;
+
+	TRY(metadata_section(&writing->metadata, id, body));
+	/* Their sum, since version 6 writes none of them until it has all. */
+	writing->section_bytes += body->size;
+	return check_room(writing->session, writing->section_bytes);
 }
 
 static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, size_t size)
@@ -96,26 +107,32 @@ static ssize_t give_data(void *context, size_t index, uint32_t cpu, void *into, 
 		spool_reader_close(&writing->reader);
 		writing->instance = index;
 		writing->cpu = cpu;
-		TRY(survey_layout(session, instance, &writing->layout));
-		TRY(survey_open(session, instance, cpu, &writing->reader));
+		TRY(spooled_pages_layout(instance, &writing->layout));
+		TRY(spooled_pages_open(session, instance, cpu, &writing->reader));
 	}
+	TRY(check_room(session, size));
 	ssize_t got = spool_reader_read(&writing->reader, into, size);
 
 	if (got > 0 && instance->kind != KIND_TEXT)
-		writing->counted[index] +=
-			pages_count_events((struct span){ into, got }, &writing->layout);
-	writing->done += MAX(got, 0);
-	if (writing->progress)
-		writing->progress->report(writing->done, writing->total,
-					  writing->progress->context);
+		writing->counted[index] += pages_count_events(
+			(struct span){ .data = into, .size = got }, &writing->layout);
+	writing->written.bytes += MAX(got, 0);
+	progress_report(writing->progress, &writing->written);
 	return got;
+}
+
+static struct trace_source source_of(struct writing *writing)
+{
+	return (struct trace_source){ .section = give_section,
+				      .read = give_data,
+				      .context = writing };
 }
 
 static bool counts_agree(const struct writing *writing)
 {
-	for (size_t i = 0; i < writing->tallies.all.count; i++) {
-		if (writing->counted[i] != writing->tallies.all.items[i].events)
-			return session_number(writing->session, "uncounted", "");
+	for (size_t i = 0; i < writing->losses.all.count; i++) {
+		if (writing->counted[i] != writing->losses.all.items[i].events)
+			return writing->session->state.count_events;
 	}
 	return true;
 }
@@ -124,35 +141,55 @@ static bool counts_agree(const struct writing *writing)
 static int write_file(const struct session *session, const char *path,
 		      const struct progress *progress, struct recording_result *result)
 {
-	CLEANUP(writing_free) struct writing writing = { session, progress, .cpu = -1 };
+	CLEANUP(writing_free)
+	struct writing writing = { .session = session, .progress = progress, .cpu = -1 };
+	struct trace_source source = source_of(&writing);
 	AUTO_OUTPUT_FILE file = {};
 
 	TRY(prepare(&writing));
 	TRY(output_file_open(&file, path));
-	TRY(trace_write(file.fd, path, &writing.header,
-			&(struct trace_source){ give_section, give_data, &writing }));
+	int written = trace_write(file.fd, path, &writing.header, &source);
+
+	progress_report(progress, NULL);
+	TRY(written);
 	if (!counts_agree(&writing))
 		return 1;
 	TRY(output_file_commit(&file));
 	snprintf(result->path, sizeof(result->path), "%s", path);
 	result->file_size = MAX(lseek(file.fd, 0, SEEK_END), 0);
-	tallies_report(&writing.tallies, session, &writing.header, result);
+	loss_report_deliver(&writing.losses, session, &writing.header, result);
 	return 0;
 }
 
-int session_write_head(const struct session *session, const char *path)
+/* Counting first would cost every trace a pass over its data, for the sake of a rare one. */
+int session_write_file(struct session *session, const char *path, const struct progress *progress,
+		       struct recording_result *result)
 {
-	return write_file(session, path, NULL, &(struct recording_result){});
+	int miscounted = write_file(session, path, progress, result);
+
+	if (miscounted <= 0)
+		return miscounted;
+	TRY(session_set(session, count_events, true));
+	return write_file(session, path, progress, result);
 }
 
-int session_report_losses(struct session *session, const struct plan_reader *reader,
+int session_open_live(const struct session *session, const struct live_reader *reader)
+{
+	CLEANUP(writing_free) struct writing writing = { .session = session, .cpu = -1 };
+	struct trace_source source = source_of(&writing);
+
+	TRY(prepare(&writing));
+	return reader->open(&writing.header, &source, reader->context);
+}
+
+int session_report_losses(struct session *session, const struct live_reader *reader,
 			  struct recording_result *result)
 {
-	CLEANUP(writing_free) struct writing writing = { session };
+	CLEANUP(writing_free) struct writing writing = { .session = session };
 
-	TRY(session_outline(session, &writing.header));
-	TRY(session_tally(session, reader, &writing.header, &writing.tallies));
-	tallies_report(&writing.tallies, session, &writing.header, result);
+	TRY(session_start_header(session, &writing.header));
+	TRY(session_count_losses(session, reader, &writing.header, &writing.losses));
+	loss_report_deliver(&writing.losses, session, &writing.header, result);
 	return 0;
 }
 
@@ -160,22 +197,14 @@ int session_report_losses(struct session *session, const struct plan_reader *rea
 static int write_output(struct session *session, bool cut_short, const struct progress *progress,
 			struct recording_result *result)
 {
-	const char *output = session_note(session, "output", "");
+	const char *output = session->state.output;
 	bool beside = cut_short && access(output, F_OK) == 0 && !streq(output, _PATH_DEVNULL);
 	AUTO_FREE char *path = string_format("%s%s", output, beside ? PARTIAL_SUFFIX : "");
 
 	if (!path)
 		return -ENOMEM;
-	int miscounted = write_file(session, path, progress, result);
-
-	TRY(miscounted);
-	/* Counting first would cost every trace a pass over its data, for the sake of a rare one.
-	 */
-	if (miscounted) {
-		TRY(journal_note(session->journal, "uncounted", "", "1"));
-		TRY(write_file(session, path, progress, result));
-	}
-	session_set_phase(session, PHASE_WRITTEN);
+	TRY(session_write_file(session, path, progress, result));
+	session_set(session, phase, PHASE_WRITTEN);
 	return 0;
 }
 
@@ -189,8 +218,8 @@ static int keep_for_recovery(struct session *session)
 	return error_code();
 }
 
-int session_conclude(struct session *session, enum undo_scope scope, int failure,
-		     const struct progress *progress, struct recording_result *result)
+int session_finish(struct session *session, enum undo_scope scope, int failure,
+		   const struct progress *progress, struct recording_result *result)
 {
 	struct saved_error cause = {}, undoing = {};
 
@@ -198,10 +227,10 @@ int session_conclude(struct session *session, enum undo_scope scope, int failure
 	if (!session->journal)
 		return failure;
 	clock_log_close(&session->clocks);
-	error_keep_first(&undoing, journal_undo(session->journal, scope));
+	error_keep_first(&undoing, journal_undo(session->journal, scope, session->state.output));
 	if (undoing.code && cause.code)
 		log_error("%s", undoing.message);
-	if (session_phase(session) == PHASE_SEALED &&
+	if (session->state.phase == PHASE_DRAINED &&
 	    write_output(session, cause.code, progress, result) < 0) {
 		if (cause.code || undoing.code)
 			log_error("%s", cause.code ? cause.message : undoing.message);
@@ -209,8 +238,8 @@ int session_conclude(struct session *session, enum undo_scope scope, int failure
 	}
 	/* What could not be undone stays in the journal, but there is no trace left to finish. */
 	if (undoing.code) {
-		session_set_phase(session, PHASE_WRITTEN);
-		journal_note(session->journal, "spool", "", "");
+		session_set(session, phase, PHASE_WRITTEN);
+		session_set(session, spool_path, "");
 		spool_close(&session->spool, true);
 	}
 	session_close(session, !undoing.code);

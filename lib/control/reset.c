@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 #include "base/saved_error.h"
-#include "control/commands.h"
+#include "control/triggers.h"
 #include "tracefs/events.h"
+#include "tracefs/journal.h"
 #include "tracefs/setting.h"
 
 /* In order. Not every kernel, and not every instance, has each file. */
@@ -70,7 +71,7 @@ static int remove_filters(const char *instance, const struct names *events)
 static void quieten(const char *instance, const struct names *events, struct saved_error *failure)
 {
 	error_keep_first(failure, kernel_write(instance, "tracing_on", "0"));
-	error_keep_first(failure, commands_remove_all(instance, events));
+	error_keep_first(failure, triggers_remove_all(instance, events));
 	for (size_t i = 0; i < ARRAY_SIZE(idle_settings); i++)
 		error_keep_first(failure, write_if_present(instance, idle_settings[i].file,
 							   idle_settings[i].value));
@@ -89,7 +90,7 @@ static bool step_covers(const struct reset_step *step, const char *instance)
 /* What all of the plan's steps ask of one instance. */
 static struct reset_step fate_of(const struct reset_plan *plan, const char *instance)
 {
-	struct reset_step fate = { instance };
+	struct reset_step fate = { .instance = instance };
 
 	array_for_each(step, &plan->steps) {
 		if (!step_covers(step, instance))

@@ -273,7 +273,7 @@ static int write_all_or_none(struct compilation *compilation, struct journal *jo
 	if (!journal)
 		return error_code();
 	error_keep_first(&failure, add_to_journal(compilation, journal));
-	journal_close(journal, !failure.code || journal_undo(journal, UNDO_ALL) == 0);
+	journal_close(journal, !failure.code || journal_undo(journal, UNDO_ALL, "") == 0);
 	return error_restore(&failure);
 }
 
@@ -291,7 +291,8 @@ static int execute(struct compilation *compilation)
 
 int sql_run(const struct sql_request *request, struct buffer *script)
 {
-	CLEANUP(compilation_free) struct compilation compilation = { request, tep_alloc() };
+	CLEANUP(compilation_free)
+	struct compilation compilation = { .request = request, .tep = tep_alloc() };
 
 	if (!compilation.tep)
 		return fail_no_memory();

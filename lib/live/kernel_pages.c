@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "live/kernel_pages.h"
 
-#include "capture/lane.h"
+#include "tracefs/cpu_buffer.h"
 
 struct kernel_pages {
 	struct page_source source;
@@ -14,8 +14,9 @@ struct kernel_pages {
 static const uint8_t *next_page(struct page_source *source)
 {
 	struct kernel_pages *pages = (struct kernel_pages *)source;
-	int found =
-		pages->failure->code ? 0 : lane_read_page(pages->fd, pages->page, pages->page_size);
+	int found = pages->failure->code
+			    ? 0
+			    : cpu_buffer_read_page(pages->fd, pages->page, pages->page_size);
 
 	error_keep_first(pages->failure, found);
 	return found > 0 ? pages->page : NULL;

@@ -9,12 +9,12 @@
 #include <fcntl.h>
 
 #include "base/log.h"
-#include "capture/lane.h"
 #include "clock/sampler.h"
 #include "live/kernel_pages.h"
 #include "live/task_namer.h"
-#include "setup/setup.h"
 #include "timeline/times.h"
+#include "tracefs/cpu_buffer.h"
+#include "tracefs/setting.h"
 
 /* An event gets its time a little before it can be read. */
 #define COMMIT_DELAY_NS (2 * NS_PER_MS)
@@ -71,17 +71,10 @@ static void warn_of_coarse_clocks(const struct timeline *timeline)
 	}
 }
 
-static int TEMP_section(void *file, enum section_id id, struct span *body)
-{
-	return trace_file_section(file, id, body);
-}
-
-static int open_scan(const char *head, void *context)
+static int open_scan(const struct trace_header *header, const struct trace_source *sections,
+		     void *context)
 {
 	struct live *live = context;
-	AUTO_TRACE_FILE *TEMP = trace_file_open(head);
-	const struct trace_header *header = &TEMP->header;
-	const struct trace_source *sections = &(struct trace_source){ TEMP_section, NULL, TEMP };
 	struct live_input input = {
 		.header = header, .sections = sections, .open_pages = open_pages, .context = live
 	};
@@ -228,7 +221,7 @@ static int check_plan(const struct plan *plan, const char *timeline)
 	return timeline ? timeline_clock_parse(timeline, &clock) : 0;
 }
 
-struct live *live_attach(struct plan *plan, const char *timeline,
+struct live *live_attach(struct plan *plan, struct destination *destination, const char *timeline,
 			 const struct live_handler *handler)
 {
 	struct live *live = check_plan(plan, timeline) < 0 ? NULL : allocate(1, sizeof(*live));
@@ -237,8 +230,8 @@ struct live *live_attach(struct plan *plan, const char *timeline,
 		return NULL;
 	*live = (struct live){ *handler, { .clock = timeline } };
 	plan->extra_clock = timeline;
-	plan->reader =
-		(struct plan_reader){ open_scan, read_batch, count_events, close_pipes, live };
+	destination->reader =
+		(struct live_reader){ open_scan, read_batch, count_events, close_pipes, live };
 	return live;
 }
 

@@ -40,7 +40,7 @@ int setup_apply(const struct setup *setup, struct journal *journal, pid_t comman
 int setup_switch_on(const struct setup *setup, struct journal *journal);
 
 /* Appends the shell commands that would apply it and switch tracing on. */
-int setup_rehearse(const struct setup *setup, struct buffer *script);
+int setup_dry_run(const struct setup *setup, struct buffer *script);
 
 /* CLOCK_BIT()s of the clocks that the instances are on, or that the plan would put them on. */
 unsigned setup_clocks(const struct setup *setup, bool applied);
@@ -52,15 +52,8 @@ int setup_find_option(const char *option, struct kernel_path *file, const char *
 void setup_describe(const struct setup *setup, const struct setup_instance *instance,
 		    struct buffer *text);
 
-/* Whether @tracer keeps the worst case that it has seen, which is only to be had as text. */
-bool tracer_reports_text(const char *tracer);
-
-/* Whether the kernel's pids, which its filters take, are the ones that this process sees. */
-bool sees_kernel_pids(void);
-
 /* Appends a mask for tracing_cpumask, from hexadecimal or "-1". */
 int cpumask_format(const char *typed, int cpu_count, struct buffer *mask);
 
-/* Part of setup_apply(). With @exclusive, a graph's filters that the plan does not name are
- * cleared. */
+/* Part of setup_apply(). With @exclusive, it clears the graph's filters that the plan lacks. */
 int setup_set_globals(const struct setup *setup, struct journal *journal, bool exclusive);

@@ -43,6 +43,9 @@ void journal_close(struct journal *journal, bool erase);
 int journal_claim_instance(struct journal *journal, const char *instance);
 int journal_claim_file(struct journal *journal, const char *path);
 
+/* Fails as journal_claim_file() would, but claims nothing. */
+int journal_check_file(const struct journal *journal, const char *path);
+
 /* Relies on a file having @value, as any number of recordings may do at once. */
 int journal_share_file(struct journal *journal, const char *path, const char *value);
 
@@ -89,12 +92,15 @@ enum undo_scope {
 };
 
 /*
- * Takes changes back, last first, and gives up the instances. It carries on past a change that it
- * cannot take back, and then fails; that one stays in the journal.
+ * Takes changes back, last first, and gives up all claims but the one on @kept_file, which may be
+ * "". It carries on past a change that it cannot take back, and then fails; that one stays.
  */
-int journal_undo(struct journal *journal, enum undo_scope scope);
+int journal_undo(struct journal *journal, enum undo_scope scope, const char *kept_file);
 
-/* Notes have a key, a subject (such as an instance) and a text. The last of each counts. */
+/*
+ * Notes are the owner's own state, with a key, a subject and a text. The last for a key and a
+ * subject counts. capture/session_state.h gives them types.
+ */
 int journal_note(struct journal *journal, const char *key, const char *subject, const char *text);
 const char *journal_find_note(const struct journal *journal, const char *key, const char *subject);
 

@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The files of tracefs. @instance is a name, or "" for the top level. A @file that starts with '/'
- * lies outside tracefs and is taken as it is. Nothing here mounts anything.
+ * This folder is all that touches tracefs, the file system through which ftrace is controlled. An
+ * instance is a set of ring buffers, one for each CPU, with its own events, clock and tracer. The
+ * top level is the instance that always exists. A setting is one of an instance's files, read as a
+ * value that can be written back (setting.h). A change that has to be undone goes through the
+ * journal (journal.h), which is on disk, so that it can be undone after a kill too.
+ *
+ * This header reads and writes the files. @instance is a name, or "" for the top level. A @file
+ * that starts with '/' lies outside tracefs and is taken as it is. Nothing here mounts anything.
  */
 #pragma once
 
 #include <limits.h>
 
-#include "base/array.h"
 #include "base/buffer.h"
+#include "base/names.h"
 
 /*
  * Finds tracefs ($TICKTRACE_TRACEFS overrides the search), points libtracefs at it, and checks
@@ -37,22 +43,6 @@ char *kernel_get(const char *instance, const char *file);
 /* As the shell's > and >>. A failure quotes the kernel's explanation, if it logged one. */
 int kernel_write(const char *instance, const char *file, const char *text);
 int kernel_append(const char *instance, const char *file, const char *text);
-
-/* Strings that the list owns. */
-struct names {
-	ARRAY(char *) all;
-};
-
-#define AUTO_NAMES CLEANUP(names_free) struct names
-
-int names_add(struct names *names, const char *name);
-/* Adds the pieces of @text that lie between any of @separators. */
-int names_split(struct names *names, const char *text, const char *separators);
-bool names_have(const struct names *names, const char *name);
-/* Sorts, and drops repeats. */
-void names_sort(struct names *names);
-bool sorted_names_have(const struct names *names, const char *name);
-void names_free(struct names *names);
 
 /* Adds the entries of a directory, sorted: only its directories, or only its files. */
 int kernel_list(const char *instance, const char *directory, bool directories, struct names *into);

@@ -5,7 +5,6 @@
 
 #include "base/io.h"
 #include "capture/spool_merge.h"
-#include "capture/survey.h"
 #include "ring/page_writer.h"
 #include "unit.h"
 
@@ -13,7 +12,9 @@
 #define EVENTS 600
 #define HEADER_PAGE " commit;\toffset:8;\tsize:8;\n data;\toffset:16;\tsize:240;\n"
 
-static const struct page_layout layout = { PAGE, 8, 16, HOST_BIG_ENDIAN };
+static const struct page_layout layout = {
+	.size = PAGE, .long_size = 8, .data_offset = 16, .big_endian = HOST_BIG_ENDIAN
+};
 
 struct ring {
 	uint8_t page[PAGE];
@@ -44,8 +45,9 @@ static void play(unsigned seed, int fd)
 		page_start(&rings[i].writer, rings[i].page, &layout, 0);
 	for (uint32_t number = 0; number < EVENTS; number++) {
 		uint32_t data[32] = { number };
-		struct page_event event = { (uint8_t *)data, 4 * (1 + rand_r(&seed) % 32),
-					    time += 1 + rand_r(&seed) % 1000 };
+		struct page_event event = { .data = (uint8_t *)data,
+					    .size = 4 * (1 + rand_r(&seed) % 32),
+					    .time = time += 1 + rand_r(&seed) % 1000 };
 
 		while (!page_add(&rings[live].writer, &event))
 			turn_page(&rings[live]);
@@ -78,13 +80,14 @@ static void check_order(const struct session *session)
 
 TEST(swapped_buffers_are_merged_in_order)
 {
-	AUTO_BUFFER script = {};
-	struct session session = { journal_create_dry(&script) };
-	struct session_instance instance = { string_copy(""), KIND_PAGES, PAGE };
+	struct session session = {};
+	struct session_instance instance = { .name = string_copy(""),
+					     .kind = KIND_PAGES,
+					     .page_size = PAGE,
+					     .header_page = HEADER_PAGE };
 
 	MUST_SUCCEED(array_append(&session.instances, instance));
-	MUST_SUCCEED(journal_note(session.journal, "header_page", "", HEADER_PAGE));
-	MUST_SUCCEED(spool_create(&session.spool, session.journal, "."));
+	MUST_SUCCEED(spool_create(&session.spool, "spool", &(struct spool_name){}));
 	for (unsigned seed = 0; seed < 300; seed++) {
 		AUTO_CLOSE int fd =
 			spool_open_file(&session.spool, spool_data_name(0, 0, false).text,

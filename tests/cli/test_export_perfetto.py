@@ -5,12 +5,14 @@ from collections import defaultdict
 import pytest
 
 from support import tracegen
+from support.busy_machine import BusyMachine
 from support.mixed import START, mixed_trace
 from support.typed import READ, TIME, VALUES, typed_trace
 
 FTRACE_EVENTS, PROCESS_TREE, TIMESTAMP, TRACK_EVENT, INTERNED, SYSTEM_INFO, TRACK = (
     1, 2, 8, 11, 12, 45, 60)
 PRINT, SCHED_SWITCH, GENERIC, FUNCGRAPH_ENTRY, FUNCGRAPH_EXIT = 3, 4, 327, 437, 438
+SEQUENCE, MACHINE = 10, 98
 
 
 def varint(stream, first=None):
@@ -128,3 +130,16 @@ def test_a_loss_is_flagged_and_shown(export):
     exported = export(trace)
     assert [bundle[3] for bundle in exported.bundles] == [[], [1]]
     assert exported.instants() == [("Markers (top)", START + 5, "CPU 1 lost 9 events")]
+
+
+def test_each_machine_is_a_sequence_of_the_packets_that_it_has_alone(ticktrace, tmp_path):
+    def packets(*hosts):
+        ticktrace("export", "-o", "out.pftrace", *(f"-i{host}.dat" for host in hosts))
+        return Exported((tmp_path / "out.pftrace").read_bytes()).packets
+
+    for host in "ann", "bob":
+        BusyMachine(host, host).write(tmp_path / f"{host}.dat")
+    both = packets("ann", "bob")
+    assert [packet for packet in both if MACHINE not in packet] == packets("ann")
+    assert [packet for packet in both if MACHINE in packet] == [
+        packet | {SEQUENCE: 2, MACHINE: 1} for packet in packets("bob")]

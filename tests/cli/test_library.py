@@ -6,6 +6,7 @@ from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
 
 import pytest
 
+from support.machine_trace import Machine
 from support.mixed import READINGS, START, mixed_trace, trace_in_cycles
 from support.project import make
 from support.typed import typed_trace
@@ -18,9 +19,9 @@ class Pointer(c_void_p):
 @pytest.fixture(scope="module")
 def tt():
     library = ctypes.CDLL(make("build/libticktrace.so"))
-    for name in "open", "event_type", "find_field", "recorder_new", "options_new":
+    for name in "open", "event_type", "find_type", "find_field", "recorder_new", "options_new":
         getattr(library, f"tt_{name}").restype = Pointer
-    for name in "error", "text", "event_symbol", "event_string":
+    for name in "error", "text", "event_symbol", "event_string", "event_machine", "event_file":
         getattr(library, f"tt_{name}").restype = c_char_p
     library.tt_event_time.restype = c_uint64
     return library
@@ -49,6 +50,29 @@ def test_a_field_that_is_absent_or_of_another_kind_reads_as_nothing(tt, tmp_path
     assert tt.tt_event_string(event, pair, byref(c_size_t())) == b""
     assert tt.tt_event_symbol(event, callback, c_size_t(0)) == b"vfs_read"
     tt.tt_close(trace)
+
+
+def test_a_type_and_its_fields_are_found_once_for_every_file(tt, tmp_path):
+    paths = []
+    for host, fields, time in ("ann", "int size", 1), ("bob", "u64 more; short size", 2):
+        machine = Machine(host=host)
+        machine.define("demo", host, "", '""')
+        machine.define("demo", "grow", fields, '""')
+        machine.at(time, "grow", size=-time, **{"more": 5} if host == "bob" else {})
+        paths.append(bytes(machine.write(tmp_path / f"{host}.dat")))
+    options, event, seen = tt.tt_options_new(), Pointer(), []
+    assert tt.tt_options_add_file(options, paths[1]) == 0
+    trace = tt.tt_open(paths[0], options)
+    grow = tt.tt_find_type(trace, b"demo:grow")
+    fields = tt.tt_find_field(grow, b"size"), tt.tt_find_field(grow, b"more")
+    while tt.tt_next(trace, byref(event)) == 1:
+        assert tt.tt_event_type(event).value == grow.value
+        seen.append((tt.tt_event_machine(event), tt.tt_event_file(event),
+                     *(tt.tt_event_integer(event, field, c_size_t(0)) for field in fields)))
+    assert seen == [(b"ann", paths[0], -1, 0), (b"bob", paths[1], -2, 5)]
+    assert tt.tt_find_type(trace, b"bob")
+    tt.tt_close(trace)
+    tt.tt_options_free(options)
 
 
 def test_a_converted_time_has_a_bound(tt, tmp_path):

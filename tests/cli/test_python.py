@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from support import tracegen
+from support.busy_machine import BusyMachine
 from support.mixed import CLOCKS, READINGS, START, mixed_trace, trace_in_cycles
 from support.project import BUILD, ROOT, locked, make
 from support.typed import READ, TIME, VALUES, typed_trace
@@ -114,6 +115,22 @@ def test_a_large_frame_from_files_that_lay_an_event_out_differently(tt, tmp_path
         frame = tt.open(sorted(tmp_path.glob("*.dat"))).to_dataframe("wake")
     assert list(frame.field_pid) == list(range(6000)) and set(frame.pid) == {1}
     assert list(frame.field_comm) == [f"t\\xff{number % 2000}" for number in range(6000)]
+
+
+def test_events_and_frames_name_their_machine_and_file(tt, tmp_path):
+    paths = {host: str(BusyMachine(host, host).write(tmp_path / f"{host}.dat"))
+             for host in ("ann", "bob")}
+    with pytest.warns(tt.TraceWarning, match="is not calibrated"):
+        trace = tt.open(list(paths.values()))
+        events, frame = list(trace.events("kmalloc")), trace.to_dataframe("kmalloc")
+    assert {each.machine: each.file for each in trace.instances} == paths
+    for host, path in paths.items():
+        alone = tt.open(path)
+        assert [event for event in events if (event.machine, event.file) == (host, path)] == list(
+            alone.events("kmalloc")) != []
+        rows = frame[(frame.machine == host) & (frame.file == path)]
+        assert rows.drop(columns=["machine", "file"]).to_dict("list") == alone.to_dataframe(
+            "kmalloc").to_dict("list")
 
 
 def test_times_are_converted(tt, mixed):

@@ -47,10 +47,10 @@ EVENTS = {
 class Machine(Trace):
     """Times count in nanoseconds from one second after boot."""
 
-    def __init__(self, names=None, machine=platform.machine(), **layout):
+    def __init__(self, names=None, machine=platform.machine(), host="test", **layout):
         super().__init__(**layout)
         self.tasks.update(names or {})
-        self.options.append((UNAME, f"Linux test 6.12.0 {machine}\0".encode()))
+        self.options.append((UNAME, f"Linux {host} 6.12.0 {machine}\0".encode()))
         self.systems["sched"].clear()
         self.define("sched", "sched_switch", SWITCH,
                     f'"%s", __print_flags(REC->prev_state, "|", {LETTERS})')

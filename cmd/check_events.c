@@ -23,9 +23,11 @@ static int run_check_events(const struct verb *verb, int argc, char **argv)
 
 	TRY(fd);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	struct timeline_input input = { path };
+	struct timeline_input input = { .path = path };
 	AUTO_SCAN *scan = scan_open(
-		&(struct timeline_options){ .inputs = { &input, 1, 1 }, .quiet = true }, NULL);
+		&(struct timeline_options){
+			.inputs = { .items = &input, .count = 1, .capacity = 1 }, .quiet = true },
+		NULL);
 	AUTO_PRINTER *printer = scan ? printer_open(scan, &options) : NULL;
 
 	if (!printer)

@@ -56,11 +56,15 @@ static int set_verbosity(void *settings, const char *value, size_t detail)
 }
 
 static const struct flag verbose_flag = {
-	0, "verbose", "[LEVEL]",
-	"how much to say on stderr: none, critical, error, warning, info, debug or all",
-	set_verbosity
+	.letter = 0,
+	.name = "verbose",
+	.value = "[LEVEL]",
+	.help = "how much to say on stderr: none, critical, error, warning, info, debug or all",
+	.apply = set_verbosity
 };
-static const struct flag help_flag = { 'h', "help", NULL, "show this help" };
+static const struct flag help_flag = {
+	.letter = 'h', .name = "help", .value = NULL, .help = "show this help"
+};
 
 void for_each_flag(const struct verb *verb,
 		   void (*visit)(const struct flag *flag, size_t offset, void *context),
@@ -91,8 +95,10 @@ static void add_flag(const struct flag *flag, size_t offset, void *context)
 		sprintf(strchr(parser->letters, 0), "%c%s", flag->letter, marks[argument]);
 	if (flag->name)
 		parser->long_options[parser->long_count++] =
-			(struct option){ flag->name, argument, NULL,
-					 LONG_FLAG_BASE + (int)parser->count };
+			(struct option){ .name = flag->name,
+					 .has_arg = argument,
+					 .flag = NULL,
+					 .val = LONG_FLAG_BASE + (int)parser->count };
 	parser->offsets[parser->count] = offset;
 	parser->flags[parser->count++] = flag;
 }

@@ -106,7 +106,7 @@ static int add_overview(const struct list_settings *settings, struct buffer *out
 
 static int run_list(const struct verb *verb, int argc, char **argv)
 {
-	struct list_settings settings = { argv };
+	struct list_settings settings = { .argv = argv };
 	struct event_query *events = &settings.events;
 	AUTO_BUFFER text = {};
 

@@ -8,7 +8,7 @@
 /* Others, such as CAP_SYSLOG for the kernel's symbols, open no file to a user. */
 static bool has_file_capability_to_override_permissions(void)
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
 
 	return getauxval(AT_SECURE) && getuid() != 0 && syscall(SYS_capget, &header, sets) == 0 &&

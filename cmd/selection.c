@@ -46,7 +46,9 @@ static int add_filter(void *settings, const char *text, size_t detail)
 {
 	struct selection *selection = settings;
 	size_t inputs = selection->timeline.inputs.count;
-	struct filter_rule rule = { text, selection->negating, inputs ? inputs - 1 : EVERY_INPUT };
+	struct filter_rule rule = { .text = text,
+				    .negated = selection->negating,
+				    .input = inputs ? inputs - 1 : EVERY_INPUT };
 
 	return array_append(&selection->filters.rules, rule);
 }

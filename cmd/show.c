@@ -25,7 +25,7 @@ static void free_settings(struct show_settings *settings)
 
 static int add_file(void *settings, const char *event, size_t file)
 {
-	struct shown shown = { (const char *)file, event };
+	struct shown shown = { .file = (const char *)file, .event = event };
 
 	return array_append(&((struct show_settings *)settings)->files, shown);
 }
@@ -77,7 +77,7 @@ static int find_file(const struct show_settings *settings, const struct shown *s
 
 static int run_show(const struct verb *verb, int argc, char **argv)
 {
-	CLEANUP(free_settings) struct show_settings settings = { "", ALL_CPUS };
+	CLEANUP(free_settings) struct show_settings settings = { .instance = "", .cpu = ALL_CPUS };
 	struct kernel_path file;
 
 	TRY(parse_flags(verb, argc, argv, &settings));

@@ -30,7 +30,8 @@ static const struct flag snapshot_flags[] = {
 
 static int run_snapshot(const struct verb *verb, int argc, char **argv)
 {
-	CLEANUP(free_settings) struct snapshot_settings settings = { "", ALL_CPUS };
+	CLEANUP(free_settings)
+	struct snapshot_settings settings = { .instance = "", .cpu = ALL_CPUS };
 	struct kernel_path file;
 
 	TRY(parse_flags(verb, argc, argv, &settings));

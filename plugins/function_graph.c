@@ -32,10 +32,11 @@ static bool bind_entry(struct renderer *renderer)
 	struct exit_fields *exit = type ? allocate(1, sizeof(*exit)) : NULL;
 
 	if (exit)
-		*exit = (struct exit_fields){ type->id, event_type_field(type, "func"),
-					      event_type_field(type, "calltime"),
-					      event_type_field(type, "rettime"),
-					      event_type_field(type, "retval") };
+		*exit = (struct exit_fields){ .id = type->id,
+					      .func = event_type_field(type, "func"),
+					      .calltime = event_type_field(type, "calltime"),
+					      .rettime = event_type_field(type, "rettime"),
+					      .retval = event_type_field(type, "retval") };
 	renderer->data = exit;
 	return exit && exit->func && exit->calltime && exit->rettime;
 }

@@ -27,7 +27,7 @@ static const struct operation {
 
 static void add_argument(struct buffer *out, size_t which, char style, uint64_t value)
 {
-	static const struct specifier hex = { 'x', .longs = 2, .precision = 8 };
+	static const struct specifier hex = { .letter = 'x', .longs = 2, .precision = 8 };
 	static const char *const labels[] = {
 		[UADDR] = " uaddr=", " val=", " utime=", " uaddr2=", " val3="
 	};

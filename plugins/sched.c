@@ -60,8 +60,9 @@ static void render_switch(const struct renderer *renderer, struct span record,
 static void render_wakeup(const struct renderer *renderer, struct span record,
 			  const struct note *note, struct canvas *canvas)
 {
-	static const struct specifier three_digits = { 'u', .zero = true, .width = 3,
-						       .precision = NO_PRECISION };
+	static const struct specifier three_digits = {
+		.letter = 'u', .zero = true, .width = 3, .precision = NO_PRECISION
+	};
 	const struct field *const *fields = renderer->fields;
 	struct buffer *out = &canvas->out;
 

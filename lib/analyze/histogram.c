@@ -97,7 +97,9 @@ size_t histogram_bars(const struct histogram *histogram, struct histogram_bar *b
 		size_t end = MIN(start + width, BUCKET_COUNT);
 		struct histogram_bar *bar = &bars[count++];
 
-		*bar = (struct histogram_bar){ bucket_least(start), bucket_most(end - 1), 0 };
+		*bar = (struct histogram_bar){ .least = bucket_least(start),
+					       .most = bucket_most(end - 1),
+					       .count = 0 };
 		for (size_t bucket = start; bucket < end; bucket++)
 			bar->count += bucket_count(histogram, bucket);
 	}

@@ -61,8 +61,9 @@ static struct waker waker_of(const struct event *event)
 	uint8_t flags = record_flags(event->data);
 
 	if (flags & (FLAG_HARDIRQ | FLAG_SOFTIRQ))
-		return (struct waker){ flags & FLAG_HARDIRQ ? WAKER_HARDIRQ : WAKER_SOFTIRQ };
-	return (struct waker){ WAKER_TASK, event->pid };
+		return (struct waker){ .kind = flags & FLAG_HARDIRQ ? WAKER_HARDIRQ
+								    : WAKER_SOFTIRQ };
+	return (struct waker){ .kind = WAKER_TASK, .pid = event->pid };
 }
 
 /* Whichever comes first counts. That is sched_waking, which the waker itself writes. */

@@ -72,7 +72,7 @@ int tt_options_set_window(struct tt_options *options, uint64_t first, uint64_t l
 int tt_options_add_filter(struct tt_options *options, const char *filter, bool exclude)
 {
 	TRY(keep(options, &filter));
-	struct filter_rule rule = { filter, exclude, EVERY_INPUT };
+	struct filter_rule rule = { .text = filter, .negated = exclude, .input = EVERY_INPUT };
 
 	return array_append(&options->filters.rules, rule);
 }

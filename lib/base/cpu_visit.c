@@ -60,7 +60,8 @@ static void set_timer(const struct cpu_visit *visit, int64_t ns)
 {
 	struct timespec time = timespec_of(ns);
 
-	timerfd_settime(visit->timer, 0, &(struct itimerspec){ time, time }, NULL);
+	timerfd_settime(visit->timer, 0,
+			&(struct itimerspec){ .it_interval = time, .it_value = time }, NULL);
 }
 
 struct cpu_visit *cpu_visit_open(void)

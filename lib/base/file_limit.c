@@ -12,7 +12,8 @@ void file_limit_raise(void)
 {
 	pthread_mutex_lock(&lock);
 	if (!users++ && getrlimit(RLIMIT_NOFILE, &before) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before.rlim_max, before.rlim_max });
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ .rlim_cur = before.rlim_max,
+							   .rlim_max = before.rlim_max });
 	pthread_mutex_unlock(&lock);
 }
 
@@ -22,6 +23,7 @@ void file_limit_restore(void)
 
 	pthread_mutex_lock(&lock);
 	if (!--users && getrlimit(RLIMIT_NOFILE, &now) == 0 && now.rlim_cur == before.rlim_max)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before.rlim_cur, now.rlim_max });
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ .rlim_cur = before.rlim_cur,
+							   .rlim_max = now.rlim_max });
 	pthread_mutex_unlock(&lock);
 }

@@ -22,7 +22,7 @@ int map_put(struct map *map, uint64_t key, void *value)
 	struct map_slot *slot = map_probe(map, key);
 
 	map->count += !slot->value;
-	*slot = (struct map_slot){ key, value };
+	*slot = (struct map_slot){ .key = key, .value = value };
 	return 0;
 }
 

@@ -15,5 +15,5 @@ static inline int64_t monotonic_ns(void)
 
 static inline struct timespec timespec_of(int64_t ns)
 {
-	return (struct timespec){ ns / NS_PER_SEC, ns % NS_PER_SEC };
+	return (struct timespec){ .tv_sec = ns / NS_PER_SEC, .tv_nsec = ns % NS_PER_SEC };
 }

@@ -12,7 +12,7 @@ struct saved_error {
 
 static inline struct saved_error error_save(void)
 {
-	struct saved_error saved = { error_code() };
+	struct saved_error saved = { .code = error_code() };
 
 	memcpy(saved.message, error_message(), strlen(error_message()));
 	return saved;

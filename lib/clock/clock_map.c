@@ -138,7 +138,7 @@ int clock_map_build(struct clock_map *map, const struct clock_series *series,
 	long double nominal = nominal_rate(&series->traits);
 
 	context = context ?: &unknown;
-	*map = (struct clock_map){ series->traits, .growing = context->growing };
+	*map = (struct clock_map){ .traits = series->traits, .growing = context->growing };
 	TRY(list_gaps(&gaps, series, context));
 	map->rate = nominal > 0 ? nominal : typical_rate(&gaps);
 	if (map->rate <= 0 || !series->samples.count)
@@ -148,8 +148,8 @@ int clock_map_build(struct clock_map *map, const struct clock_series *series,
 		map->sample_error_ns =
 			MAX(map->sample_error_ns, MAX(sample->error_ns, sample->thinned_error_ns));
 	map->sampled = (struct time_range){
-		series->samples.items->reference,
-		MAX(array_last(&series->samples)->reference, context->end),
+		.first = series->samples.items->reference,
+		.last = MAX(array_last(&series->samples)->reference, context->end),
 	};
 	TRY(add_knot(map, series->samples.items, NULL));
 	array_for_each(gap, &gaps.all) {
@@ -175,7 +175,7 @@ static struct tsc_scale scale_of_rate(long double rate)
 		long double mult = roundl(ldexpl(1, shift) / rate);
 
 		if (mult <= INT32_MAX)
-			return (struct tsc_scale){ (uint32_t)mult, shift };
+			return (struct tsc_scale){ .mult = (uint32_t)mult, .shift = shift };
 	}
 	return (struct tsc_scale){};
 }

@@ -125,7 +125,7 @@ uint64_t map_cursor_locate(struct map_cursor *cursor, uint64_t input)
 	const struct clock_map *map = cursor->map;
 	struct map_run run = cursor->axis == AXIS_VALUE
 				     ? map->runs.items[cursor->run]
-				     : (struct map_run){ 0, map->knots.count - 1 };
+				     : (struct map_run){ .first = 0, .last = map->knots.count - 1 };
 
 	if (input < knot_at(cursor, run.first) || input >= knot_at(cursor, run.last))
 		return leave_run(cursor, run, input);

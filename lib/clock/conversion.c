@@ -135,7 +135,8 @@ static int find_suspends(const struct clock_map *boot, const struct clock_map *m
 	array_for_each(knot, &boot->knots) {
 		if (!knot->follows_step)
 			continue;
-		struct time_range range = { knot[-1].on[AXIS_REFERENCE], knot->on[AXIS_REFERENCE] };
+		struct time_range range = { .first = knot[-1].on[AXIS_REFERENCE],
+					    .last = knot->on[AXIS_REFERENCE] };
 
 		TRY(array_append(&contexts->on_mono.suspends, range));
 		range.first = map_cursor_apply(&to_raw, range.first);

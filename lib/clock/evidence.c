@@ -22,7 +22,8 @@ void evidence_open(struct evidence *evidence)
 								     ? INT64_MAX / NS_PER_SEC
 								     : INT32_MAX };
 
-	*evidence = (struct evidence){ timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC) };
+	*evidence = (struct evidence){ .set_alarm = timerfd_create(CLOCK_REALTIME,
+								   TFD_NONBLOCK | TFD_CLOEXEC) };
 	if (timerfd_settime(evidence->set_alarm, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET,
 			    &never, NULL)) {
 		close_variable(&evidence->set_alarm);
@@ -79,7 +80,7 @@ static void log_sample(const struct clock_sample *sample, void *context)
 void evidence_log(struct evidence *evidence, struct buffer *log, const struct clock_traits *traits,
 		  uint32_t cpu, struct clock_sample sample)
 {
-	struct destination to = { log, traits, cpu };
+	struct destination to = { .log = log, .traits = traits, .cpu = cpu };
 
 	sample.evidence = evidence->unreported[traits->clock];
 	evidence->unreported[traits->clock] = 0;

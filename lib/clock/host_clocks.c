@@ -25,8 +25,9 @@ static struct perf_conversion read_perf_page(const volatile struct perf_event_mm
 		conversion = (struct perf_conversion){};
 		if (page->cap_user_time_zero && !page->cap_user_time_short)
 			conversion =
-				(struct perf_conversion){ { page->time_mult, page->time_shift },
-							  page->time_zero };
+				(struct perf_conversion){ .scale = { .mult = page->time_mult,
+								     .shift = page->time_shift },
+							  .zero = page->time_zero };
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	} while (sequence & 1 || sequence != page->lock);
 	return conversion;

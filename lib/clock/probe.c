@@ -42,8 +42,9 @@ static void set_unstable_traits(struct clock_traits *traits, const struct host_c
 struct clock_traits probe_traits(enum clock_id clock, const struct host_clocks *host,
 				 const struct perf_conversion *perf, bool by_marker)
 {
-	struct clock_traits traits = { clock, CLK_MONO_RAW,
-				       by_marker ? METHOD_MARKER : METHOD_CLOCK_GETTIME };
+	struct clock_traits traits = { .clock = clock,
+				       .reference = CLK_MONO_RAW,
+				       .method = by_marker ? METHOD_MARKER : METHOD_CLOCK_GETTIME };
 
 	switch (clock) {
 	case CLK_MONO:
@@ -89,13 +90,16 @@ static struct posix_clock posix_clock_of(enum clock_id clock, const struct host_
 {
 	switch (clock) {
 	case CLK_MONO:
-		return (struct posix_clock){ CLOCK_MONOTONIC, host->monotonic_offset };
+		return (struct posix_clock){ .id = CLOCK_MONOTONIC,
+					     .namespace_offset = host->monotonic_offset };
 	case CLK_MONO_RAW:
-		return (struct posix_clock){ CLOCK_MONOTONIC_RAW, host->monotonic_offset };
+		return (struct posix_clock){ .id = CLOCK_MONOTONIC_RAW,
+					     .namespace_offset = host->monotonic_offset };
 	case CLK_BOOT:
-		return (struct posix_clock){ CLOCK_BOOTTIME, host->boottime_offset };
+		return (struct posix_clock){ .id = CLOCK_BOOTTIME,
+					     .namespace_offset = host->boottime_offset };
 	default:
-		return (struct posix_clock){ clock == CLK_TAI ? CLOCK_TAI : CLOCK_REALTIME };
+		return (struct posix_clock){ .id = clock == CLK_TAI ? CLOCK_TAI : CLOCK_REALTIME };
 	}
 }
 
@@ -147,7 +151,9 @@ int probe_sample(struct probe *probe, unsigned cpu, struct clock_sample *sample)
 
 	if (half > UINT32_MAX || (traits->per_cpu && sched_getcpu() != (int)cpu))
 		return fail(EAGAIN, "a clock sample was interrupted");
-	*sample = (struct clock_sample){ tries.after[best] - half, tries.value[best], half };
+	*sample = (struct clock_sample){ .reference = tries.after[best] - half,
+					 .value = tries.value[best],
+					 .error_ns = half };
 	if (traits->method != METHOD_PERF_PAGE)
 		return 0;
 	sample->value = probe->perf->zero + tsc_to_ns(probe->perf->scale, sample->value);

@@ -58,7 +58,7 @@ static struct clock_traits traits_of(const struct log_entry *entry)
 		.method = entry->method,
 		.wander_ppb = entry->wander_ppb,
 		.jitter_ns = entry->jitter_ns,
-		.scale = { entry->mult, entry->shift & 63 },
+		.scale = { .mult = entry->mult, .shift = entry->shift & 63 },
 	};
 
 	clock_traits_set_flags(&traits, entry->flags);
@@ -163,7 +163,7 @@ static int store_entry(struct sample_store *store, struct thinned_entry entry)
 	if (series->taken == taken)
 		return 0;
 	if (series->samples.count > count) {
-		*last = (struct stored_sample){ store->end };
+		*last = (struct stored_sample){ .offset = store->end };
 		store->end += sizeof(entry);
 	}
 	entry.sample.flags |= ENTRY_THINNED;

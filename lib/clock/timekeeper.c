@@ -83,7 +83,7 @@ static bool emit_corners(struct rate_history *history, size_t count, struct cloc
 {
 	const struct timekeeper_update *updates = history->updates.items;
 	const struct clock_sample *last = &history->last;
-	struct integral whole = { last->reference, history->mult }, part = whole;
+	struct integral whole = { .time = last->reference, .mult = history->mult }, part = whole;
 
 	for (size_t i = 0; i < count; i++)
 		integrate_to(&whole, updates[i].time, updates[i].mult);

@@ -49,7 +49,8 @@ static int add_update(const struct page_event *event, void *context)
 
 static int read_updates(struct timekeeper_reader *reader, struct rate_history *history)
 {
-	struct collection collection = { history, 8 + reader->scratch.layout.long_size };
+	struct collection collection = { .history = history,
+					 .fields_at = 8 + reader->scratch.layout.long_size };
 	struct timespec before = reader->coarse;
 	int result = 0;
 

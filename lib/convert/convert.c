@@ -32,8 +32,11 @@ static int prepare_copy(struct convert_job *job, const char *path, const struct 
 
 	if (!file)
 		return error_code();
-	job->derived =
-		(struct derived_file){ file, &job->header, page_copy_read, &job->copy, progress };
+	job->derived = (struct derived_file){ .origin = file,
+					      .header = &job->header,
+					      .read = page_copy_read,
+					      .context = &job->copy,
+					      .progress = progress };
 	return header_copy(&job->header, &file->header);
 }
 
@@ -41,9 +44,11 @@ static int prepare_rewrite(struct convert_job *job, const char *path, const char
 			   const struct progress *progress)
 {
 	struct timeline_input input = { .path = path };
-	struct timeline_options options = { .inputs = { &input, 1, 1 },
-					    .clock = clock,
-					    .no_date = true };
+	struct timeline_options options = {
+		.inputs = { .items = &input, .count = 1, .capacity = 1 },
+		.clock = clock,
+		.no_date = true
+	};
 
 	TRY(retime_check(path));
 	job->timeline = timeline_open(&options);
@@ -51,8 +56,11 @@ static int prepare_rewrite(struct convert_job *job, const char *path, const char
 		return error_code();
 	struct trace_file *file = job->timeline->sources.items->file;
 
-	job->derived =
-		(struct derived_file){ file, &job->header, repager_read, &job->repager, progress };
+	job->derived = (struct derived_file){ .origin = file,
+					      .header = &job->header,
+					      .read = repager_read,
+					      .context = &job->repager,
+					      .progress = progress };
 	TRY(header_copy(&job->header, &file->header));
 	TRY(repager_init(&job->repager, job->timeline));
 	return retime(&job->header, &job->repager);

@@ -12,8 +12,9 @@ int repager_init(struct repager *repager, struct timeline *timeline)
 {
 	repager->timeline = timeline;
 	array_for_each(stream, &timeline->streams) {
-		struct repage_stream input = { stream, timeline_next_in(timeline, stream->index),
-					       NO_QUOTA };
+		struct repage_stream input = { .stream = stream,
+					       .next = timeline_next_in(timeline, stream->index),
+					       .quota = NO_QUOTA };
 
 		TRY(array_append(&repager->streams, input));
 	}
@@ -49,7 +50,9 @@ static bool move_record(struct repager *repager, struct repage_stream *input,
 			struct page_writer *writer)
 {
 	const struct record *record = input->next;
-	struct page_event event = { record->data, record->size, stamp_of(repager, record) };
+	struct page_event event = { .data = record->data,
+				    .size = record->size,
+				    .time = stamp_of(repager, record) };
 
 	if (!page_add(writer, &event))
 		return false;

@@ -70,8 +70,10 @@ static int open_input(struct splitter *splitter)
 	const struct split_options *options = splitter->options;
 
 	splitter->input.path = options->input;
-	splitter->reading = (struct timeline_options){ .inputs = { &splitter->input, 1, 1 },
-						       .cpus = options->cpus };
+	splitter->reading = (struct timeline_options){
+		.inputs = { .items = &splitter->input, .count = 1, .capacity = 1 },
+		.cpus = options->cpus
+	};
 	array_for_each(kept, &options->kept.list)
 		TRY(array_append(&splitter->reading.instances, kept->name));
 	TRY(set_window(splitter));
@@ -145,8 +147,11 @@ static char *part_name(const struct split_options *options, unsigned number)
 static int write_part(struct splitter *splitter)
 {
 	const struct split_options *options = splitter->options;
-	struct derived_file part = { splitter->file, &splitter->layout.header, read_part, splitter,
-				     options->progress };
+	struct derived_file part = { .origin = splitter->file,
+				     .header = &splitter->layout.header,
+				     .read = read_part,
+				     .context = splitter,
+				     .progress = options->progress };
 	AUTO_FREE char *path = part_name(options, ++splitter->parts);
 	AUTO_OUTPUT_FILE output = {};
 

@@ -31,7 +31,9 @@ static bool opens_in_kernelshark(const struct trace_file *file)
 static int plan_copy(struct convert_options *options)
 {
 	struct timeline_input input = { .path = options->input };
-	struct timeline_options reading = { .inputs = { &input, 1, 1 }, .quiet = true };
+	struct timeline_options reading = {
+		.inputs = { .items = &input, .count = 1, .capacity = 1 }, .quiet = true
+	};
 	struct timeline *timeline = timeline_open(&reading);
 
 	if (!timeline)
@@ -51,7 +53,12 @@ static int plan_copy(struct convert_options *options)
 
 int viewable_copy(const char *path, const char *clock, const struct progress *progress, char **copy)
 {
-	struct convert_options options = { path, NULL, 7, CODEC_ZSTD, clock, progress };
+	struct convert_options options = { .input = path,
+					   .output = NULL,
+					   .version = 7,
+					   .codec = CODEC_ZSTD,
+					   .clock = clock,
+					   .progress = progress };
 	const char *directory = secure_getenv("TMPDIR");
 	int needed = plan_copy(&options);
 

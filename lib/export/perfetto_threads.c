@@ -14,7 +14,9 @@ static struct perfetto_thread *find_thread(struct map *threads, const struct row
 	struct perfetto_thread *thread = map_get_or_create(threads, (uint32_t)id, sizeof(*thread));
 
 	if (thread && !thread->names)
-		*thread = (struct perfetto_thread){ catalog_task_names(row->event->catalog), id };
+		*thread =
+			(struct perfetto_thread){ .names = catalog_task_names(row->event->catalog),
+						  .process = id };
 	return thread;
 }
 

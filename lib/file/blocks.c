@@ -14,8 +14,12 @@ void block_reader_init(struct block_reader *reader, struct trace_file *file,
 		       const struct trace_instance *instance, const struct cpu_data *data,
 		       struct codec_state *codec)
 {
-	*reader = (struct block_reader){ file,	instance,	    data,
-					 codec, .at = data->offset, .finished = !data->size };
+	*reader = (struct block_reader){ .file = file,
+					 .instance = instance,
+					 .data = data,
+					 .codec = codec,
+					 .at = data->offset,
+					 .finished = !data->size };
 }
 
 void block_reader_free(struct block_reader *reader)

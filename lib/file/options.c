@@ -13,7 +13,7 @@ int options_add(struct option_list *list, uint16_t id, struct span data)
 		return -ENOMEM;
 	if (data.size)
 		memcpy(copy, data.data, data.size);
-	*option = (struct trace_option){ id, data.size, take(copy) };
+	*option = (struct trace_option){ .id = id, .size = data.size, .data = take(copy) };
 	return 0;
 }
 

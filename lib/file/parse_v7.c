@@ -35,8 +35,9 @@ static int locate_section(struct trace_file *file, enum section_id id, uint64_t 
 	if (read_section_header(file, offset, section_option_id(id), &header) < 0)
 		trace_file_damage(file, offset, "%s", error_message());
 	else
-		file->sections[id] = (struct section){ offset + SECTION_HEADER_SIZE, header.size,
-						       header.compressed };
+		file->sections[id] = (struct section){ .offset = offset + SECTION_HEADER_SIZE,
+						       .size = header.size,
+						       .compressed = header.compressed };
 	return 0;
 }
 

@@ -37,7 +37,7 @@ int printk_strings_load(struct printk_strings *strings, struct span text)
 
 		if (!string)
 			return fail_no_memory();
-		*string = (struct printk_string){ address, take(copy) };
+		*string = (struct printk_string){ .address = address, .text = take(copy) };
 	}
 	array_sort(&strings->all, compare_strings);
 	return 0;
@@ -52,7 +52,7 @@ void printk_strings_free(struct printk_strings *strings)
 
 const struct printk_string *printk_string_at(const struct printk_strings *strings, uint64_t address)
 {
-	struct printk_string key = { address };
+	struct printk_string key = { .address = address };
 
 	if (!strings->all.count)
 		return NULL;

@@ -104,8 +104,9 @@ static bool find_data_section(struct input *input)
 /* Passes over one CPU's chunks. Those that the cut runs through reach past the end of the file. */
 static struct cpu_data measure_chunks(struct input *input, uint32_t cpu)
 {
-	struct cpu_data data = { cpu,
-				 input->at = roundup(input->at, input->file->header.page_size) };
+	struct cpu_data data = { .cpu = cpu,
+				 .offset = input->at =
+					 roundup(input->at, input->file->header.page_size) };
 
 	for (uint32_t left = input_uint(input, 4); left && !input->status; left--)
 		input_skip(input, input_uint(input, 4) + 4);

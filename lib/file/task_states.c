@@ -22,7 +22,7 @@ struct task_states task_states_of(const struct event_type *sched_switch)
 
 	for (span_split(&text, '{'); text.size;)
 		read_entry(&states, span_split(&text, '{'));
-	return states.letters[0] ? states : (struct task_states){ "SDTtXZPI" };
+	return states.letters[0] ? states : (struct task_states){ .letters = "SDTtXZPI" };
 }
 
 void task_states_add(struct buffer *out, const struct task_states *states, uint64_t prev_state)

@@ -90,7 +90,9 @@ int trace_write(int fd, const char *what, const struct trace_header *header,
 		const struct trace_source *source)
 {
 	CLEANUP(write_state_free)
-	struct write_state state = { fd, what, source, .pending.big_endian = header->big_endian };
+	struct write_state state = {
+		.fd = fd, .what = what, .source = source, .pending.big_endian = header->big_endian
+	};
 
 	TRY(trace_check_writable(header));
 	if (lseek(fd, 0, SEEK_CUR) < 0)

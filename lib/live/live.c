@@ -228,10 +228,13 @@ struct live *live_attach(struct plan *plan, struct destination *destination, con
 
 	if (!live)
 		return NULL;
-	*live = (struct live){ *handler, { .clock = timeline } };
+	*live = (struct live){ .handler = *handler, .options = { .clock = timeline } };
 	plan->extra_clock = timeline;
-	destination->reader =
-		(struct live_reader){ open_scan, read_batch, count_events, close_pipes, live };
+	destination->reader = (struct live_reader){ .open = open_scan,
+						    .read = read_batch,
+						    .count = count_events,
+						    .close = close_pipes,
+						    .context = live };
 	return live;
 }
 

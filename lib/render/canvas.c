@@ -50,7 +50,9 @@ void canvas_free(struct canvas *canvas)
 
 void place_look_up(struct place *place, struct symbols *symbols, uint64_t address)
 {
-	*place = (struct place){ address, symbols, symbols_find(symbols, address) };
+	*place = (struct place){ .address = address,
+				 .symbols = symbols,
+				 .symbol = symbols_find(symbols, address) };
 	/* FNV-1a */
 	place->name_hash = UINT64_C(0xcbf29ce484222325);
 	for (size_t i = 0; place->symbol && i < place->symbol->length; i++)

@@ -477,7 +477,9 @@ static int read_expression(struct reader *reader)
 int sanitize_print_format(const struct format_sanitizer *sanitizer, struct buffer *format,
 			  struct buffer *safe)
 {
-	struct reader reader = { sanitizer, sanitizer->type->print_format, safe };
+	struct reader reader = { .sanitizer = sanitizer,
+				 .rest = sanitizer->type->print_format,
+				 .out = safe };
 
 	TRY(read_strings(&reader, format));
 	emit_string(&reader, buffer_span(format), true);

@@ -17,7 +17,8 @@ static struct render_plan *plan_create(struct catalog *catalog, const struct eve
 	struct render_plan *plan = allocate(1, sizeof(*plan));
 
 	if (plan)
-		plan->pool = (struct value_pool){ catalog, type, event };
+		plan->pool =
+			(struct value_pool){ .catalog = catalog, .type = type, .event = event };
 	return plan;
 }
 
@@ -99,7 +100,7 @@ static int compile_width(struct compiler *compiler, const struct value **width)
 
 	if (compiler->packed) {
 		*width = value_create(&compiler->plan->pool,
-				      (struct value){ VALUE_PACKED, .size = 4 });
+				      (struct value){ .kind = VALUE_PACKED, .size = 4 });
 	} else {
 		TRY(take_argument(compiler, &arg));
 		*width = value_compile_count(&compiler->plan->pool, arg);
@@ -151,14 +152,14 @@ static int compile_argument(struct compiler *compiler, struct step *step)
 static int compile_packed(struct compiler *compiler, struct step *step, struct span *rest)
 {
 	const struct specifier *conversion = &step->conversion;
-	struct value value = { VALUE_PACKED, .size = specifier_size(conversion) };
+	struct value value = { .kind = VALUE_PACKED, .size = specifier_size(conversion) };
 	int unknown = step->kind == STEP_POINTER && rest->size ? rest->data[0] : 0;
 
 	if (step->kind == STEP_BYTES || (isalnum(unknown) && !strchr("xKe", unknown))) {
 		while (rest->size && isalnum(rest->data[0]))
 			*rest = span_from(*rest, 1);
 		step->kind = STEP_TEXT;
-		step->conversion = (struct specifier){ 's', .precision = NO_PRECISION };
+		step->conversion = (struct specifier){ .letter = 's', .precision = NO_PRECISION };
 	}
 	if (conversion->letter == 'p' || conversion->longs == 1)
 		value.size = compiler->plan->pool.catalog->long_size;
@@ -194,14 +195,15 @@ static int compile_format(struct compiler *compiler, struct span format)
 struct render_plan *render_plan_compile(struct catalog *catalog, const struct event_type *type,
 					struct tep_event *event, struct span format)
 {
-	struct compiler compiler = { plan_create(catalog, type, event), event->print_fmt.args };
+	struct compiler compiler = { .plan = plan_create(catalog, type, event),
+				     .next = event->print_fmt.args };
 
 	return finish(&compiler, compile_format(&compiler, format));
 }
 
 struct render_plan *render_plan_compile_packed(struct catalog *catalog, const char *format)
 {
-	struct compiler compiler = { plan_create(catalog, NULL, NULL), .packed = true };
+	struct compiler compiler = { .plan = plan_create(catalog, NULL, NULL), .packed = true };
 
 	return finish(&compiler, compile_format(&compiler, span_of_string(format)));
 }
@@ -233,7 +235,8 @@ static int compile_fields(struct compiler *compiler, const struct render_plan *u
 	for (size_t i = type->common_count, from = 0; i < type->fields.count; i++) {
 		const struct field *field = &type->fields.items[i];
 		const struct step *like = usual_step(usual, field, &from);
-		struct step step = like ? *like : (struct step){ STEP_FIELD, .field = field };
+		struct step step =
+			like ? *like : (struct step){ .kind = STEP_FIELD, .field = field };
 
 		buffer_printf(&compiler->before, "%s%s=", raw || i > type->common_count ? " " : "",
 			      field->name);
@@ -255,7 +258,7 @@ struct render_plan *render_plan_compile_fields(struct catalog *catalog,
 					       const struct event_type *type,
 					       const struct render_plan *usual, bool raw)
 {
-	struct compiler compiler = { plan_create(catalog, type, NULL) };
+	struct compiler compiler = { .plan = plan_create(catalog, type, NULL) };
 
 	return finish(&compiler, compile_fields(&compiler, usual, raw));
 }

@@ -146,7 +146,9 @@ ALWAYS_INLINE uint8_t *put_plain_number(uint8_t *at, const struct step *step, st
 bool render_plan_run(const struct render_plan *plan, struct span record, struct canvas *canvas)
 {
 	struct catalog *catalog = plan->pool.catalog;
-	struct evaluation evaluation = { record, catalog, canvas,
+	struct evaluation evaluation = { .record = record,
+					 .catalog = catalog,
+					 .canvas = canvas,
 					 .big_endian = catalog->big_endian };
 	const struct step *step = plan->steps.items;
 	struct buffer *out = &canvas->out;

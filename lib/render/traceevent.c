@@ -72,7 +72,7 @@ struct traceevent *traceevent_open(struct catalog *catalog, enum plugin_choice p
 		error_set(ENOMEM, "out of memory");
 		return NULL;
 	}
-	*traceevent = (struct traceevent){ catalog, tep };
+	*traceevent = (struct traceevent){ .catalog = catalog, .tep = tep };
 	trace_seq_init(&traceevent->text);
 	if (catalog) {
 		tep_set_long_size(tep, catalog->long_size);
@@ -189,8 +189,10 @@ static bool has_function(void *context, const char *name, size_t argument_count)
 int traceevent_parse(struct traceevent *traceevent, const struct event_type *type,
 		     struct tep_event **event, struct buffer *format)
 {
-	struct format_sanitizer sanitizer = { type, tep_get_long_size(traceevent->tep),
-					      has_function, traceevent };
+	struct format_sanitizer sanitizer = { .type = type,
+					      .long_size = tep_get_long_size(traceevent->tep),
+					      .has_function = has_function,
+					      .context = traceevent };
 	AUTO_BUFFER text = {};
 
 	sanitize_fields(type, type->id, &text);

@@ -48,13 +48,14 @@ static const struct value *refuse(const char *reason)
 
 static const struct value *constant(struct value_pool *pool, uint64_t number)
 {
-	return value_create(pool, (struct value){ VALUE_CONSTANT, .number = number });
+	return value_create(pool, (struct value){ .kind = VALUE_CONSTANT, .number = number });
 }
 
 static const struct value *load(struct value_pool *pool, uint64_t offset, size_t size)
 {
-	return value_create(
-		pool, (struct value){ VALUE_LOAD, .number = offset, .size = size <= 8 ? size : 0 });
+	return value_create(pool, (struct value){ .kind = VALUE_LOAD,
+						  .number = offset,
+						  .size = size <= 8 ? size : 0 });
 }
 
 static const struct value *operation(struct value_pool *pool, enum operator_id id,
@@ -64,7 +65,9 @@ static const struct value *operation(struct value_pool *pool, enum operator_id i
 	    (right->number || id < OP_DIVIDE))
 		return constant(pool, operator_apply(id, left->number, right->number));
 	return create_with(pool, 2,
-			   (struct value){ VALUE_OPERATOR, id, .operands = { left, right } });
+			   (struct value){ .kind = VALUE_OPERATOR,
+					   .operator_id = id,
+					   .operands = { left, right } });
 }
 
 const struct tep_print_arg *argument_without_casts(const struct tep_print_arg *arg)
@@ -144,7 +147,8 @@ static const struct value *compile_element(struct value_pool *pool, const struct
 		value = load(pool, field->offset + index->number * field->element_size,
 			     field->element_size);
 	else
-		value = value_create(pool, (struct value){ VALUE_ELEMENT, .field = field,
+		value = value_create(pool, (struct value){ .kind = VALUE_ELEMENT,
+							   .field = field,
 							   .operands = { index } });
 	if (outer == array || !strchr(outer->typecast.type, '*'))
 		return value;
@@ -162,11 +166,11 @@ static const struct value *compile_choice(struct value_pool *pool, const struct 
 
 	if (branches->type != TEP_PRINT_OP || !streq(branches->op.op, ":"))
 		return refuse("libtraceevent misreads its ?:");
-	return create_with(
-		pool, 3,
-		(struct value){ VALUE_CHOICE, .operands = { value_compile_count(pool, arg->op.left),
-							    compile(pool, branches->op.left),
-							    compile(pool, branches->op.right) } });
+	return create_with(pool, 3,
+			   (struct value){ .kind = VALUE_CHOICE,
+					   .operands = { value_compile_count(pool, arg->op.left),
+							 compile(pool, branches->op.left),
+							 compile(pool, branches->op.right) } });
 }
 
 static const struct value *compile_operator(struct value_pool *pool,
@@ -199,7 +203,7 @@ static const struct value *compile_call(struct value_pool *pool, const struct te
 	for (const struct tep_print_arg *arg = call->func.args; arg; arg = arg->next)
 		all = operation(pool, OP_OR, all, value_compile_number(pool, arg));
 	pool->has_calls = true;
-	return create_with(pool, 1, (struct value){ VALUE_CALL, .operands = { all } });
+	return create_with(pool, 1, (struct value){ .kind = VALUE_CALL, .operands = { all } });
 }
 
 const struct value *value_compile_number(struct value_pool *pool, const struct tep_print_arg *arg)
@@ -217,7 +221,8 @@ const struct value *value_compile_number(struct value_pool *pool, const struct t
 	case TEP_PRINT_OP:
 		return compile_operator(pool, arg);
 	case TEP_PRINT_DYNAMIC_ARRAY_LEN:
-		return value_create(pool, (struct value){ VALUE_ARRAY_SIZE, .field = field });
+		return value_create(pool,
+				    (struct value){ .kind = VALUE_ARRAY_SIZE, .field = field });
 	case TEP_PRINT_FUNC:
 		return compile_call(pool, arg);
 	default:
@@ -269,8 +274,8 @@ static const struct value *compile_table(struct value_pool *pool, struct value v
 		return NULL;
 	value.table = table;
 	for (; entries; entries = entries->next)
-		*table++ = (struct table_entry){ table_number(entries->value),
-						 span_of_string(entries->str) };
+		*table++ = (struct table_entry){ .number = table_number(entries->value),
+						 .name = span_of_string(entries->str) };
 	value.operands[0] = value_compile_number(pool, subject);
 	return create_with(pool, 1, value);
 }
@@ -292,11 +297,12 @@ static const struct value *compile_listing(struct value_pool *pool, struct value
 static const struct value *compile_field_text(struct value_pool *pool, const struct field *field)
 {
 	if (!field || field->is_array || field->size != pool->catalog->long_size)
-		return value_create(pool, (struct value){ VALUE_FIELD, .field = field });
+		return value_create(pool, (struct value){ .kind = VALUE_FIELD, .field = field });
 	catalog_printk(pool->catalog); /* now, before several threads look at it */
-	return create_with(pool, 1,
-			   (struct value){ VALUE_PRINTK, .operands = { load(pool, field->offset,
-									    field->size) } });
+	return create_with(
+		pool, 1,
+		(struct value){ .kind = VALUE_PRINTK,
+				.operands = { load(pool, field->offset, field->size) } });
 }
 
 const struct value *value_compile_text(struct value_pool *pool, const struct tep_print_arg *arg)
@@ -305,25 +311,25 @@ const struct value *value_compile_text(struct value_pool *pool, const struct tep
 
 	switch (arg->type) {
 	case TEP_PRINT_ATOM:
-		return value_create(pool, (struct value){ VALUE_LITERAL,
+		return value_create(pool, (struct value){ .kind = VALUE_LITERAL,
 							  .text = span_of_string(arg->atom.atom) });
 	case TEP_PRINT_FIELD:
 	case TEP_PRINT_STRING:
 		return compile_field_text(pool, field);
 	case TEP_PRINT_FLAGS:
-		return compile_table(
-			pool,
-			(struct value){ VALUE_FLAGS, .text = span_of_string(arg->flags.delim) },
-			arg->flags.field, arg->flags.flags);
+		return compile_table(pool,
+				     (struct value){ .kind = VALUE_FLAGS,
+						     .text = span_of_string(arg->flags.delim) },
+				     arg->flags.field, arg->flags.flags);
 	case TEP_PRINT_SYMBOL:
-		return compile_table(pool, (struct value){ VALUE_SYMBOLIC }, arg->symbol.field,
-				     arg->symbol.symbols);
+		return compile_table(pool, (struct value){ .kind = VALUE_SYMBOLIC },
+				     arg->symbol.field, arg->symbol.symbols);
 	case TEP_PRINT_HEX:
 	case TEP_PRINT_HEX_STR:
 		return compile_listing(
 			pool,
 			(struct value){
-				VALUE_HEX,
+				.kind = VALUE_HEX,
 				.text = span_of_string(arg->type == TEP_PRINT_HEX ? " " : ""),
 				.operands = { value_compile_count(pool, arg->hex.size) } },
 			arg->hex.field);
@@ -331,14 +337,14 @@ const struct value *value_compile_text(struct value_pool *pool, const struct tep
 		return compile_listing(
 			pool,
 			(struct value){
-				VALUE_ARRAY,
+				.kind = VALUE_ARRAY,
 				.operands = { value_compile_count(pool, arg->int_array.count),
 					      value_compile_count(pool, arg->int_array.el_size) } },
 			arg->int_array.field);
 	case TEP_PRINT_BITMASK:
-		return value_create(pool, (struct value){ VALUE_BITMASK, .field = field });
+		return value_create(pool, (struct value){ .kind = VALUE_BITMASK, .field = field });
 	case TEP_PRINT_CPUMASK:
-		return value_create(pool, (struct value){ VALUE_CPU_LIST, .field = field });
+		return value_create(pool, (struct value){ .kind = VALUE_CPU_LIST, .field = field });
 	case TEP_PRINT_FUNC:
 		return compile_call(pool, arg);
 	default:

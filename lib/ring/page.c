@@ -111,8 +111,9 @@ int page_next_general(struct page_reader *reader, struct page_event *event)
 		if (type <= RECORD_LARGEST_SHORT_EVENT) {
 			size_t header = type == RECORD_LONG_EVENT ? 8 : 4;
 
-			*event =
-				(struct page_event){ record + header, size - header, reader->time };
+			*event = (struct page_event){ .data = record + header,
+						      .size = size - header,
+						      .time = reader->time };
 			return 1;
 		}
 	}

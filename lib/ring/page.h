@@ -89,7 +89,9 @@ static inline int page_next(struct page_reader *reader, struct page_event *event
 	if (unlikely(words - 1 >= RECORD_LARGEST_SHORT_EVENT || 4 + 4 * words > left))
 		return page_next_general(reader, event);
 	reader->time += record_delta(word, reader->big_endian);
-	*event = (struct page_event){ reader->at + 4, 4 * words, reader->time };
+	*event = (struct page_event){ .data = reader->at + 4,
+				      .size = 4 * words,
+				      .time = reader->time };
 	reader->at += 4 + 4 * words;
 	return 1;
 }

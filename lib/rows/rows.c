@@ -161,7 +161,9 @@ static int yield_event(struct rows *rows, const struct event *event)
 {
 	const struct source *source = event->record->stream->track->source;
 
-	rows->current = (struct row){ event, rows_shape(rows, source, event->type), event->data,
+	rows->current = (struct row){ .event = event,
+				      .shape = rows_shape(rows, source, event->type),
+				      .data = event->data,
 				      .recent = rows->recent };
 	if (unlikely(!rows->current.shape))
 		return error_code();
@@ -175,8 +177,11 @@ static int yield_loss(struct rows *rows, const struct event *event, const struct
 	const int64_t *lost = &event->record->lost;
 	struct span count = { (const uint8_t *)lost, *lost > 0 ? sizeof(*lost) : 0 };
 
-	rows->current =
-		(struct row){ event, shape, count, .is_loss = true, .recent = rows->recent };
+	rows->current = (struct row){ .event = event,
+				      .shape = shape,
+				      .data = count,
+				      .is_loss = true,
+				      .recent = rows->recent };
 	return 1;
 }
 

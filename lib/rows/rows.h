@@ -92,7 +92,9 @@ static inline const struct symbol *row_symbol(const struct row *row, uint64_t ad
 	struct recent_symbol *recent = &row->recent[address % RECENT_SYMBOL_COUNT];
 
 	if (recent->address != address || recent->catalog != catalog)
-		*recent = (struct recent_symbol){ catalog, address,
-						  symbols_find(catalog_symbols(catalog), address) };
+		*recent = (struct recent_symbol){ .catalog = catalog,
+						  .address = address,
+						  .symbol = symbols_find(catalog_symbols(catalog),
+									 address) };
 	return recent->symbol;
 }

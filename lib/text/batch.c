@@ -187,8 +187,9 @@ ALWAYS_INLINE void add_line(const struct batch *batch, const struct line *line,
 void batch_write(const struct batch *batch, size_t *next, size_t enough,
 		 const struct print_options *options, struct canvas *canvas)
 {
-	struct layout layout = { !options->no_flags || options->latency_layout, options->raw,
-				 options->nanoseconds };
+	struct layout layout = { .has_flags = !options->no_flags || options->latency_layout,
+				 .raw = options->raw,
+				 .nanoseconds = options->nanoseconds };
 	const struct line *lines = batch->lines;
 	size_t at = *next;
 

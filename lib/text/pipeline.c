@@ -141,8 +141,9 @@ static void start_helpers(struct worker *workers)
 
 	workers[0].pipeline->has_helpers = count > 1;
 	for (size_t i = 1; i < count; i++) {
-		workers[i] =
-			(struct worker){ workers[0].pipeline, batch_create(), canvas_create() };
+		workers[i] = (struct worker){ .pipeline = workers[0].pipeline,
+					      .batch = batch_create(),
+					      .canvas = canvas_create() };
 		workers[i].has_thread =
 			workers[i].batch && workers[i].canvas &&
 			pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0;
@@ -163,7 +164,9 @@ static void lead(struct worker *workers)
 
 int pipeline_run(struct sequence *sequence, int fd)
 {
-	struct pipeline pipeline = { sequence, fd, .filling = PTHREAD_MUTEX_INITIALIZER,
+	struct pipeline pipeline = { .sequence = sequence,
+				     .fd = fd,
+				     .filling = PTHREAD_MUTEX_INITIALIZER,
 				     .writing = PTHREAD_MUTEX_INITIALIZER,
 				     .written_more = PTHREAD_COND_INITIALIZER };
 	struct worker workers[THREAD_LIMIT] = { { &pipeline, batch_create(), canvas_create() } };

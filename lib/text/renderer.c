@@ -35,7 +35,9 @@ static int mark_types(struct renderer_set *set, const struct name_list *patterns
 int renderer_set_init(struct renderer_set *set, struct catalog *catalog,
 		      const struct print_options *options, const struct plugin_settings *settings)
 {
-	*set = (struct renderer_set){ catalog, options, settings };
+	*set = (struct renderer_set){ .catalog = catalog,
+				      .options = options,
+				      .settings = settings };
 	set->by_type = allocate(catalog->types.count + 1, sizeof(struct renderer *));
 	set->marks = allocate(catalog->types.count + 1, sizeof(*set->marks));
 	if (!set->by_type || !set->marks)

@@ -356,7 +356,9 @@ int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas 
 {
 	struct scan *scan = sequence->scan;
 	struct event event;
-	struct turn turn = { &event, scan, canvas, .peek = peek_at_timeline };
+	struct turn turn = {
+		.event = &event, .scan = scan, .canvas = canvas, .peek = peek_at_timeline
+	};
 
 	while (batch->line_count < BATCH_LINES &&
 	       batch->records.size + batch->texts.size < BATCH_BYTES) {

@@ -171,7 +171,9 @@ static bool holds(const struct context *context, size_t index)
 bool condition_holds(const struct condition *condition, const struct field *const *fields,
 		     const struct event *event)
 {
-	struct context context = { condition->terms.items, fields, event };
+	struct context context = { .terms = condition->terms.items,
+				   .fields = fields,
+				   .event = event };
 
 	return !condition->terms.count || holds(&context, condition->terms.count - 1);
 }
@@ -249,7 +251,7 @@ static void describe(const struct context *context, size_t index, bool enclosed,
 void condition_describe(const struct condition *condition, const struct field *const *fields,
 			struct buffer *out)
 {
-	struct context context = { condition->terms.items, fields };
+	struct context context = { .terms = condition->terms.items, .fields = fields };
 	size_t count = condition->terms.count;
 	enum truth truth = count ? truth_of(&context, count - 1) : ALWAYS;
 

@@ -34,7 +34,7 @@ static int check_number(const struct context *context, size_t index)
 int condition_check_term(const struct condition *condition, const struct field *const *fields,
 			 size_t index)
 {
-	struct context context = { condition->terms.items, fields };
+	struct context context = { .terms = condition->terms.items, .fields = fields };
 	const struct term *term = &context.terms[index];
 
 	switch (term->kind) {

@@ -79,7 +79,7 @@ static int add_text_term(struct parser *parser, struct term term, const char *te
 static int parse_number(struct parser *parser)
 {
 	const char *typed = parser->at;
-	struct term term = { TERM_NUMBER, .negative = accept(parser, "-") };
+	struct term term = { .kind = TERM_NUMBER, .negative = accept(parser, "-") };
 	char *end;
 
 	if (!isdigit((unsigned char)peek(parser)))
@@ -100,7 +100,8 @@ static int parse_operand(struct parser *parser)
 {
 	if (accept(parser, "!")) {
 		TRY(parse_ranks(parser, RANK_COMPARISON));
-		return add_term(parser, (struct term){ TERM_NOT, .left = last_term(parser) });
+		return add_term(parser,
+				(struct term){ .kind = TERM_NOT, .left = last_term(parser) });
 	}
 	if (accept(parser, "(")) {
 		TRY(parse_ranks(parser, RANK_LOGIC));
@@ -112,7 +113,7 @@ static int parse_operand(struct parser *parser)
 		parser->at++;
 	if (parser->at == name)
 		return parse_number(parser);
-	return add_text_term(parser, (struct term){ TERM_FIELD }, name, parser->at - name);
+	return add_text_term(parser, (struct term){ .kind = TERM_FIELD }, name, parser->at - name);
 }
 
 static int compile_regex(struct term *term)
@@ -148,7 +149,7 @@ static void read_numeral(struct term *term)
 /* The quoted text that a test of the last term compares it with. */
 static int parse_text_test(struct parser *parser, enum term_kind kind, bool negative)
 {
-	struct term term = { kind, .left = last_term(parser), .negative = negative };
+	struct term term = { .kind = kind, .left = last_term(parser), .negative = negative };
 
 	if (!at_quote(parser))
 		return expected(parser, "a string in quotes");
@@ -167,7 +168,7 @@ static int parse_text_test(struct parser *parser, enum term_kind kind, bool nega
 /* Returns 1 if an operator of at least that rank followed the last term, and was read. */
 static int parse_operator(struct parser *parser, unsigned least)
 {
-	struct term term = { TERM_OPERATOR, .left = last_term(parser) };
+	struct term term = { .kind = TERM_OPERATOR, .left = last_term(parser) };
 
 	if (least <= RANK_COMPARISON && (accept(parser, "=~") || accept(parser, "!~")))
 		return parse_text_test(parser, TERM_TEXT_REGEX, parser->at[-2] == '!') ?: 1;
@@ -201,7 +202,7 @@ static int parse_ranks(struct parser *parser, unsigned least)
 
 int condition_parse(struct condition *condition, const char *text)
 {
-	struct parser parser = { condition, text };
+	struct parser parser = { .condition = condition, .at = text };
 
 	if (!peek(&parser))
 		return 0;

@@ -30,7 +30,7 @@ void merge_start(struct merge *merge, size_t feed_count)
 		merge->page_bytes += feed->layout.size;
 		if (!feed->ended)
 			merge->heap[merge->heap_size++] =
-				(struct heap_entry){ feed->record.ts, feed };
+				(struct heap_entry){ .ts = feed->record.ts, .feed = feed };
 	}
 	for (size_t at = merge->heap_size / 2; at--;)
 		sift_down(merge, at, merge->heap[at]);
@@ -44,7 +44,7 @@ ALWAYS_INLINE void replace_taken_top(struct merge *merge)
 
 	merge->top_taken = false;
 	if (likely(feed_advance(feed)))
-		sift_down(merge, 0, (struct heap_entry){ feed->record.ts, feed });
+		sift_down(merge, 0, (struct heap_entry){ .ts = feed->record.ts, .feed = feed });
 	else
 		sift_down(merge, 0, merge->heap[--merge->heap_size]);
 }

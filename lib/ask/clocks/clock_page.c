@@ -19,7 +19,8 @@ struct plot {
 static void add_point(struct plot *plot, double x, double y, double error)
 {
 	if (plot->count < ARRAY_SIZE(plot->points))
-		plot->points[plot->count++] = (struct chart_point){ x, y, error };
+		plot->points[plot->count++] =
+			(struct chart_point){ .x = x, .y = y, .error = error };
 }
 
 static void chart_include(struct chart *chart, const struct chart_point *points, size_t count)
@@ -35,7 +36,9 @@ static void chart_include(struct chart *chart, const struct chart_point *points,
 static void draw_plot(const struct plot *plot, const char *title, struct axis y, unsigned colour,
 		      struct buffer *out)
 {
-	struct chart chart = { out, { TIME_TITLE, UNIT_NS, .tight = true }, y };
+	struct chart chart = { .out = out,
+			       .x = { .title = TIME_TITLE, .unit = UNIT_NS, .tight = true },
+			       .y = y };
 
 	chart_include(&chart, plot->points, plot->count);
 	chart_begin(&chart, title);
@@ -61,7 +64,8 @@ static void draw_offset(const struct clock_summary *summary, unsigned colour, st
 		next = point->elapsed_ns + length_of(summary) / POINT_LIMIT;
 	}
 	draw_plot(&plot, "Offset from mono_raw, with its error band",
-		  (struct axis){ "change since the first sample", UNIT_NS }, colour, out);
+		  (struct axis){ .title = "change since the first sample", .unit = UNIT_NS },
+		  colour, out);
 }
 
 static void draw_drift(const struct clock_summary *summary, unsigned colour, struct buffer *out)
@@ -86,7 +90,7 @@ static void draw_drift(const struct clock_summary *summary, unsigned colour, str
 		from = to;
 	}
 	draw_plot(&plot, "Drift against mono_raw, with its error band",
-		  (struct axis){ "parts per million", UNIT_PPM }, colour, out);
+		  (struct axis){ .title = "parts per million", .unit = UNIT_PPM }, colour, out);
 }
 
 /* Each CPU's is a short line of its own, in the band that the samples' error alone would explain.
@@ -113,9 +117,9 @@ static void draw_cpus(struct chart *chart, const struct clock_summary *summary, 
 
 static void draw_skew(const struct clock_summary *summary, struct buffer *out)
 {
-	struct chart chart = { out,
-			       { "CPU", UNIT_COUNT, .tight = true },
-			       { "furthest ahead or behind", UNIT_NS } };
+	struct chart chart = { .out = out,
+			       .x = { .title = "CPU", .unit = UNIT_COUNT, .tight = true },
+			       .y = { .title = "furthest ahead or behind", .unit = UNIT_NS } };
 
 	draw_cpus(&chart, summary, true);
 	if (!chart.x.has_range) /* one clock for all CPUs is sampled on only one */

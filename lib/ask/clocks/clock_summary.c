@@ -146,7 +146,7 @@ int clock_summaries_make(struct clock_summaries *summaries, const struct timelin
 {
 	bool any_recorded = false;
 
-	*summaries = (struct clock_summaries){ timeline };
+	*summaries = (struct clock_summaries){ .timeline = timeline };
 	array_for_each(track, &timeline->tracks)
 		any_recorded |= track->selected && track->recorded;
 	array_for_each(track, &timeline->tracks) {

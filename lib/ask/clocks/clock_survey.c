@@ -98,7 +98,7 @@ static void run_rounds(struct trial_writer *writer, struct tour *tour)
 static int run_trial(struct clock_trial *trial, struct tour *tour)
 {
 	AUTO_CLOSE int fd = kernel_open(trial->instance, "trace_marker_raw", O_WRONLY);
-	struct trial_writer writer = { fd };
+	struct trial_writer writer = { .fd = fd };
 
 	TRY(fd);
 	run_rounds(&writer, tour);
@@ -109,7 +109,7 @@ static int run_trial(struct clock_trial *trial, struct tour *tour)
 static int run_trials(pid_t command, void *context)
 {
 	struct clock_survey *survey = context;
-	CLEANUP(tour_free) struct tour tour = { cpu_visit_open() };
+	CLEANUP(tour_free) struct tour tour = { .visit = cpu_visit_open() };
 
 	if (!tour.visit)
 		return error_code();

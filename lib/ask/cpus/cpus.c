@@ -15,13 +15,15 @@ static struct activity present_activity(const struct cpus *cpus, const struct cp
 	const struct interrupt *interrupt = row->depth ? &row->interrupts[row->depth - 1] : NULL;
 
 	if (!row->known)
-		return (struct activity){ ACTIVITY_UNKNOWN };
+		return (struct activity){ .kind = ACTIVITY_UNKNOWN };
 	if (interrupt)
-		return (struct activity){ interrupt->soft ? ACTIVITY_SOFTIRQ : ACTIVITY_HARDIRQ,
-					  row->task, interrupt->name };
+		return (struct activity){ .kind = interrupt->soft ? ACTIVITY_SOFTIRQ
+								  : ACTIVITY_HARDIRQ,
+					  .task = row->task,
+					  .handler = interrupt->name };
 	if (!row->task)
-		return (struct activity){ row->halted ? ACTIVITY_HALTED : ACTIVITY_IDLE };
-	return (struct activity){ ACTIVITY_TASK, row->task };
+		return (struct activity){ .kind = row->halted ? ACTIVITY_HALTED : ACTIVITY_IDLE };
+	return (struct activity){ .kind = ACTIVITY_TASK, .task = row->task };
 }
 
 static int end_span(struct cpus *cpus, struct cpu_row *row, uint64_t now)
@@ -124,10 +126,11 @@ static int account_for_gap(struct cpus *cpus, struct cpu_row *row, int32_t pid)
 	if ((!expected || task_is_a_recorder(expected)) &&
 	    (!row->task || task_is_a_recorder(row->task))) {
 		cpus->recorder_is_hidden = true;
-		row->activity = (struct activity){ row->halted ? ACTIVITY_HALTED : ACTIVITY_IDLE };
+		row->activity =
+			(struct activity){ .kind = row->halted ? ACTIVITY_HALTED : ACTIVITY_IDLE };
 	} else {
 		cpus->missed_switches++;
-		row->activity = (struct activity){ ACTIVITY_UNKNOWN };
+		row->activity = (struct activity){ .kind = ACTIVITY_UNKNOWN };
 	}
 	return 0;
 }
@@ -184,8 +187,9 @@ static void leave_interrupt(const struct cpus *cpus, struct cpu_row *row, struct
 	}
 	if (row->since <= cpus->analysis->first) /* the trace began within this handler */
 		row->activity =
-			(struct activity){ exit.soft ? ACTIVITY_SOFTIRQ : ACTIVITY_HARDIRQ,
-					   row->task, exit.soft ? "softirq unnamed" : "unnamed" };
+			(struct activity){ .kind = exit.soft ? ACTIVITY_SOFTIRQ : ACTIVITY_HARDIRQ,
+					   .task = row->task,
+					   .handler = exit.soft ? "softirq unnamed" : "unnamed" };
 }
 
 static int on_interrupt(void *context, const struct event *event, struct interrupt interrupt)
@@ -276,7 +280,9 @@ static int begin_machine(void *state, struct analysis *analysis, void *answer)
 
 	cpus->analysis = analysis;
 	cpus->answer = answer;
-	cpus->interrupts = (struct interrupt_listener){ analysis, on_interrupt, cpus };
+	cpus->interrupts = (struct interrupt_listener){ .analysis = analysis,
+							.handle = on_interrupt,
+							.context = cpus };
 	analysis->on_loss = on_loss;
 	analysis->loss_context = cpus;
 	TRY(make_rows(cpus));

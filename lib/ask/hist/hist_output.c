@@ -246,7 +246,7 @@ static void printer_release(struct hist_printer *printer)
 static int print_machine(const struct hist *hist, struct buffer *out,
 			 int (*drain)(struct buffer *out))
 {
-	CLEANUP(printer_release) struct hist_printer printer = { hist, out };
+	CLEANUP(printer_release) struct hist_printer printer = { .hist = hist, .out = out };
 	CLEANUP(groups_free) struct groups entries = {};
 
 	TRY(gather_chains(&printer));

@@ -79,7 +79,9 @@ static uint64_t matched_value(const struct event *event, const struct binding *b
 static struct pair_key key_of(const struct event *event, const struct binding *binding)
 {
 	const struct event_pair *pair = binding->context;
-	struct pair_key key = { LATENCY_PAIR, matched_value(event, binding, 0), 0 };
+	struct pair_key key = { .rule = LATENCY_PAIR,
+				.scope = matched_value(event, binding, 0),
+				.value = 0 };
 
 	for (size_t at = 1; at < pair->match_count; at++)
 		key.value = hash_step(key.value, matched_value(event, binding, at));
@@ -324,8 +326,9 @@ static const struct event_type *prepare_side(struct event_pair *pair, int which,
 
 	if (!type)
 		return NULL;
-	*subscription =
-		(struct subscription){ type->system, type->name, on_event, .detail = which };
+	*subscription = (struct subscription){
+		.system = type->system, .name = type->name, .handle = on_event, .detail = which
+	};
 	/* Markers differ from one instance to the next; other events are usually the same ones. */
 	subscription->every_instance = side->name.instance[0] || streq(type->system, "ftrace");
 	for (size_t at = 0; at < MATCH_LIMIT; at++)

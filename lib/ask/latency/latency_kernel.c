@@ -76,8 +76,9 @@ static inline struct pair_key function_key(const struct event *event, const stru
 					   const struct latency_row *row)
 {
 	uint64_t depth = field_unsigned(binding->fields[DEPTH], event->data);
-	return (struct pair_key){ LATENCY_FUNCTION | depth << 8, event_task_key(event),
-				  (uintptr_t)row };
+	return (struct pair_key){ .rule = LATENCY_FUNCTION | depth << 8,
+				  .scope = event_task_key(event),
+				  .value = (uintptr_t)row };
 }
 
 static int on_function_entry(const struct event *event, const struct binding *binding,
@@ -175,7 +176,9 @@ static int on_syscall(const struct event *event, const struct binding *binding,
 		      struct latency_row *row)
 {
 	struct latency *latency = binding->context;
-	struct pair_key key = { LATENCY_SYSCALL, event_task_key(event), 0 };
+	struct pair_key key = { .rule = LATENCY_SYSCALL,
+				.scope = event_task_key(event),
+				.value = 0 };
 
 	if (!binding->subscription->detail)
 		return row ? latency_begin(latency, pairing_restart(&latency->pairing, key), event,
@@ -227,7 +230,9 @@ static int on_named_syscall(const struct event *event, const struct binding *bin
 static int on_interrupt(void *context, const struct event *event, struct interrupt interrupt)
 {
 	struct latency *latency = context;
-	struct pair_key key = { LATENCY_IRQ, event_task_key(event), interrupt.key };
+	struct pair_key key = { .rule = LATENCY_IRQ,
+				.scope = event_task_key(event),
+				.value = interrupt.key };
 
 	if (!interrupt.entering)
 		return finish_call(latency, event, key, false);
@@ -274,10 +279,11 @@ static struct latency_row *make_device_row(struct latency *latency, const struct
 /* A request without data, such as a flush, has no sector to speak of. */
 static struct pair_key request_key(const struct event *event, const struct binding *binding)
 {
-	return (struct pair_key){ LATENCY_BLOCK, bound_integer(event, binding, DEV),
-				  bound_integer(event, binding, NR_SECTOR)
-					  ? bound_integer(event, binding, SECTOR)
-					  : -1 };
+	return (struct pair_key){ .rule = LATENCY_BLOCK,
+				  .scope = bound_integer(event, binding, DEV),
+				  .value = bound_integer(event, binding, NR_SECTOR)
+						   ? bound_integer(event, binding, SECTOR)
+						   : -1 };
 }
 
 static int on_request_issue(const struct event *event, const struct binding *binding)
@@ -346,6 +352,8 @@ int latency_subscribe_kernel(struct latency *latency)
 		analysis->tasks.on_change = on_task_change;
 		analysis->tasks.context = latency;
 	}
-	latency->interrupts = (struct interrupt_listener){ analysis, on_interrupt, latency };
+	latency->interrupts = (struct interrupt_listener){ .analysis = analysis,
+							   .handle = on_interrupt,
+							   .context = latency };
 	return wanted[LATENCY_IRQ] ? interrupts_subscribe(&latency->interrupts) : 0;
 }

@@ -17,9 +17,9 @@ static void draw_histogram(const struct latency_row *row, struct buffer *out)
 {
 	struct histogram_bar bars[PAGE_BARS];
 	size_t count = histogram_bars(&row->histogram, bars, ARRAY_SIZE(bars));
-	struct chart chart = { out,
-			       { "duration", UNIT_NS, .logarithmic = true },
-			       { "count", UNIT_COUNT } };
+	struct chart chart = { .out = out,
+			       .x = { .title = "duration", .unit = UNIT_NS, .logarithmic = true },
+			       .y = { .title = "count", .unit = UNIT_COUNT } };
 	char tip[TIP_SIZE];
 
 	axis_include(&chart.y, 0);
@@ -34,8 +34,9 @@ static void draw_histogram(const struct latency_row *row, struct buffer *out)
 			continue;
 		snprintf(tip, sizeof(tip), "%" PRIu64 " from %s to %s", bars[i].count,
 			 duration_text(bars[i].least).text, duration_text(bars[i].most).text);
-		chart_box(&chart, (struct chart_point){ (double)bars[i].least, 0 },
-			  (struct chart_point){ (double)bars[i].most + 1, (double)bars[i].count },
+		chart_box(&chart, (struct chart_point){ .x = (double)bars[i].least, .y = 0 },
+			  (struct chart_point){ .x = (double)bars[i].most + 1,
+						.y = (double)bars[i].count },
 			  tip);
 	}
 	chart_mark(&chart, (double)histogram_percentile(&row->histogram, 500), "p50", 0);
@@ -54,16 +55,18 @@ static void draw_column(struct chart *chart, const struct trend *trend, size_t i
 	snprintf(tip, sizeof(tip), "%" PRIu64 " calls: min %s, mean %s, max %s at %s",
 		 column->count, duration_text(column->min).text, duration_text(mean).text,
 		 duration_text(column->max).text, exact_seconds(column->max_at).text);
-	chart_box(chart, (struct chart_point){ left, (double)column->min },
-		  (struct chart_point){ left + width, (double)column->max }, tip);
-	chart_dot(chart, (struct chart_point){ left + width / 2, (double)mean }, 1, tip);
+	chart_box(chart, (struct chart_point){ .x = left, .y = (double)column->min },
+		  (struct chart_point){ .x = left + width, .y = (double)column->max }, tip);
+	chart_dot(chart, (struct chart_point){ .x = left + width / 2, .y = (double)mean }, 1, tip);
 }
 
 static void draw_trend(const struct latency_row *row, struct buffer *out)
 {
-	struct chart chart = { out,
-			       { "time since the trace began", UNIT_NS, .tight = true },
-			       { "duration", UNIT_NS, .logarithmic = true } };
+	struct chart chart = {
+		.out = out,
+		.x = { .title = "time since the trace began", .unit = UNIT_NS, .tight = true },
+		.y = { .title = "duration", .unit = UNIT_NS, .logarithmic = true }
+	};
 
 	axis_include(&chart.x, 0);
 	axis_include(&chart.x, (double)(row->analysis->last - row->analysis->first));

@@ -38,7 +38,7 @@ static inline struct profile_owner *owner_of(struct machine_profile *profile, en
 		return owner;
 	owner = map_get_or_create(&profile->owners, key, sizeof(*owner));
 	if (owner)
-		*owner = (struct profile_owner){ kind, number };
+		*owner = (struct profile_owner){ .kind = kind, .number = number };
 	return owner;
 }
 
@@ -97,7 +97,7 @@ static int begin(struct machine_profile *profile, const struct event *event, str
 	opening->ts = event->record->ts;
 	opening->subject = line;
 	line->timed = true;
-	*profile->made = (struct awaiting_stack){ key, line };
+	*profile->made = (struct awaiting_stack){ .key = key, .line = line };
 	return 0;
 }
 
@@ -150,8 +150,10 @@ static int on_hook(const struct event *event, const struct binding *binding)
 						    ? owner_of(profile, OWNER_CPU, cpu)
 						    : owner_of(profile, OWNER_GLOBAL, 0);
 	uint64_t value = field_unsigned(binding->fields[0], event->data);
-	struct pair_key key = { rule->number | (rule->hook.pinned ? (uint64_t)cpu << 32 : 0),
-				(uintptr_t)owner, value };
+	struct pair_key key = { .rule = rule->number |
+					(rule->hook.pinned ? (uint64_t)cpu << 32 : 0),
+				.scope = (uintptr_t)owner,
+				.value = value };
 
 	if (!binding->subscription->detail)
 		return finish(profile, event, key);
@@ -173,7 +175,7 @@ static struct profile_owner *named_task(struct machine_profile *profile, const s
 
 static struct pair_key task_key(uint64_t rule, const struct profile_owner *task)
 {
-	return (struct pair_key){ rule, (uintptr_t)task, 0 };
+	return (struct pair_key){ .rule = rule, .scope = (uintptr_t)task, .value = 0 };
 }
 
 /* A task is off its CPU until it is woken or, if it was preempted, until it is switched in. */
@@ -256,13 +258,14 @@ static const struct subscription the_rest[] = {
 
 static struct subscription subscription_for(const struct hook_side *side, const char *pid_field)
 {
-	return (struct subscription){ side->name.system[0] ? side->name.system : "*",
-				      side->name.event,
-				      on_hook,
-				      { side->field, pid_field && pid_field[0] ? pid_field : NULL },
-				      pid_field != NULL,
-				      .every_instance =
-					      starts_with(side->name.event, "funcgraph_") };
+	return (struct subscription){
+		.system = side->name.system[0] ? side->name.system : "*",
+		.name = side->name.event,
+		.handle = on_hook,
+		.fields = { side->field, pid_field && pid_field[0] ? pid_field : NULL },
+		.detail = pid_field != NULL,
+		.every_instance = starts_with(side->name.event, "funcgraph_")
+	};
 }
 
 static int check_side(const struct hook_side *side, const char *pid_field, struct scan *scan)
@@ -315,9 +318,11 @@ static int add_rule(struct machine_profile *profile, const char *text)
 		return error_code();
 	}
 	hook.global |= standard && hook.pinned && profile->options->global_interrupts;
-	*rule = (struct profile_rule){ profile, hook, FIRST_HOOK_RULE + profile->rules.count,
-				       standard ? standard_style(hook.start.name.event)
-						: STYLE_HEX };
+	*rule = (struct profile_rule){ .profile = profile,
+				       .hook = hook,
+				       .number = FIRST_HOOK_RULE + profile->rules.count,
+				       .style = standard ? standard_style(hook.start.name.event)
+							 : STYLE_HEX };
 	rule->table[0] = subscription_for(&rule->hook.end, NULL);
 	rule->table[1] = subscription_for(&rule->hook.start, rule->hook.pid_field);
 	return analysis_subscribe(profile->analysis, rule->table, rule);
@@ -421,7 +426,7 @@ void profile_close(struct profile *profile)
 int profile_scan(struct scan *scan, const struct profile_options *options, struct buffer *out)
 {
 	struct profile *profile = profile_open(scan, options);
-	AUTO_READ_AHEAD ahead = { scan->timeline };
+	AUTO_READ_AHEAD ahead = { .timeline = scan->timeline };
 	int result = profile ? 0 : error_code();
 
 	for (const struct event *event; result == 0 && (event = scan_next(scan));

@@ -112,8 +112,9 @@ static void sort_lines(struct profile_section *section)
 		struct tally size = line->style == STYLE_STATE ? (struct tally){} : line->tally;
 		uint64_t event = (uint64_t)MIN(line->style, STYLE_HEX) << 16 | line->type->id;
 
-		*listed = (struct listed_line){ line,
-						{ event, size.total, size.count, line->value } };
+		*listed = (struct listed_line){
+			.line = line, .order = { event, size.total, size.count, line->value }
+		};
 	}
 	array_sort(&section->lines, by_line_order);
 }
@@ -316,7 +317,7 @@ static void printer_release(struct printer *printer)
 
 int machine_profile_print(struct machine_profile *profile, struct buffer *out)
 {
-	CLEANUP(printer_release) struct printer printer = { profile, out };
+	CLEANUP(printer_release) struct printer printer = { .profile = profile, .out = out };
 
 	add_machine_heading(out, profile->analysis);
 	TRY(make_sections(&printer));

@@ -41,9 +41,11 @@ static int on_task_change(void *context, const struct task *task, enum task_stat
 
 	if (task->state < TASK_BLOCKED || !is_of_interest(&wall->analysis->tasks, task))
 		return 0;
-	struct raw_wait wait = { task, task->kernel_stack,
-				 wall->answer->user_stacks ? task->user_stack : NULL, task->state,
-				 task->waker };
+	struct raw_wait wait = { .task = task,
+				 .kernel_stack = task->kernel_stack,
+				 .user_stack = wall->answer->user_stacks ? task->user_stack : NULL,
+				 .state = task->state,
+				 .waker = task->waker };
 	struct wait_total *total =
 		intern_value(&wall->raw_waits, span_of_object(&wait), sizeof(*total));
 

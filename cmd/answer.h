@@ -7,25 +7,28 @@
 #include "timeline/timeline.h"
 
 /* Writes @text to standard output. */
-int print_answer(const struct buffer *text);
+MUST_CHECK int print_answer(const struct buffer *text);
 
 /* The same, and empties it. */
-int drain_answer(struct buffer *text);
+MUST_CHECK int drain_answer(struct buffer *text);
 
 /* printf() for a line with a name in it. */
-PRINTF_LIKE(1, 2) int print_line(const char *format, ...);
+MUST_CHECK PRINTF_LIKE(1, 2) int print_line(const char *format, ...);
 
 /* Writes @text to @path, whole or not at all. It comes from the inputs of @read, unless NULL. */
-int write_answer(const struct buffer *text, const char *path, const struct timeline_options *read);
+MUST_CHECK int write_answer(const struct buffer *text, const char *path,
+			    const struct timeline_options *read);
 
 /* Opens the file for an answer that is written piece by piece. */
-int open_answer(struct output_file *file, const char *path, const struct timeline_options *read);
+MUST_CHECK int open_answer(struct output_file *file, const char *path,
+			   const struct timeline_options *read);
 
 /*
  * Fails now, and not after a long recording or reading, if write_answer() would refuse @path, or
  * would replace the trace that is to be @recorded, unless that is NULL.
  */
-int check_answer_path(const char *path, const struct timeline_options *read, const char *recorded);
+MUST_CHECK int check_answer_path(const char *path, const struct timeline_options *read,
+				 const char *recorded);
 
 /* Fails if standard output leads into @input, as after ">> trace.dat". */
-int check_stdout_spares(const char *input);
+MUST_CHECK int check_stdout_spares(const char *input);

@@ -10,10 +10,10 @@ extern const struct flag target_flags[];
 
 /* The ->apply of -B, for a verb that has a table of its own. The settings start with the targets.
  */
-int flag_add_target(void *targets, const char *name, size_t detail);
+MUST_CHECK int flag_add_target(void *targets, const char *name, size_t detail);
 
 /* The ->apply of -B for a verb that takes one instance. ->detail is where its name goes. */
-int flag_set_instance(void *settings, const char *name, size_t offset);
+MUST_CHECK int flag_set_instance(void *settings, const char *name, size_t offset);
 
 /* Copies a tracefs file to standard output, as fast as the kernel fills it. */
-int print_kernel_file(const char *instance, const char *file);
+MUST_CHECK int print_kernel_file(const char *instance, const char *file);

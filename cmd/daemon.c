@@ -78,6 +78,6 @@ void daemon_ready(int ready_fd, FILE *announce_to)
 		fflush(announce_to);
 	}
 	let_go_of_pipes();
-	write_all(ready_fd, "", 1, "a pipe");
+	IGNORE_FAILURE(write_all(ready_fd, "", 1, "a pipe"));
 	close(ready_fd);
 }

@@ -4,8 +4,10 @@
 
 #include <stdio.h>
 
+#include "base/base.h"
+
 /* Returns in a child, with a file for daemon_ready(). The parent exits when that is called. */
-int daemon_begin(void);
+MUST_CHECK int daemon_begin(void);
 
 /* Writes the pid file, lets go of the caller's terminal and pipes, and lets the parent exit. */
 void daemon_ready(int ready_fd, FILE *announce_to);

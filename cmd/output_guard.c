@@ -49,7 +49,7 @@ static void break_off(int fd)
 	guard.broken |= 1U << fd;
 	sigaction(INTERRUPTION,
 		  &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART }, NULL);
-	threads_list(getpid(), &threads);
+	IGNORE_FAILURE(threads_list(getpid(), &threads));
 	array_for_each(thread, &threads.all)
 		tgkill(getpid(), *thread, INTERRUPTION);
 	array_free(&threads.all);

@@ -8,7 +8,7 @@
 #include "base/base.h"
 
 /* @signals is readable once the program is to end. There is one guard at a time. */
-int output_guard_start(int signals);
+MUST_CHECK int output_guard_start(int signals);
 
 /* Moves the guard to the calling thread's CPUs. */
 void output_guard_follow(void);

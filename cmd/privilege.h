@@ -5,4 +5,4 @@
 
 /* Verbs read, write and run whatever they are told to, so they may have only their user's rights.
  */
-int refuse_borrowed_privilege(void);
+MUST_CHECK int refuse_borrowed_privilege(void);

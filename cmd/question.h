@@ -33,21 +33,22 @@ extern const struct flag top_flags[];	   /* --top */
 	}
 
 /* Reads the flags. Returns 1 if a trace is to be recorded, and its ->plan needs its events. */
-int question_parse(struct question *question, const struct verb *verb, int argc, char **argv);
+MUST_CHECK int question_parse(struct question *question, const struct verb *verb, int argc,
+			      char **argv);
 
 /* check_answer_path() for a file that the verb will write besides its trace. */
-int question_check_output(const struct question *question, const char *path);
+MUST_CHECK int question_check_output(const struct question *question, const char *path);
 
 /*
  * Records, if that is planned, and readies ->pass. Returns 0 to go on, or else the verb's exit
  * status or failure.
  */
-int question_open(struct question *question);
+MUST_CHECK int question_open(struct question *question);
 
 /* How many rows to show: --top, or else @on_screen, or all of them for a program. */
 size_t question_row_limit(const struct question *question, size_t on_screen);
 
 /* Writes ->out and then the notes. Fails if the trace was damaged. */
-int question_answer(struct question *question);
+MUST_CHECK int question_answer(struct question *question);
 
 void question_free(struct question *question);

@@ -43,21 +43,21 @@ extern const struct flag recorder_refused_flags[];
 		0, "housekeeping", "CPUS", "keep ticktrace on these CPUs, as in 0,2-3",            \
 			recorder_set_housekeeping, offset                                          \
 	}
-int recorder_set_housekeeping(void *settings, const char *list, size_t offset);
+MUST_CHECK int recorder_set_housekeeping(void *settings, const char *list, size_t offset);
 
 /* The instance that flags now apply to: that of the last -B, or the top level. NULL on failure. */
 struct plan_instance *recorder_instance(struct recorder *recorder);
 
-int recorder_parse_kb(const char *value, int64_t *kb);
+MUST_CHECK int recorder_parse_kb(const char *value, int64_t *kb);
 
 /* After the flags: takes the command from @operands, and completes the plan. */
-int recorder_complete(struct recorder *recorder, char **operands);
+MUST_CHECK int recorder_complete(struct recorder *recorder, char **operands);
 
 /* Blocks every signal that would end the program, and returns a file that is readable after one. */
-int recorder_catch_signals(void);
+MUST_CHECK int recorder_catch_signals(void);
 
 /* The exit status for a command that has ended or failed to start, after saying what happened. */
-int recorder_exit_status(const struct recorder *recorder, int outcome);
+MUST_CHECK int recorder_exit_status(const struct recorder *recorder, int outcome);
 
 /* For the writing of the file: a line on the terminal, or NULL. */
 const struct progress *recorder_progress(const struct recorder *recorder);
@@ -73,7 +73,7 @@ void recorder_announce(const struct recorder *recorder, const struct recording_r
  * Returns the exit status that the verb should have, or a failure. There is a file to read if
  * ->result.path is not empty.
  */
-int recorder_run(struct recorder *recorder);
+MUST_CHECK int recorder_run(struct recorder *recorder);
 
 void recorder_free(struct recorder *recorder);
 

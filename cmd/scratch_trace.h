@@ -18,11 +18,11 @@ struct scratch_trace {
  * @reserve_stdout the command writes to stderr instead. If it returns 0, the trace is at
  * ->destination.path.
  */
-int scratch_trace_record(struct scratch_trace *scratch, struct recorder *recorder,
-			 bool reserve_stdout);
+MUST_CHECK int scratch_trace_record(struct scratch_trace *scratch, struct recorder *recorder,
+				    bool reserve_stdout);
 
 /* Removes the temporary file, which stays readable if it is open, and lets signals in again. */
 void scratch_trace_remove(struct scratch_trace *scratch);
 
 /* A flag's ->apply for seconds above 0, which it stores as an int64_t of nanoseconds. */
-int flag_set_duration(void *settings, const char *value, size_t offset);
+MUST_CHECK int flag_set_duration(void *settings, const char *value, size_t offset);

@@ -24,7 +24,7 @@ extern const struct flag task_flags[];	 /* --pid, --comm */
 extern const struct flag shift_flags[];	 /* --ts-offset, --ts2secs, --nodate */
 
 /* Adds the verb's operands as further files, or trace.dat if no file was named. */
-int selection_finish(struct selection *selection, int operand_count, char **operands);
+MUST_CHECK int selection_finish(struct selection *selection, int operand_count, char **operands);
 
 /* selection_finish(), then scan_open(). The selection must outlive the scan. */
 struct scan *selection_open(struct selection *selection, int operand_count, char **operands);

@@ -13,5 +13,5 @@ struct text_question {
 };
 
 /* Reads the flags, opens the files, and prints what @count leaves in ->out. */
-int text_question_run(struct text_question *question, const struct verb *verb, int argc,
-		      char **argv, int (*count)(struct text_question *question));
+MUST_CHECK int text_question_run(struct text_question *question, const struct verb *verb, int argc,
+				 char **argv, int (*count)(struct text_question *question));

@@ -23,9 +23,10 @@ struct flag {
 #define SETS_TRUE(type, member) flag_set_true, offsetof(type, member)
 #define SETS_TEXT(type, member) flag_set_text, offsetof(type, member)
 #define SETS_COUNT(type, member) flag_set_count, offsetof(type, member)
-int flag_set_true(void *settings, const char *value, size_t offset);  /* bool */
-int flag_set_text(void *settings, const char *value, size_t offset);  /* const char * */
-int flag_set_count(void *settings, const char *value, size_t offset); /* int64_t, 0 to INT32_MAX */
+MUST_CHECK int flag_set_true(void *settings, const char *value, size_t offset); /* bool */
+MUST_CHECK int flag_set_text(void *settings, const char *value, size_t offset); /* const char * */
+MUST_CHECK int flag_set_count(void *settings, const char *value,
+			      size_t offset); /* int64_t, 0 to INT32_MAX */
 
 /* Flags that fill one structure, which lies at @offset in the verb's settings. Verbs share groups.
  */
@@ -79,7 +80,7 @@ void for_each_flag(const struct verb *verb,
  * Applies the flags in order. Returns the index in @argv of the first operand, or a failure.
  * --help is answered here, and ends the program.
  */
-int parse_flags(const struct verb *verb, int argc, char **argv, void *settings);
+MUST_CHECK int parse_flags(const struct verb *verb, int argc, char **argv, void *settings);
 
 void print_verb_help(const struct verb *verb, FILE *to);
 void print_overview(FILE *to);

@@ -23,4 +23,5 @@ struct plugin_option {
 extern const struct plugin_option plugin_options[];
 
 /* Sets the defaults, then applies each "[plugin:]name[=value]". */
-int plugin_settings_parse(struct plugin_settings *settings, const char *const *texts, size_t count);
+MUST_CHECK int plugin_settings_parse(struct plugin_settings *settings, const char *const *texts,
+				     size_t count);

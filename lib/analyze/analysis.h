@@ -62,22 +62,24 @@ struct analysis {
 };
 
 /* The pass calls these. */
-int analysis_init(struct analysis *analysis, struct pass *pass, const struct machine *machine);
-int analysis_feed(struct analysis *analysis, const struct event *event);
-int analysis_finish(struct analysis *analysis);
+MUST_CHECK int analysis_init(struct analysis *analysis, struct pass *pass,
+			     const struct machine *machine);
+MUST_CHECK int analysis_feed(struct analysis *analysis, const struct event *event);
+MUST_CHECK int analysis_finish(struct analysis *analysis);
 void analysis_free(struct analysis *analysis);
 
 /* Handlers run in the order in which they were subscribed. @table must outlive the pass. */
-int analysis_subscribe(struct analysis *analysis, const struct subscription *table, void *context);
+MUST_CHECK int analysis_subscribe(struct analysis *analysis, const struct subscription *table,
+				  void *context);
 
 /* How many events had a name that matches the glob @name. */
 uint64_t analysis_count(const struct analysis *analysis, const char *name);
 
 /* pass_note(), with the name of the machine if there are several. */
-PRINTF_LIKE(2, 3) int analysis_note(struct analysis *analysis, const char *format, ...);
+MUST_CHECK PRINTF_LIKE(2, 3) int analysis_note(struct analysis *analysis, const char *format, ...);
 
 /* If events were lost, notes how many, then @effect, then what to do about it. */
-int analysis_note_losses(struct analysis *analysis, const char *effect);
+MUST_CHECK int analysis_note_losses(struct analysis *analysis, const char *effect);
 
 /* The name that report shows for @pid. */
 const char *analysis_task_name(const struct analysis *analysis, int32_t pid);

@@ -12,4 +12,4 @@
 #define ANNOTATION_SIZE 128
 #define DEVICE_MINOR_BITS 20
 
-int annotations_subscribe(struct analysis *analysis);
+MUST_CHECK int annotations_subscribe(struct analysis *analysis);

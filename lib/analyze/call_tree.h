@@ -43,6 +43,6 @@ static inline struct call_node *call_tree_child(struct call_tree *tree, struct c
 }
 
 /* Lists each node's children: most total first, then most counted. */
-int call_tree_link(struct call_tree *tree);
+MUST_CHECK int call_tree_link(struct call_tree *tree);
 
 void call_tree_free(struct call_tree *tree);

@@ -11,7 +11,7 @@ struct event_name {
 	char instance[EVENT_NAME_SIZE], system[EVENT_NAME_SIZE], event[EVENT_NAME_SIZE];
 };
 
-int event_name_parse(struct event_name *name, const char *text);
+MUST_CHECK int event_name_parse(struct event_name *name, const char *text);
 
 /* Its type in the first file that has it. Otherwise NULL, with the nearest names in the error. */
 const struct event_type *event_name_require(const struct event_name *name, struct scan *scan);

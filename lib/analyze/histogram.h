@@ -36,7 +36,7 @@ struct histogram {
 	uint64_t *octaves[HISTOGRAM_OCTAVES]; /* each made on first use */
 };
 
-int histogram_add(struct histogram *histogram, uint64_t value, uint64_t at);
+MUST_CHECK int histogram_add(struct histogram *histogram, uint64_t value, uint64_t at);
 void histogram_free(struct histogram *histogram);
 
 /* The least value that @per_mille of all values do not exceed. */

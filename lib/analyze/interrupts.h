@@ -17,7 +17,7 @@ struct interrupt_listener {
 };
 
 /* @listener must outlive the pass. */
-int interrupts_subscribe(struct interrupt_listener *listener);
+MUST_CHECK int interrupts_subscribe(struct interrupt_listener *listener);
 
 bool interrupts_seen(const struct analysis *analysis);
 

@@ -30,15 +30,15 @@ struct pass {
 };
 
 /* @pass starts as zeroes. End with pass_free() even if this fails. */
-int pass_init(struct pass *pass, struct scan *scan);
+MUST_CHECK int pass_init(struct pass *pass, struct scan *scan);
 void pass_free(struct pass *pass);
 
 /* Gives @analyzer every event of the scan. Its states last until pass_free(). */
-int pass_run(struct pass *pass, const struct analyzer *analyzer, void *context);
+MUST_CHECK int pass_run(struct pass *pass, const struct analyzer *analyzer, void *context);
 
 /* The same in steps, for a caller that has the events one at a time. */
-int pass_begin(struct pass *pass, const struct analyzer *analyzer, void *context);
-int pass_end(struct pass *pass);
+MUST_CHECK int pass_begin(struct pass *pass, const struct analyzer *analyzer, void *context);
+MUST_CHECK int pass_end(struct pass *pass);
 
 static inline struct analysis *pass_analysis_of(const struct pass *pass, const struct event *event)
 {
@@ -50,7 +50,7 @@ static inline bool pass_names_machines(const struct pass *pass)
 	return pass->machines.count > 1;
 }
 
-PRINTF_LIKE(2, 3) int pass_note(struct pass *pass, const char *format, ...);
+MUST_CHECK PRINTF_LIKE(2, 3) int pass_note(struct pass *pass, const char *format, ...);
 
 /* Logs each note as a warning. */
 void pass_log_notes(const struct pass *pass);

@@ -4,10 +4,10 @@
 
 #include "analyze/analysis.h"
 
-int sched_events_subscribe(struct analysis *analysis);
+MUST_CHECK int sched_events_subscribe(struct analysis *analysis);
 
 /* Also gives each waiting task the stacks that follow its switch. */
-int sched_stacks_subscribe(struct analysis *analysis);
+MUST_CHECK int sched_stacks_subscribe(struct analysis *analysis);
 
 /* The task that a scheduler event is about, which takes the name that it has there; or NULL. */
 struct task *sched_named_task(struct analysis *analysis, const struct event *event,

@@ -11,4 +11,4 @@ bool syscall_names_fit(const struct trace_header *header);
 const char *syscall_name(int64_t number);
 
 /* The number, or a failure that suggests the nearest names. */
-int syscall_number(const char *name);
+MUST_CHECK int syscall_number(const char *name);

@@ -79,7 +79,7 @@ static inline bool tasks_follows_pid(const struct tasks *tasks, int32_t pid)
 }
 
 /* Limits interest to this task, the others so named, and all that they start from now on. */
-int tasks_follow(struct tasks *tasks, int32_t pid);
+MUST_CHECK int tasks_follow(struct tasks *tasks, int32_t pid);
 
 void task_set_comm(struct task *task, struct span comm);
 
@@ -96,15 +96,18 @@ bool task_is_a_recorder(const struct task *task);
 uint64_t task_lifetime(const struct task *task);
 
 /* The facts, in the order of time. */
-int tasks_switch_out(struct tasks *tasks, struct task *task, enum task_state to, uint64_t now);
-int tasks_switch_in(struct tasks *tasks, struct task *task, uint32_t cpu, uint64_t now);
-int tasks_wake(struct tasks *tasks, struct task *task, struct waker waker, uint64_t now);
+MUST_CHECK int tasks_switch_out(struct tasks *tasks, struct task *task, enum task_state to,
+				uint64_t now);
+MUST_CHECK int tasks_switch_in(struct tasks *tasks, struct task *task, uint32_t cpu, uint64_t now);
+MUST_CHECK int tasks_wake(struct tasks *tasks, struct task *task, struct waker waker, uint64_t now);
 struct task *tasks_fork(struct tasks *tasks, int32_t parent, int32_t child, uint64_t now);
 /* A thread that calls exec takes over the pid of its leader. */
-int tasks_change_pid(struct tasks *tasks, int32_t old_pid, int32_t new_pid, uint64_t now);
+MUST_CHECK int tasks_change_pid(struct tasks *tasks, int32_t old_pid, int32_t new_pid,
+				uint64_t now);
 /* Sets the state of a task that no event has shown yet. */
-int tasks_assume(struct tasks *tasks, struct task *task, enum task_state state, uint64_t now);
+MUST_CHECK int tasks_assume(struct tasks *tasks, struct task *task, enum task_state state,
+			    uint64_t now);
 /* Ends every life. */
-int tasks_finish(struct tasks *tasks, uint64_t now);
+MUST_CHECK int tasks_finish(struct tasks *tasks, uint64_t now);
 
 void tasks_free(struct tasks *tasks);

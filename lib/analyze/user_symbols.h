@@ -13,7 +13,7 @@ struct user_symbols {
 };
 
 /* Adds the maps of the file's PROCMAPS options. */
-int user_symbols_load(struct user_symbols *symbols, const struct trace_header *header);
+MUST_CHECK int user_symbols_load(struct user_symbols *symbols, const struct trace_header *header);
 
 /* False if the maps of @pid are known, and no file is mapped at @address. */
 bool user_symbols_may_hold(const struct user_symbols *symbols, int32_t pid, uint64_t address);

@@ -30,4 +30,4 @@ struct tt_event {
 };
 
 /* Makes @to, which is new, say the same as @from. */
-int api_options_copy(struct tt_options *to, const struct tt_options *from);
+MUST_CHECK int api_options_copy(struct tt_options *to, const struct tt_options *from);

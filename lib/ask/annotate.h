@@ -4,8 +4,11 @@
 
 #include <sys/types.h>
 
+#include "base/base.h"
+
 /* Each writes to an instance of the running kernel. */
-int annotate_moment(const char *instance, const char *name);
-int annotate_new_task(const char *instance, pid_t pid);
-int annotate_running_task(const char *instance, pid_t pid); /* passes over one that has gone */
-int annotate_devices(const char *instance);
+MUST_CHECK int annotate_moment(const char *instance, const char *name);
+MUST_CHECK int annotate_new_task(const char *instance, pid_t pid);
+MUST_CHECK int annotate_running_task(const char *instance,
+				     pid_t pid); /* passes over one that has gone */
+MUST_CHECK int annotate_devices(const char *instance);

@@ -5,4 +5,4 @@
 #include "analyze/pass.h"
 
 /* Runs the pass, and appends a table for each machine. */
-int mem_print(struct pass *pass, struct buffer *out);
+MUST_CHECK int mem_print(struct pass *pass, struct buffer *out);

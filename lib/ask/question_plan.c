@@ -62,7 +62,8 @@ static int add_threads(struct question_plan *question, const char *pid, struct n
 
 		TRY(list ? parse_integer(*thread, 1, INT32_MAX, &tid) : error_code());
 		TRY(array_append(&question->followed, (pid_t)tid));
-		(void)kernel_words("", list, " \n", children); /* the thread may have gone */
+		/* The thread may have gone. */
+		IGNORE_FAILURE(kernel_words("", list, " \n", children));
 	}
 	return 0;
 }
@@ -78,7 +79,8 @@ static int add_family(struct question_plan *question, pid_t root)
 		return fail(ESRCH, "-P: there is no process %d", root);
 	for (size_t i = 0; i < descendants.all.count; i++)
 		if (!streq(descendants.all.items[i], self))
-			(void)add_threads(question, descendants.all.items[i], &descendants);
+			IGNORE_FAILURE(
+				add_threads(question, descendants.all.items[i], &descendants));
 	return 0;
 }
 

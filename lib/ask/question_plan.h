@@ -24,29 +24,30 @@ struct question_plan {
 };
 
 /* Adds a private instance to @plan, whose command is already set, and fills in @observer. */
-int question_plan_begin(struct question_plan *question, struct plan *plan,
-			struct observer *observer, const char *purpose);
+MUST_CHECK int question_plan_begin(struct question_plan *question, struct plan *plan,
+				   struct observer *observer, const char *purpose);
 
 /* A '?' before @name marks an event that not every kernel has. @filter may be NULL. */
-int question_plan_add_event(struct question_plan *question, const char *name, const char *filter);
-int question_plan_add_wakeups(struct question_plan *question);
-int question_plan_add_interrupts(struct question_plan *question);
+MUST_CHECK int question_plan_add_event(struct question_plan *question, const char *name,
+				       const char *filter);
+MUST_CHECK int question_plan_add_wakeups(struct question_plan *question);
+MUST_CHECK int question_plan_add_interrupts(struct question_plan *question);
 
 /* Has the kernel leave out other tasks. Without this they are left out when the trace is read. */
-int question_plan_filter_in_kernel(struct question_plan *question);
+MUST_CHECK int question_plan_filter_in_kernel(struct question_plan *question);
 
 /*
  * Calls @record, which runs ->plan, and returns its status. If the kernel has the tracer only at
  * the top level, it moves the plan there and calls it again.
  */
-int question_plan_record(struct question_plan *question, int (*record)(void *context),
-			 void *context);
+MUST_CHECK int question_plan_record(struct question_plan *question, int (*record)(void *context),
+				    void *context);
 
 /*
  * Opens the trace, whether it was just recorded or not, and tells @pass whom to follow. The
  * caller closes its ->scan, even after a failure.
  */
-int question_plan_open_pass(const struct question_plan *question, struct timeline_options *options,
-			    struct pass *pass);
+MUST_CHECK int question_plan_open_pass(const struct question_plan *question,
+				       struct timeline_options *options, struct pass *pass);
 
 void question_plan_free(struct question_plan *question);

@@ -27,15 +27,20 @@ void *array_grow(void *items, size_t *capacity, size_t item_size);
 						 : NULL);                                          \
 	})
 
+MUST_CHECK static inline int array_status(const void *slot)
+{
+	return slot ? 0 : -ENOMEM;
+}
+
 /* Appends a copy of @value, which is evaluated before the array grows. Gives 0 or -ENOMEM. */
 #define array_append(array, value)                                                                 \
-	({                                                                                         \
+	array_status(({                                                                            \
 		typeof(*(array)->items) value_ = (value);                                          \
 		typeof((array)->items) slot_ = array_push(array);                                  \
 		if (slot_)                                                                         \
 			*slot_ = value_;                                                           \
-		slot_ ? 0 : -ENOMEM;                                                               \
-	})
+		slot_;                                                                             \
+	}))
 
 /* Declares @item, a pointer to each item in turn. */
 // NOLINTBEGIN(bugprone-macro-parentheses): it is a name to declare

@@ -14,6 +14,8 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
+/* On a function whose result says whether it failed. */
+#define MUST_CHECK __attribute__((warn_unused_result))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)

@@ -58,7 +58,7 @@ static inline struct span buffer_span(const struct buffer *buffer)
 	return (struct span){ buffer->data, buffer->size };
 }
 
-static inline int buffer_check(const struct buffer *buffer)
+MUST_CHECK static inline int buffer_check(const struct buffer *buffer)
 {
 	return buffer->failed ? fail_no_memory() : 0;
 }

@@ -21,7 +21,7 @@ void cpu_visit_new_round(struct cpu_visit *visit);
  * our cpuset. A visit that outlasts its time goes on elsewhere, so check sched_getcpu() after work
  * that has to be done there. After success, call cpu_visit_end().
  */
-int cpu_visit_begin(struct cpu_visit *visit, unsigned cpu);
+MUST_CHECK int cpu_visit_begin(struct cpu_visit *visit, unsigned cpu);
 
 /* Puts the thread's affinity back. False if the visit had been cut short. */
 bool cpu_visit_end(struct cpu_visit *visit);

@@ -41,7 +41,10 @@ static inline int error_code(void)
 			return try_result_;                                                        \
 	} while (0)
 
+/* Drops a MUST_CHECK result, where the caller goes on the same way after a failure. */
+#define IGNORE_FAILURE(call) ((void)!(call))
+
 /* calloc, strdup and asprintf that leave an error message when they return NULL. */
-void *allocate(size_t count, size_t size);
-char *string_copy(const char *text);
-PRINTF_LIKE(1, 2) char *string_format(const char *format, ...);
+MUST_CHECK void *allocate(size_t count, size_t size);
+MUST_CHECK char *string_copy(const char *text);
+MUST_CHECK PRINTF_LIKE(1, 2) char *string_format(const char *format, ...);

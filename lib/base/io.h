@@ -4,12 +4,12 @@
 
 #include "base/buffer.h"
 
-int write_all(int fd, const void *data, size_t size, const char *what);
+MUST_CHECK int write_all(int fd, const void *data, size_t size, const char *what);
 
 /* Appends everything that is left to read from @fd, or all of the file at @path. */
-int read_all(int fd, struct buffer *into, const char *what);
-int read_file(const char *path, struct buffer *into);
+MUST_CHECK int read_all(int fd, struct buffer *into, const char *what);
+MUST_CHECK int read_file(const char *path, struct buffer *into);
 
 /* Fills @into from @offset. Returns the bytes read: fewer than @size only at the end of the file.
  */
-ssize_t read_at(int fd, void *into, size_t size, uint64_t offset, const char *what);
+MUST_CHECK ssize_t read_at(int fd, void *into, size_t size, uint64_t offset, const char *what);

@@ -33,7 +33,7 @@ static inline void *map_get(const struct map *map, uint64_t key)
 	return map->count ? map_probe(map, key)->value : NULL;
 }
 
-int map_put(struct map *map, uint64_t key, void *value);
+MUST_CHECK int map_put(struct map *map, uint64_t key, void *value);
 
 /* The value at @key, which is first made as @size zeroed bytes if there is none. */
 void *map_get_or_create(struct map *map, uint64_t key, size_t size);

@@ -11,9 +11,9 @@ struct names {
 
 #define AUTO_NAMES CLEANUP(names_free) struct names
 
-int names_add(struct names *names, const char *name);
+MUST_CHECK int names_add(struct names *names, const char *name);
 /* Adds the pieces of @text that lie between any of @separators. */
-int names_split(struct names *names, const char *text, const char *separators);
+MUST_CHECK int names_split(struct names *names, const char *text, const char *separators);
 bool names_have(const struct names *names, const char *name);
 /* Sorts, and drops repeats. */
 void names_sort(struct names *names);
@@ -25,7 +25,7 @@ struct texts {
 	ARRAY(const char *) all;
 };
 
-static inline int texts_add(struct texts *texts, const char *text)
+MUST_CHECK static inline int texts_add(struct texts *texts, const char *text)
 {
 	return array_append(&texts->all, text);
 }

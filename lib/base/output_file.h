@@ -13,16 +13,16 @@ struct output_file {
 };
 
 /* A symbolic link at @path is replaced, not followed, unless it leads to a device or a pipe. */
-int output_file_open(struct output_file *file, const char *path);
+MUST_CHECK int output_file_open(struct output_file *file, const char *path);
 
 /* Fails if the output @path is @input under any name, or will be once both have been written. */
-int output_spare_input(const char *path, const char *input);
+MUST_CHECK int output_spare_input(const char *path, const char *input);
 
 /* The same for an open file, which also gives others no access that @input does not give them. */
-int output_file_add_input(struct output_file *file, const char *input);
+MUST_CHECK int output_file_add_input(struct output_file *file, const char *input);
 
 /* Flushes the data to disk and moves the file to its name. */
-int output_file_commit(struct output_file *file);
+MUST_CHECK int output_file_commit(struct output_file *file);
 
 /* Drops the file unless it was committed. Safe on a zeroed structure. */
 void output_file_close(struct output_file *file);

@@ -25,10 +25,10 @@ static inline void cpu_set_add(struct cpu_set *set, unsigned cpu)
 }
 
 /* Decimal, or hexadecimal after 0x. Blanks around it are ignored. */
-int parse_integer(const char *text, int64_t least, int64_t most, int64_t *value);
+MUST_CHECK int parse_integer(const char *text, int64_t least, int64_t most, int64_t *value);
 
 /* Seconds with up to nine decimals, exactly. */
-int parse_seconds(const char *text, int64_t *ns);
+MUST_CHECK int parse_seconds(const char *text, int64_t *ns);
 
 /* Adds the CPUs of a list such as "0,2-4" (or "0:2-4", as trace-cmd allows) to @set. */
-int parse_cpu_list(const char *text, struct cpu_set *set);
+MUST_CHECK int parse_cpu_list(const char *text, struct cpu_set *set);

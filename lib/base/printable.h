@@ -25,4 +25,4 @@ void blank_controls(char *text);
  * Writes @text whole, or fails if it ran out of memory. A terminal gets it as add_printable()
  * would make it, but for tabs and line ends. Anything else gets it as it is.
  */
-int write_text(int fd, const struct buffer *text, const char *what);
+MUST_CHECK int write_text(int fd, const struct buffer *text, const char *what);

@@ -26,7 +26,7 @@ static inline void error_keep_first(struct saved_error *first, int result)
 }
 
 /* Makes it the calling thread's failure again, and returns its code. */
-static inline int error_restore(const struct saved_error *saved)
+MUST_CHECK static inline int error_restore(const struct saved_error *saved)
 {
 	if (!saved->code)
 		return 0;

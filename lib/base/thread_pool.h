@@ -21,7 +21,7 @@ struct thread_pool {
 	struct buffer thread_ids;   /* as words */
 };
 
-int thread_pool_init(struct thread_pool *pool);
+MUST_CHECK int thread_pool_init(struct thread_pool *pool);
 void thread_pool_begin(struct thread_pool *pool);
 void thread_pool_stop(struct thread_pool *pool);
 void thread_pool_free(struct thread_pool *pool);
@@ -48,17 +48,17 @@ struct worker {
 };
 
 /* Starts ->run with every signal blocked. */
-int worker_start(struct worker *worker, const char *name);
+MUST_CHECK int worker_start(struct worker *worker, const char *name);
 
 /* Fails if the worker was started without its priority. */
-int worker_check_priority(const struct worker *worker);
+MUST_CHECK int worker_check_priority(const struct worker *worker);
 
 /*
  * Gives it its priority, and returns 0 or an errno value. Another thread may do so only while the
  * worker sleeps. One that runs may be in a spare moment of a busy CPU, holding a PREEMPT_RT
  * spinlock: it would then get no more such moments, and could not be moved.
  */
-int worker_raise_priority(const struct worker *worker);
+MUST_CHECK int worker_raise_priority(const struct worker *worker);
 
 /*
  * For a worker that does not get to run: gives it the caller's scheduling. While real-time tasks

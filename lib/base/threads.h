@@ -6,11 +6,12 @@
 #include "base/array.h"
 
 /* Starts a thread with every signal blocked, so that the program's own threads get them. */
-int thread_start(pthread_t *thread, const char *name, void *(*run)(void *context), void *context);
+MUST_CHECK int thread_start(pthread_t *thread, const char *name, void *(*run)(void *context),
+			    void *context);
 
 struct thread_ids {
 	ARRAY(pid_t) all;
 };
 
 /* Appends the threads of the process that @task is a thread of. */
-int threads_list(pid_t task, struct thread_ids *into);
+MUST_CHECK int threads_list(pid_t task, struct thread_ids *into);

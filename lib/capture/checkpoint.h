@@ -15,16 +15,16 @@ struct checkpoint;
 struct checkpoint *checkpoint_open(struct session *session, struct drain *drain, const char *path);
 
 /* Empties every buffer into the spool, and notes where each CPU's pages and counters stand. */
-int checkpoint_cut_pages(struct checkpoint *checkpoint, const struct plan *plan);
+MUST_CHECK int checkpoint_cut_pages(struct checkpoint *checkpoint, const struct plan *plan);
 
 /* Adds the address map that a process has now. */
-int checkpoint_add_map(struct checkpoint *checkpoint, pid_t pid);
+MUST_CHECK int checkpoint_add_map(struct checkpoint *checkpoint, pid_t pid);
 
 /* Takes the clock samples that the spool has. No other thread may be writing any. */
-int checkpoint_cut_clocks(struct checkpoint *checkpoint);
+MUST_CHECK int checkpoint_cut_clocks(struct checkpoint *checkpoint);
 
-int checkpoint_write(struct checkpoint *checkpoint, const struct progress *progress,
-		     struct recording_result *result);
+MUST_CHECK int checkpoint_write(struct checkpoint *checkpoint, const struct progress *progress,
+				struct recording_result *result);
 
 /* Accepts a pointer to NULL. */
 void checkpoint_close(struct checkpoint **pointer);

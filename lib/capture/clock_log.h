@@ -14,14 +14,14 @@ struct clock_log {
 };
 
 /* It owns @fd from now on, even if it fails. */
-int clock_log_open(struct clock_log *log, struct journal *journal,
-		   const struct clock_request *request, int fd);
+MUST_CHECK int clock_log_open(struct clock_log *log, struct journal *journal,
+			      const struct clock_request *request, int fd);
 
 /* Appends a round to the file, which other processes may be appending to as well. */
-int clock_log_round(struct clock_log *log, enum sampler_round round);
+MUST_CHECK int clock_log_round(struct clock_log *log, enum sampler_round round);
 
 /* For the many samples that another thread takes with ->sampler. They are thinned as they come. */
-int clock_log_write(struct clock_log *log, struct span samples);
+MUST_CHECK int clock_log_write(struct clock_log *log, struct span samples);
 
 /* Before the journal is undone. Safe on a zeroed structure. */
 void clock_log_close(struct clock_log *log);

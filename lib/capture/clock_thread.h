@@ -24,7 +24,8 @@ struct clock_thread {
  * Fill in ->sampler and ->interval_ns first. It samples every CPU at thread_pool_begin(), and again
  * at thread_pool_stop().
  */
-int clock_thread_start(struct clock_thread *thread, struct thread_pool *pool, int priority);
+MUST_CHECK int clock_thread_start(struct clock_thread *thread, struct thread_pool *pool,
+				  int priority);
 
 /* After thread_pool_begin(). Only one thread may call it, once. */
 void clock_thread_await_first_round(struct clock_thread *thread);

@@ -23,19 +23,19 @@ struct command *command_prepare(const struct plan *plan, const struct placement 
  * Forks it, and holds it just before its exec. Unless @maps_fd is -1, its address map is appended
  * there when it exits, as proc_maps_save() does it; with @maps_of_children, theirs too.
  */
-int command_spawn(struct command *command, int maps_fd, bool maps_of_children);
+MUST_CHECK int command_spawn(struct command *command, int maps_fd, bool maps_of_children);
 
 pid_t command_pid(const struct command *command);
 pid_t command_supervisor(const struct command *command);
 
 /* Lets it run. Fails if it cannot start. */
-int command_release(struct command *command);
+MUST_CHECK int command_release(struct command *command);
 
 /* Readable once it has ended. */
-int command_fd(const struct command *command);
+MUST_CHECK int command_fd(const struct command *command);
 
 /* As waitpid() gives it, or -1 while it runs. */
-int command_status(struct command *command);
+MUST_CHECK int command_status(struct command *command);
 
 /* Whether it exited by itself. What it then left running, it meant to, so that is not ended. */
 static inline bool command_ran_its_course(int status)
@@ -44,7 +44,7 @@ static inline bool command_ran_its_course(int status)
 }
 
 /* After command_status(): fails if the command died with its supervisor. Accepts NULL. */
-int command_check(const struct command *command);
+MUST_CHECK int command_check(const struct command *command);
 
 /*
  * Unless @leave_running, what is left of it and its descendants gets SIGTERM, and SIGKILL after a

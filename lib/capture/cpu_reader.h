@@ -11,7 +11,7 @@ struct splice_pipe {
 };
 
 /* Close it even if this fails. */
-int splice_pipe_open(struct splice_pipe *pipe);
+MUST_CHECK int splice_pipe_open(struct splice_pipe *pipe);
 void splice_pipe_close(struct splice_pipe *pipe);
 
 struct cpu_reader {
@@ -25,7 +25,7 @@ struct cpu_reader {
 };
 
 /* Sets ->source: to the live buffer, or with @snapshot to the snapshot buffer. */
-int cpu_reader_open(struct cpu_reader *reader, bool snapshot);
+MUST_CHECK int cpu_reader_open(struct cpu_reader *reader, bool snapshot);
 
 /* Closes the sink too. */
 void cpu_reader_close(struct cpu_reader *reader);
@@ -34,11 +34,12 @@ void cpu_reader_close(struct cpu_reader *reader);
  * Moves full pages, up to @most bytes but at least one page. Returns the bytes moved. A failure may
  * leave pages in @pipe.
  */
-ssize_t cpu_reader_splice(struct cpu_reader *reader, const struct splice_pipe *pipe, uint64_t most);
+MUST_CHECK ssize_t cpu_reader_splice(struct cpu_reader *reader, const struct splice_pipe *pipe,
+				     uint64_t most);
 
 /*
  * Moves all that the buffer holds, with the page that is still being filled. One that @is_growing
  * may never run dry, so it gives at least what it held at the call. The bytes are taken off @room,
  * unless the sink overwrites. Returns 1 if it stopped for lack of room, which loses nothing.
  */
-int cpu_reader_empty(struct cpu_reader *reader, bool is_growing, int64_t *room);
+MUST_CHECK int cpu_reader_empty(struct cpu_reader *reader, bool is_growing, int64_t *room);

@@ -49,9 +49,9 @@ static inline const char *destination_path(const struct destination *destination
 }
 
 /* Fails unless the settings fit together and the file can be made. */
-int destination_check(const struct destination *destination);
+MUST_CHECK int destination_check(const struct destination *destination);
 
-int destination_codec(const struct destination *destination, enum codec *codec);
+MUST_CHECK int destination_codec(const struct destination *destination, enum codec *codec);
 
 /* Checks that a trace can be written to @path, and returns it absolute for the caller to free. */
 char *destination_resolve(const char *path);

@@ -11,8 +11,8 @@ int64_t disk_room_left(const struct session *session, uint64_t spooled);
 uint64_t disk_room_for_data(const struct session *session, uint64_t spooled);
 
 /* Fails with -ENOSPC if @size more bytes in @directory would leave the session no room. */
-int disk_room_check_other(const struct session *session, uint64_t spooled, const char *directory,
-			  uint64_t size);
+MUST_CHECK int disk_room_check_other(const struct session *session, uint64_t spooled,
+				     const char *directory, uint64_t size);
 
 /* Fails with -ENOSPC, naming the fuller of the spool's disk and the file's. */
-int disk_room_fail(const struct session *session);
+MUST_CHECK int disk_room_fail(const struct session *session);

@@ -17,5 +17,5 @@ void disruption_note(const struct session *session, const struct session_instanc
 		     const char *format, ...);
 
 /* Appends them, a line each. */
-int disruption_read(const struct session *session, const struct session_instance *instance,
-		    struct buffer *lines);
+MUST_CHECK int disruption_read(const struct session *session,
+			       const struct session_instance *instance, struct buffer *lines);

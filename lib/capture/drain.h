@@ -34,7 +34,7 @@ struct cpu_reader *drain_borrow(struct drain *drain, const struct session_instan
  * cpu_reader_empty() for a borrowed reader, or for a copy of one with another source. Lack of room
  * fails only this call. A page that was read and cannot be stored fails the whole drain.
  */
-int drain_empty(struct drain *drain, struct cpu_reader *reader);
+MUST_CHECK int drain_empty(struct drain *drain, struct cpu_reader *reader);
 
 void drain_give_back(struct drain *drain, struct cpu_reader *reader);
 

@@ -12,5 +12,5 @@
  * Logs how the command ended, if it failed, and returns the status. @outcome is what running the
  * plan returned, and a failure there is passed on. With @passes_on, the command's status is ours.
  */
-int exit_status_of(const struct plan *plan, const struct recording_result *result, int outcome,
-		   bool passes_on);
+MUST_CHECK int exit_status_of(const struct plan *plan, const struct recording_result *result,
+			      int outcome, bool passes_on);

@@ -11,5 +11,5 @@ struct extraction {
 	bool snapshot;
 };
 
-int extract_buffers(const struct extraction *extraction, const struct progress *progress,
-		    struct recording_result *result);
+MUST_CHECK int extract_buffers(const struct extraction *extraction, const struct progress *progress,
+			       struct recording_result *result);

@@ -6,8 +6,8 @@
 #include "setup/setup.h"
 
 /* As they will be once the set-up is applied. */
-int file_check_setup(const struct setup *setup, const struct destination *destination);
+MUST_CHECK int file_check_setup(const struct setup *setup, const struct destination *destination);
 
 /* As they are. */
-int file_check_session(const struct session *session, const struct plan *plan,
-		       const struct destination *destination);
+MUST_CHECK int file_check_session(const struct session *session, const struct plan *plan,
+				  const struct destination *destination);

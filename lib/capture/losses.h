@@ -22,7 +22,7 @@ struct cpu_outcome {
 	bool size_limited;
 };
 
-int event_counts_add(struct event_counts *counts, const struct cpu_outcome *outcome);
+MUST_CHECK int event_counts_add(struct event_counts *counts, const struct cpu_outcome *outcome);
 
 /* A size in KiB at which the buffer would have held all that was lost from it. */
 uint64_t event_counts_sufficient_kb(const struct event_counts *counts, uint64_t buffer_kb);

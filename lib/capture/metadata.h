@@ -16,4 +16,4 @@ struct metadata {
 };
 
 /* A body as the writer takes it, valid until the next call. */
-int metadata_section(struct metadata *metadata, enum section_id id, struct span *body);
+MUST_CHECK int metadata_section(struct metadata *metadata, enum section_id id, struct span *body);

@@ -15,9 +15,10 @@ struct name_log {
 bool name_log_is_due(struct name_log *log);
 
 /* Appends to the spool the names that are new. */
-int name_log_update(struct name_log *log, const struct spool *spool);
+MUST_CHECK int name_log_update(struct name_log *log, const struct spool *spool);
 
 void name_log_free(struct name_log *log);
 
 /* Appends the text of @saved_cmdlines as it would be without a limit. @spool may be NULL. */
-int name_log_gather(const char *saved_cmdlines, const struct spool *spool, struct buffer *text);
+MUST_CHECK int name_log_gather(const char *saved_cmdlines, const struct spool *spool,
+			       struct buffer *text);

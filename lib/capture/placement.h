@@ -12,7 +12,7 @@ struct placement {
 };
 
 /* Keeps the calling thread on @housekeeping, or if that is NULL, off the quiet CPUs. */
-int placement_enter(struct placement *placement, const struct cpu_set *housekeeping);
+MUST_CHECK int placement_enter(struct placement *placement, const struct cpu_set *housekeeping);
 
 /* Keeps it off @busy too, if that leaves it a CPU. */
 void placement_avoid(struct placement *placement, const struct cpu_set *busy);

@@ -8,4 +8,4 @@
 void proc_maps_save(pid_t pid, int fd);
 
 /* Adds a PROCMAPS option for each process in what was saved, with the last map that it had. */
-int proc_maps_add_options(const char *saved, struct option_list *options);
+MUST_CHECK int proc_maps_add_options(const char *saved, struct option_list *options);

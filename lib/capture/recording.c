@@ -353,12 +353,13 @@ struct recording *recording_start(const struct plan *plan, const struct destinat
 	struct saved_error cause = error_save();
 
 	instance_watch_check(recording->watch, WATCH_STOPPED);
-	session_stop(&recording->session);
+	IGNORE_FAILURE(session_stop(&recording->session));
 	starvation_watch_pause(recording->starvation, false);
 	stop_threads(recording);
 	close_reader(recording);
 	command_close(recording->command, false);
-	session_finish(&recording->session, UNDO_ALL, error_restore(&cause), NULL, result);
+	IGNORE_FAILURE(
+		session_finish(&recording->session, UNDO_ALL, error_restore(&cause), NULL, result));
 	placement_leave(&recording->placement);
 	recording_free(recording);
 	return NULL;
@@ -440,7 +441,7 @@ int recording_checkpoint(struct recording *recording, const char *path,
 
 	/* The room that a half-written file took is free again. */
 	drain_check_room(recording->drain);
-	error_restore(&cause);
+	IGNORE_FAILURE(error_restore(&cause));
 	return fail_within("no checkpoint in %s", path);
 }
 

@@ -44,7 +44,7 @@ struct recording *recording_start(const struct plan *plan, const struct destinat
  * (unless it is -1) is readable. Returns 0 after @timeout_ms, unless that is -1. Draining and clock
  * sampling go on whether this is called or not.
  */
-int recording_wait(struct recording *recording, int stop_fd, int timeout_ms);
+MUST_CHECK int recording_wait(struct recording *recording, int stop_fd, int timeout_ms);
 
 struct recording_status recording_status(struct recording *recording);
 
@@ -56,14 +56,14 @@ struct recording_status recording_status(struct recording *recording);
  * A failure, such as a disk with room for only the final file, costs just the checkpoint. It is
  * refused for a live reader and for a latency tracer.
  */
-int recording_checkpoint(struct recording *recording, const char *path,
-			 struct recording_result *result);
+MUST_CHECK int recording_checkpoint(struct recording *recording, const char *path,
+				    struct recording_result *result);
 
 /*
  * Stops tracing, ends the command, puts the kernel back, writes the file, logs any losses, and
  * frees the recording.
  */
-int recording_finish(struct recording *recording);
+MUST_CHECK int recording_finish(struct recording *recording);
 
 struct recovery_options {
 	const char *output; /* instead of the name that the trace was meant to have */
@@ -75,8 +75,8 @@ struct recovery_options {
 };
 
 /* Restores the kernel and finishes the file of each dead recording. Returns how many there were. */
-int recording_recover(const struct recovery_options *options);
+MUST_CHECK int recording_recover(const struct recovery_options *options);
 
 /* Checks the plan, and appends to @script what recording_start() would write to the kernel. */
-int recording_dry_run(const struct plan *plan, const struct destination *destination,
-		      struct buffer *script);
+MUST_CHECK int recording_dry_run(const struct plan *plan, const struct destination *destination,
+				 struct buffer *script);

@@ -26,7 +26,7 @@ static int restore_without_spool(struct session *session)
 
 	if (session->state.phase == PHASE_TRACING) {
 		array_for_each(instance, &session->instances)
-			session_note_stats(session, instance);
+			IGNORE_FAILURE(session_note_stats(session, instance));
 		TRY(session_set(session, phase, PHASE_DRAINED));
 	}
 	TRY(journal_undo(session->journal, UNDO_ALL, session->state.output));
@@ -45,7 +45,7 @@ static int resume(struct session *session, struct journal *journal,
 	enum session_phase phase = session->state.phase;
 
 	if (phase == PHASE_TRACING && !session->state.extracted)
-		session_stop(session);
+		IGNORE_FAILURE(session_stop(session));
 	if (options->discard || (phase != PHASE_TRACING && phase != PHASE_DRAINED))
 		return session_set(session, phase, PHASE_WRITTEN);
 	if (phase == PHASE_TRACING)

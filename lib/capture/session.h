@@ -71,75 +71,77 @@ static inline struct instance_cut *session_cut_of(const struct session *session,
 }
 
 /* Starts a journal and a spool for @plan. Call session_close() even if it fails. */
-int session_begin(struct session *session, const struct plan *plan,
-		  const struct destination *destination);
+MUST_CHECK int session_begin(struct session *session, const struct plan *plan,
+			     const struct destination *destination);
 
 /* Carries on with a dead journal, which it takes over. */
-int session_resume(struct session *session, struct journal *journal);
+MUST_CHECK int session_resume(struct session *session, struct journal *journal);
 
 /* Sends the file elsewhere. */
-int session_set_output(struct session *session, const char *path);
+MUST_CHECK int session_set_output(struct session *session, const char *path);
 
 /*
  * Adds an instance as it is now. @known has what the kernel cannot tell: ->kind, unless its tracer
  * reports text, ->tsc2nsec, the start of ->setup, and what snapshot_begin() has found.
  */
-int session_add_instance(struct session *session, const char *name, struct session_instance known);
+MUST_CHECK int session_add_instance(struct session *session, const char *name,
+				    struct session_instance known);
 
 /* Adds the events that an instance has on to its ->events, so that their formats are saved. */
-int session_note_events(struct session *session, struct session_instance *instance);
+MUST_CHECK int session_note_events(struct session *session, struct session_instance *instance);
 
 /* Opens ->clocks, with the clocks of the instances added to @request. */
-int session_open_clocks(struct session *session, struct clock_request request);
+MUST_CHECK int session_open_clocks(struct session *session, struct clock_request request);
 
 /* The Nth file of clock samples. Each process that samples writes one of its own. */
 struct spool_name session_clocks_name(unsigned index);
 
 /* Replays them all into @calibration. */
-int session_read_clocks(const struct session *session, struct calibration *calibration);
+MUST_CHECK int session_read_clocks(const struct session *session, struct calibration *calibration);
 
 /*
  * Opens a CPU's live buffer or its snapshot buffer, with the sink that the session's pages go to.
  * Close @reader even if this fails.
  */
-int session_open_cpu_reader(const struct session *session, const struct session_instance *instance,
-			    int cpu, bool snapshot, struct cpu_reader *reader);
+MUST_CHECK int session_open_cpu_reader(const struct session *session,
+				       const struct session_instance *instance, int cpu,
+				       bool snapshot, struct cpu_reader *reader);
 
 /* Switches tracing off in the instances. */
-int session_stop(const struct session *session);
+MUST_CHECK int session_stop(const struct session *session);
 
 /* Notes it as a disruption if an instance's clock or events are not those that it started with. */
-int session_check_instance(struct session *session, struct session_instance *instance);
+MUST_CHECK int session_check_instance(struct session *session, struct session_instance *instance);
 
 /*
  * Moves what the kernel still has to the spool. It goes on after a failure, and returns the first.
  */
-int session_drain_rest(struct session *session);
+MUST_CHECK int session_drain_rest(struct session *session);
 
 /* Gives a live reader the header and the sections of a trace that has no events yet. */
-int session_open_live(const struct session *session, const struct live_reader *reader);
+MUST_CHECK int session_open_live(const struct session *session, const struct live_reader *reader);
 
 /* In place of session_drain_rest(), once a live reader has had all the events. */
-int session_end_live(struct session *session);
+MUST_CHECK int session_end_live(struct session *session);
 
 /* Logs what that reader has missed, and adds the totals to @result. */
-int session_report_losses(struct session *session, const struct live_reader *reader,
-			  struct recording_result *result);
+MUST_CHECK int session_report_losses(struct session *session, const struct live_reader *reader,
+				     struct recording_result *result);
 
 /* Notes the counters that an instance ends with. */
-int session_note_stats(struct session *session, struct session_instance *instance);
+MUST_CHECK int session_note_stats(struct session *session, struct session_instance *instance);
 
 /* Writes a drained session to @path, whole or not at all, and fills in @result. */
-int session_write_file(struct session *session, const char *path, const struct progress *progress,
-		       struct recording_result *result);
+MUST_CHECK int session_write_file(struct session *session, const char *path,
+				  const struct progress *progress, struct recording_result *result);
 
 /*
  * Undoes the journal, writes the file if the session was drained, and closes it. If the file cannot
  * be written, the data stays for `recover`. @failure, unless it is 0, is the calling thread's last
  * one, which cut the trace short: an older file is then not replaced, and it is what is returned.
  */
-int session_finish(struct session *session, enum undo_scope scope, int failure,
-		   const struct progress *progress, struct recording_result *result);
+MUST_CHECK int session_finish(struct session *session, enum undo_scope scope, int failure,
+			      const struct progress *progress, struct recording_result *result);
 
 /* Leaves the journal and the spool on disk unless @erase. Safe on a zeroed structure. */
 void session_close(struct session *session, bool erase);

@@ -36,8 +36,8 @@ static uint64_t spooled_bytes(const struct session *session,
 	for (int cpu = 0; cpu < session->state.cpu_count; cpu++) {
 		AUTO_SPOOL_READER reader = {};
 
-		spool_reader_open(&reader, &session->spool, session_index_of(session, instance),
-				  cpu, 1);
+		IGNORE_FAILURE(spool_reader_open(&reader, &session->spool,
+						 session_index_of(session, instance), cpu, 1));
 		total += spool_reader_size(&reader);
 	}
 	return total;

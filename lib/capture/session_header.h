@@ -9,7 +9,7 @@
  * Adds the top level and the instances, with their clocks and every CPU. A top level that was not
  * recorded is empty, and like the first instance, so that it adds no second clock or page size.
  */
-int session_start_header(const struct session *session, struct trace_header *header);
+MUST_CHECK int session_start_header(const struct session *session, struct trace_header *header);
 
 bool session_header_has_one_clock(const struct trace_header *header);
 
@@ -21,4 +21,4 @@ const struct session_instance *session_instance_at(const struct session *session
 const struct session_instance *session_model_instance(const struct session *session);
 
 /* Adds the options, but for losses. */
-int session_add_options(const struct session *session, struct trace_header *header);
+MUST_CHECK int session_add_options(const struct session *session, struct trace_header *header);

@@ -16,8 +16,8 @@ struct loss_report {
  * events are taken to be those that the kernel says were read, unless the session has
  * ->count_events, or @reader (which may be NULL) has had them.
  */
-int session_count_losses(const struct session *session, const struct live_reader *reader,
-			 struct trace_header *header, struct loss_report *losses);
+MUST_CHECK int session_count_losses(const struct session *session, const struct live_reader *reader,
+				    struct trace_header *header, struct loss_report *losses);
 
 /* Adds the totals to @result. Logs the losses too, but not a checkpoint's: the end will. */
 void loss_report_deliver(const struct loss_report *losses, const struct session *session,

@@ -61,16 +61,17 @@ struct session_instance {
 };
 
 /* Fills all of @state even if it fails. An empty journal gives the state of a new session. */
-int session_state_load(const struct journal *journal, struct session_state *state);
+MUST_CHECK int session_state_load(const struct journal *journal, struct session_state *state);
 
 /* Journals each member in which @next differs, and only then changes it in @state. */
-int session_state_save(struct journal *journal, struct session_state *state,
-		       const struct session_state *next);
+MUST_CHECK int session_state_save(struct journal *journal, struct session_state *state,
+				  const struct session_state *next);
 
 /* The same for an instance, of which they only read ->name. */
-int session_instance_load(const struct journal *journal, struct session_instance *instance);
-int session_instance_save(struct journal *journal, struct session_instance *instance,
-			  const struct session_instance *next);
+MUST_CHECK int session_instance_load(const struct journal *journal,
+				     struct session_instance *instance);
+MUST_CHECK int session_instance_save(struct journal *journal, struct session_instance *instance,
+				     const struct session_instance *next);
 
 /* Adds the names of the instances that have been saved whole, in that order. */
-int session_instance_names(const struct journal *journal, struct names *into);
+MUST_CHECK int session_instance_names(const struct journal *journal, struct names *into);

@@ -12,7 +12,7 @@
  * Takes the recording's own snapshot triggers away, or puts them back. They fire while tracing is
  * off too, so they must be away during snapshot_begin() and snapshot_end().
  */
-int snapshot_suspend_triggers(struct session *session, bool suspended);
+MUST_CHECK int snapshot_suspend_triggers(struct session *session, bool suspended);
 
 /* Starts as zeroes. The caller frees ->stats. */
 struct snapshot_start {
@@ -21,11 +21,11 @@ struct snapshot_start {
 };
 
 /* Before the instance is added. With @clears, both buffers start empty. */
-int snapshot_begin(struct session *session, const char *instance, bool clears,
-		   struct snapshot_start *found);
+MUST_CHECK int snapshot_begin(struct session *session, const char *instance, bool clears,
+			      struct snapshot_start *found);
 
 /* Once tracing is off. Returns 1 if the snapshot buffer is to be drained as well. */
-int snapshot_end(struct session *session, struct session_instance *instance);
+MUST_CHECK int snapshot_end(struct session *session, struct session_instance *instance);
 
 /* Whether another program may have cleared or freed that buffer, and so hidden its swaps. */
 bool snapshot_may_be_wiped(const struct session *session, const struct session_instance *instance);

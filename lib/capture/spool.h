@@ -20,19 +20,19 @@ struct spool_name {
 char *spool_choose_path(const char *parent);
 
 /* @identity tells it from any directory that someone may put in its place. */
-int spool_create(struct spool *spool, const char *path, struct spool_name *identity);
+MUST_CHECK int spool_create(struct spool *spool, const char *path, struct spool_name *identity);
 
 /* With an empty @path there is none. With an empty @identity it was half made, and is removed. */
-int spool_reopen(struct spool *spool, const char *path, const char *identity);
+MUST_CHECK int spool_reopen(struct spool *spool, const char *path, const char *identity);
 
 /* Safe on a zeroed structure. */
 void spool_close(struct spool *spool, bool erase);
 
 /* Private, and never through a link. */
-int spool_open_file(const struct spool *spool, const char *name, int flags);
+MUST_CHECK int spool_open_file(const struct spool *spool, const char *name, int flags);
 
 /* Appends a file to @into. One that is not there is empty. */
-int spool_read_file(const struct spool *spool, const char *name, struct buffer *into);
+MUST_CHECK int spool_read_file(const struct spool *spool, const char *name, struct buffer *into);
 
 /* A CPU's data is in two files when its size is limited, and else only in the newer. */
 struct spool_name spool_data_name(size_t instance, int cpu, bool older);
@@ -49,12 +49,12 @@ struct spool_reader {
 
 #define AUTO_SPOOL_READER CLEANUP(spool_reader_close) struct spool_reader
 
-int spool_reader_open(struct spool_reader *reader, const struct spool *spool, size_t instance,
-		      int cpu, uint32_t unit);
+MUST_CHECK int spool_reader_open(struct spool_reader *reader, const struct spool *spool,
+				 size_t instance, int cpu, uint32_t unit);
 /* Reads any one file of the spool instead. */
-int spool_reader_open_file(struct spool_reader *reader, const struct spool *spool,
-			   const char *name);
-ssize_t spool_reader_read(struct spool_reader *reader, void *into, size_t size);
+MUST_CHECK int spool_reader_open_file(struct spool_reader *reader, const struct spool *spool,
+				      const char *name);
+MUST_CHECK ssize_t spool_reader_read(struct spool_reader *reader, void *into, size_t size);
 /* Safe on a zeroed structure. */
 void spool_reader_close(struct spool_reader *reader);
 

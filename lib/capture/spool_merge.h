@@ -7,8 +7,9 @@
 
 #include "capture/session.h"
 
-int spool_merge(const struct session *session, const struct session_instance *instance, int cpu);
+MUST_CHECK int spool_merge(const struct session *session, const struct session_instance *instance,
+			   int cpu);
 
 /* For a checkpoint: only the session's cut gets the merged pages, and the spool keeps its own. */
-int spool_merge_cut(const struct session *session, const struct session_instance *instance,
-		    int cpu);
+MUST_CHECK int spool_merge_cut(const struct session *session,
+			       const struct session_instance *instance, int cpu);

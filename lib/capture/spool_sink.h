@@ -13,5 +13,5 @@ struct spool_sink_options {
 };
 
 /* It carries on after the pages that the spool has. @spool must outlast it. */
-int spool_sink_open(struct page_sink *sink, const struct spool *spool,
-		    struct spool_sink_options options);
+MUST_CHECK int spool_sink_open(struct page_sink *sink, const struct spool *spool,
+			       struct spool_sink_options options);

@@ -5,14 +5,16 @@
 #include "capture/session.h"
 #include "ring/page.h"
 
-int spooled_pages_layout(const struct session_instance *instance, struct page_layout *layout);
+MUST_CHECK int spooled_pages_layout(const struct session_instance *instance,
+				    struct page_layout *layout);
 
-int spooled_pages_open(const struct session *session, const struct session_instance *instance,
-		       uint32_t cpu, struct spool_reader *reader);
+MUST_CHECK int spooled_pages_open(const struct session *session,
+				  const struct session_instance *instance, uint32_t cpu,
+				  struct spool_reader *reader);
 
-int spooled_pages_count_events(const struct session *session,
-			       const struct session_instance *instance, uint32_t cpu,
-			       uint64_t *count);
+MUST_CHECK int spooled_pages_count_events(const struct session *session,
+					  const struct session_instance *instance, uint32_t cpu,
+					  uint64_t *count);
 
 /* False if no event of the session has a field that could hold an address in the kernel. */
 bool spooled_pages_need_symbols(const struct session *session);

@@ -6,11 +6,11 @@
 #include "setup/setup.h"
 
 /* Applies it, and then runs its command, if it has one, until that ends or @stop_fd is readable. */
-int start_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
-	       struct recording_result *result);
+MUST_CHECK int start_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
+			  struct recording_result *result);
 
 /*
  * Adds a round to the clock samples that `start` left, if it left any. One that is taken when
  * tracing stops or starts again narrows the bound of a later `extract`.
  */
-int start_sample_clocks(const struct names *instances);
+MUST_CHECK int start_sample_clocks(const struct names *instances);

@@ -82,7 +82,7 @@ static bool we_are_stuck(const struct starvation_watch *watch)
 	struct thread_ids threads = {};
 	bool is_blocked = false, runs = false;
 
-	threads_list(getpid(), &threads);
+	IGNORE_FAILURE(threads_list(getpid(), &threads));
 	array_for_each(thread, &threads.all) {
 		char state = *thread == gettid() ? 0 : state_of(*thread).state;
 
@@ -102,7 +102,7 @@ static void note_starving(struct starvation_watch *watch, const struct task_stat
 		if (*known == task->pid)
 			return;
 	}
-	array_append(&watch->starving, task->pid);
+	IGNORE_FAILURE(array_append(&watch->starving, task->pid));
 }
 
 /* One that was runnable at the last scan, and has not run since, is starving. */
@@ -117,14 +117,14 @@ static void scan(struct starvation_watch *watch)
 			note_starving(watch, task);
 	}
 	watch->runnable.count = 0;
-	kernel_list("", "/proc", true, &names);
+	IGNORE_FAILURE(kernel_list("", "/proc", true, &names));
 	array_for_each(name, &names.all) {
 		struct task_state task = state_of((pid_t)strtol(*name, NULL, 10));
 
 		if (task.state != 'R' || (task.flags & BOUND_KERNEL_THREAD) != BOUND_KERNEL_THREAD)
 			continue;
 		task.progress += switches_of(task.pid);
-		array_append(&watch->runnable, task);
+		IGNORE_FAILURE(array_append(&watch->runnable, task));
 	}
 	watch->last_scan = monotonic_ns();
 }
@@ -166,7 +166,7 @@ static void leave_file_table(const struct starvation_watch *watch)
 
 	if (unshare(CLONE_FILES))
 		return;
-	kernel_list("", "/proc/thread-self/fd", false, &copies);
+	IGNORE_FAILURE(kernel_list("", "/proc/thread-self/fd", false, &copies));
 	array_for_each(copy, &copies.all) {
 		int fd = (int)strtol(*copy, NULL, 10);
 
@@ -190,7 +190,7 @@ static int run_watch(void *context)
 			if (!watch->paused)
 				look(watch);
 		} else if (!eventfd_read(watch->resume_fd, &resumptions) && !watch->paused) {
-			worker_raise_priority(&watch->worker);
+			IGNORE_FAILURE(worker_raise_priority(&watch->worker));
 		}
 	}
 	return 0;
@@ -240,7 +240,7 @@ void starvation_watch_pause(struct starvation_watch *watch, bool paused)
 	if (paused)
 		worker_reset_priority(&watch->worker);
 	else if (watch->paused && state_of(watch->worker.id).state == 'S')
-		worker_raise_priority(&watch->worker);
+		IGNORE_FAILURE(worker_raise_priority(&watch->worker));
 	watch->paused = paused;
 	eventfd_write(watch->resume_fd, 1);
 	warn(watch);

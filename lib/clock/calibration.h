@@ -83,14 +83,15 @@ struct clock_series *calibration_series(struct calibration *calibration,
 					const struct clock_traits *traits, uint32_t cpu);
 
 /* Adds a sample, in place of the last one if that lies on the line: steady clocks cost nothing. */
-int series_add(struct clock_series *series, struct clock_sample sample);
+MUST_CHECK int series_add(struct clock_series *series, struct clock_sample sample);
 
 /* Adds one that stands for @taken samples already. */
-int series_add_thinned(struct clock_series *series, struct clock_sample sample, uint64_t taken);
+MUST_CHECK int series_add_thinned(struct clock_series *series, struct clock_sample sample,
+				  uint64_t taken);
 
 /* series_add(), to the series that calibration_series() gives. */
-int calibration_add(struct calibration *calibration, const struct clock_traits *traits,
-		    uint32_t cpu, struct clock_sample sample);
+MUST_CHECK int calibration_add(struct calibration *calibration, const struct clock_traits *traits,
+			       uint32_t cpu, struct clock_sample sample);
 
 /* The series of @clock with the most samples, or NULL. */
 const struct clock_series *calibration_main_series(const struct calibration *calibration,

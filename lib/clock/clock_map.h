@@ -71,8 +71,8 @@ struct clock_map {
 };
 
 /* -ENOLINK if the samples give no rate. @context may be NULL. */
-int clock_map_build(struct clock_map *map, const struct clock_series *series,
-		    const struct clock_context *context);
+MUST_CHECK int clock_map_build(struct clock_map *map, const struct clock_series *series,
+			       const struct clock_context *context);
 void clock_map_free(struct clock_map *map);
 
 /* Converts one stream of readings from one axis of a map to the other. */

@@ -35,7 +35,7 @@ bool clock_counts_ns(enum clock_id id);
 struct short_text clock_reading_text(enum clock_id id, uint64_t value);
 
 /* A clock that --timeline may name. "tsc2nsec" gives CLK_TSC. */
-int timeline_clock_parse(const char *name, enum clock_id *id);
+MUST_CHECK int timeline_clock_parse(const char *name, enum clock_id *id);
 const char *timeline_clock_name(enum clock_id id);
 
 /* The name in brackets in the text of a trace_clock file, for the caller to free; or NULL. */

@@ -37,8 +37,9 @@ struct clock_conversion {
 };
 
 /* A @to of CLK_TSC gives cycles. -ENOLINK if nothing in the model relates the two clocks. */
-int clock_conversion_init(struct clock_conversion *conversion, const struct clock_model *model,
-			  enum clock_id from, uint32_t cpu, enum clock_id to);
+MUST_CHECK int clock_conversion_init(struct clock_conversion *conversion,
+				     const struct clock_model *model, enum clock_id from,
+				     uint32_t cpu, enum clock_id to);
 
 static inline uint64_t clock_convert(struct clock_conversion *conversion, uint64_t value)
 {

@@ -16,8 +16,8 @@ void evidence_open(struct evidence *evidence);
 void evidence_close(struct evidence *evidence);
 
 /* From now on the timekeeper's updates are read from @directory: see timekeeper_reader.h. */
-int evidence_watch_rate(struct evidence *evidence, const char *directory, int cpu_count,
-			uint32_t resolution_ns);
+MUST_CHECK int evidence_watch_rate(struct evidence *evidence, const char *directory, int cpu_count,
+				   uint32_t resolution_ns);
 
 /* Call it once samples have been taken, and then evidence_log() for each. */
 void evidence_gather(struct evidence *evidence);

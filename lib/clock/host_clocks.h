@@ -24,11 +24,11 @@ struct host_clocks {
 	struct cpu_set quiet_cpus;
 };
 
-int host_describe(struct host_clocks *host);
+MUST_CHECK int host_describe(struct host_clocks *host);
 /* Those that are isolated or nohz_full, and are to be left in peace. */
 struct cpu_set host_quiet_cpus(void);
 
-int host_online_cpus(struct cpu_set *cpus);
+MUST_CHECK int host_online_cpus(struct cpu_set *cpus);
 
 #if defined(__x86_64__) || defined(__i386__)
 #define HOST_HAS_TSC true

@@ -9,7 +9,7 @@ struct marker_clock {
 	int marker;
 };
 
-int marker_clock_open(struct marker_clock *clock, const char *directory);
+MUST_CHECK int marker_clock_open(struct marker_clock *clock, const char *directory);
 void marker_clock_close(struct marker_clock *clock);
 
 static inline bool marker_clock_write(const struct marker_clock *clock)
@@ -20,4 +20,5 @@ static inline bool marker_clock_write(const struct marker_clock *clock)
 }
 
 /* Empties @cpu's buffer, and gives the stamps of its markers, of which there must be @count. */
-int marker_clock_collect(struct marker_clock *clock, unsigned cpu, uint64_t *stamps, size_t count);
+MUST_CHECK int marker_clock_collect(struct marker_clock *clock, unsigned cpu, uint64_t *stamps,
+				    size_t count);

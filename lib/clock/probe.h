@@ -21,4 +21,4 @@ struct clock_traits probe_traits(enum clock_id clock, const struct host_clocks *
 				 const struct perf_conversion *perf, bool by_marker);
 
 /* -EAGAIN if the sample was spoiled, as when the CPU went offline. */
-int probe_sample(struct probe *probe, unsigned cpu, struct clock_sample *sample);
+MUST_CHECK int probe_sample(struct probe *probe, unsigned cpu, struct clock_sample *sample);

@@ -9,10 +9,10 @@ void sample_log_add(struct buffer *log, const struct clock_traits *traits, uint3
 		    const struct clock_sample *sample);
 
 /* Logs of one boot may be joined, oldest first. */
-int calibration_replay(struct calibration *calibration, struct span log);
+MUST_CHECK int calibration_replay(struct calibration *calibration, struct span log);
 
 /* Replays from the start of a file, in constant memory. A torn last entry is passed over. */
-int calibration_replay_file(struct calibration *calibration, int fd, const char *what);
+MUST_CHECK int calibration_replay_file(struct calibration *calibration, int fd, const char *what);
 
 /*
  * Keeps a log in a file, thinned as it comes: a sample that replaces another is written over it,
@@ -26,5 +26,5 @@ struct sample_store {
 };
 
 /* What cannot be written now is kept for the next call. */
-int sample_store_add(struct sample_store *store, int fd, struct span log);
+MUST_CHECK int sample_store_add(struct sample_store *store, int fd, struct span log);
 void sample_store_free(struct sample_store *store);

@@ -28,11 +28,11 @@ struct sampler *sampler_open(unsigned clocks, const char *const scratch[CLK_COUN
 void sampler_close(struct sampler *sampler);
 
 /* Before the first round. @scratch is as timekeeper_reader.h has it. A failure does no harm. */
-int sampler_watch_rate(struct sampler *sampler, const char *scratch, int cpu_count);
+MUST_CHECK int sampler_watch_rate(struct sampler *sampler, const char *scratch, int cpu_count);
 
 /*
  * Appends one round of samples to @log. It moves the calling thread between CPUs, passes over with
  * a warning those that will not run it, and puts its affinity back. The first round of a sampler is
  * an every-CPU one, whatever is asked for.
  */
-int sampler_round(struct sampler *sampler, enum sampler_round round, struct buffer *log);
+MUST_CHECK int sampler_round(struct sampler *sampler, enum sampler_round round, struct buffer *log);

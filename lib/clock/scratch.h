@@ -10,15 +10,15 @@ struct scratch_instance {
 	uint8_t *page; /* NULL unless it is open */
 };
 
-int scratch_open(struct scratch_instance *scratch, const char *directory);
+MUST_CHECK int scratch_open(struct scratch_instance *scratch, const char *directory);
 
 /* Safe on a zeroed structure. */
 void scratch_close(struct scratch_instance *scratch);
 
 /* Returns a descriptor for scratch_read(). */
-int scratch_open_cpu(const struct scratch_instance *scratch, unsigned cpu);
+MUST_CHECK int scratch_open_cpu(const struct scratch_instance *scratch, unsigned cpu);
 
 /* Empties a CPU's buffer, whatever @visit returns. Fails if that did, or if events were lost. */
 typedef int (*scratch_visitor)(const struct page_event *event, void *context);
-int scratch_read(const struct scratch_instance *scratch, int fd, scratch_visitor visit,
-		 void *context);
+MUST_CHECK int scratch_read(const struct scratch_instance *scratch, int fd, scratch_visitor visit,
+			    void *context);

@@ -37,7 +37,7 @@ static inline void rate_history_lose(struct rate_history *history)
 }
 
 /* How many updates since the last sample were made by tasks, or -1 if that is not known. */
-int rate_history_calls(const struct rate_history *history);
+MUST_CHECK int rate_history_calls(const struct rate_history *history);
 
 /*
  * Takes a measured sample of mono, once every update before it has been added. Gives @emit a sample

@@ -10,19 +10,19 @@ struct event_query {
 	bool format, print_format, filter, triggers;
 };
 
-int listing_events(const struct event_query *query, struct buffer *out);
-int listing_functions(const char *pattern, struct buffer *out);
+MUST_CHECK int listing_events(const struct event_query *query, struct buffer *out);
+MUST_CHECK int listing_functions(const char *pattern, struct buffer *out);
 
-int listing_systems(struct buffer *out);
-int listing_tracers(struct buffer *out);
-int listing_options(struct buffer *out);
-int listing_instances(struct buffer *out);
-int listing_clocks(struct buffer *out);
+MUST_CHECK int listing_systems(struct buffer *out);
+MUST_CHECK int listing_tracers(struct buffer *out);
+MUST_CHECK int listing_options(struct buffer *out);
+MUST_CHECK int listing_instances(struct buffer *out);
+MUST_CHECK int listing_clocks(struct buffer *out);
 
 /* These ask nothing of the kernel. */
-int listing_codecs(struct buffer *out);
-int listing_plugins(struct buffer *out);
-int listing_plugin_options(struct buffer *out);
+MUST_CHECK int listing_codecs(struct buffer *out);
+MUST_CHECK int listing_plugins(struct buffer *out);
+MUST_CHECK int listing_plugin_options(struct buffer *out);
 
 /* Adds the name of each option, after "no" if it is off. */
-int listing_read_options(const char *instance, struct names *into);
+MUST_CHECK int listing_read_options(const char *instance, struct names *into);

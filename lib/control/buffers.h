@@ -7,9 +7,9 @@
 #define ALL_CPUS (-1)
 
 /* Lets the kernel write to the buffers, or stops it. Warns of instances that a default misses. */
-int buffers_switch(const struct targets *targets, bool on);
+MUST_CHECK int buffers_switch(const struct targets *targets, bool on);
 
-int buffers_clear(const struct targets *targets);
+MUST_CHECK int buffers_clear(const struct targets *targets);
 
 /* Numbered as the snapshot file takes them. */
 enum snapshot_action {
@@ -18,12 +18,12 @@ enum snapshot_action {
 	SNAPSHOT_CLEAR,
 };
 
-int buffers_snapshot(const char *instance, int64_t cpu, enum snapshot_action action);
+MUST_CHECK int buffers_snapshot(const char *instance, int64_t cpu, enum snapshot_action action);
 
 /* Gives "@name" or "per_cpu/cpuN/@name", or says which of instance, CPU and file is missing. */
-int buffers_find_file(const char *instance, int64_t cpu, const char *name,
-		      struct kernel_path *file);
+MUST_CHECK int buffers_find_file(const char *instance, int64_t cpu, const char *name,
+				 struct kernel_path *file);
 
 /* Gives the file @name of the one event that "[SYSTEM:]EVENT" means. */
-int buffers_find_event_file(const char *instance, const char *event, const char *name,
-			    struct kernel_path *file);
+MUST_CHECK int buffers_find_event_file(const char *instance, const char *event, const char *name,
+				       struct kernel_path *file);

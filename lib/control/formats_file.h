@@ -2,5 +2,7 @@
 /* The running kernel's event formats as a trace, so that `check-events` can read them as one. */
 #pragma once
 
+#include "base/base.h"
+
 /* Returns a file in memory: a trace without events that has every format of the running kernel. */
-int formats_file_create(void);
+MUST_CHECK int formats_file_create(void);

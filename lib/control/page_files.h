@@ -18,7 +18,8 @@ struct page_files {
 };
 
 /* Names that all end in "cpuN" say which CPU each is of; otherwise their order does. */
-int page_files_add(struct page_files *files, char *const *paths, size_t count);
+MUST_CHECK int page_files_add(struct page_files *files, char *const *paths, size_t count);
 
 /* Fills @into with the next sound pages of @cpu, and logs the others. Returns 0 at the end. */
-ssize_t page_files_read(struct page_files *files, uint32_t cpu, uint8_t *into, size_t size);
+MUST_CHECK ssize_t page_files_read(struct page_files *files, uint32_t cpu, uint8_t *into,
+				   size_t size);

@@ -24,4 +24,4 @@ void reset_plan_free(struct reset_plan *plan);
  * Changes nothing if an instance is missing or being recorded. After that it carries on past what
  * the kernel refuses, and fails at the end.
  */
-int reset_run(const struct reset_plan *plan);
+MUST_CHECK int reset_run(const struct reset_plan *plan);

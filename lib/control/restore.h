@@ -14,4 +14,4 @@ struct restore_request {
 };
 
 /* Writes the output, unless a file holds no pages. Fails afterwards if it left out damaged ones. */
-int restore_run(const struct restore_request *request);
+MUST_CHECK int restore_run(const struct restore_request *request);

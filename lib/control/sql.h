@@ -17,4 +17,4 @@ struct sql_request {
 };
 
 /* Appends to @script the shell commands that do what the statement asks. */
-int sql_run(const struct sql_request *request, struct buffer *script);
+MUST_CHECK int sql_run(const struct sql_request *request, struct buffer *script);

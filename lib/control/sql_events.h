@@ -7,7 +7,8 @@
 #include "base/base.h"
 
 /* @directory is a copy of tracefs, or NULL for the kernel's. */
-int sql_load_events(struct tep_handle *tep, const char *directory, const char *statement);
+MUST_CHECK int sql_load_events(struct tep_handle *tep, const char *directory,
+			       const char *statement);
 
 /* Fails, naming the first word of @statement that is no keyword, alias, event or field. */
-int sql_check_words(struct tep_handle *tep, const char *statement);
+MUST_CHECK int sql_check_words(struct tep_handle *tep, const char *statement);

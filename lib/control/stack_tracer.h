@@ -10,10 +10,10 @@ enum stack_action {
 	STACK_RESET,
 };
 
-int stack_tracer_do(enum stack_action action);
+MUST_CHECK int stack_tracer_do(enum stack_action action);
 
 /* False too where the kernel has none. */
 bool stack_tracer_is_running(void);
 
 /* Appends whether it runs, and the deepest stack so far. */
-int stack_tracer_describe(struct buffer *out);
+MUST_CHECK int stack_tracer_describe(struct buffer *out);

@@ -4,4 +4,5 @@
 
 #include "control/targets.h"
 
-int status_describe(const struct targets *targets, bool with_options, struct buffer *out);
+MUST_CHECK int status_describe(const struct targets *targets, bool with_options,
+			       struct buffer *out);

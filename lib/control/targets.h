@@ -24,7 +24,7 @@ void targets_free(struct targets *targets);
 bool targets_are_default(const struct targets *targets);
 
 /* Adds them once each, sorted, the top level as "". Fails if a named one does not exist. */
-int targets_resolve(const struct targets *targets, struct names *into);
+MUST_CHECK int targets_resolve(const struct targets *targets, struct names *into);
 
 /* Fails if a recording is using one of them. */
-int targets_check_idle(const struct names *instances);
+MUST_CHECK int targets_check_idle(const struct names *instances);

@@ -14,10 +14,11 @@ struct convert_options {
 };
 
 /* Of a damaged input, what is intact is written, and then the call fails. */
-int convert_file(const struct convert_options *options);
+MUST_CHECK int convert_file(const struct convert_options *options);
 
 /*
  * Replaces the file at @path by its rewriting onto @clock, in the same version and compression.
  * After any failure the file is as it was.
  */
-int convert_in_place(const char *path, const char *clock, const struct progress *progress);
+MUST_CHECK int convert_in_place(const char *path, const char *clock,
+				const struct progress *progress);

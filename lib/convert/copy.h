@@ -14,5 +14,6 @@ struct page_copy {
 };
 
 /* The ->read of a struct derived_file whose instances are those of the file. */
-ssize_t page_copy_read(void *context, size_t instance, uint32_t cpu, void *into, size_t size);
+MUST_CHECK ssize_t page_copy_read(void *context, size_t instance, uint32_t cpu, void *into,
+				  size_t size);
 void page_copy_free(struct page_copy *copy);

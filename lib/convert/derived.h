@@ -16,4 +16,4 @@ struct derived_file {
 };
 
 /* Leaves @output for the caller to commit. */
-int derived_write(const struct derived_file *derived, struct output_file *output);
+MUST_CHECK int derived_write(const struct derived_file *derived, struct output_file *output);

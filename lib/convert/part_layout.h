@@ -21,6 +21,6 @@ struct part_layout {
 	ARRAY(size_t) origins; /* for each instance, its index in the input, or NO_INSTANCE */
 };
 
-int part_layout_init(struct part_layout *layout, const struct trace_file *input,
-		     const struct kept_instances *kept);
+MUST_CHECK int part_layout_init(struct part_layout *layout, const struct trace_file *input,
+				const struct kept_instances *kept);
 void part_layout_free(struct part_layout *layout);

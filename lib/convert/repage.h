@@ -37,8 +37,9 @@ struct repager {
 };
 
 /* Takes over the reading of @timeline, which has one file. */
-int repager_init(struct repager *repager, struct timeline *timeline);
+MUST_CHECK int repager_init(struct repager *repager, struct timeline *timeline);
 void repager_free(struct repager *repager);
 
 /* The ->read of a struct derived_file whose instances are those of the file. */
-ssize_t repager_read(void *context, size_t instance, uint32_t cpu, void *into, size_t size);
+MUST_CHECK ssize_t repager_read(void *context, size_t instance, uint32_t cpu, void *into,
+				size_t size);

@@ -26,4 +26,4 @@ struct split_options {
 	void (*written)(const char *path, uint64_t events);
 };
 
-int split_file(const struct split_options *options);
+MUST_CHECK int split_file(const struct split_options *options);

@@ -8,5 +8,5 @@
  * Sets *@copy to NULL if the trace at @path will do as it is. Otherwise writes a private temporary
  * one, whose name the caller unlinks and frees. @clock is the timeline, or NULL for the default.
  */
-int viewable_copy(const char *path, const char *clock, const struct progress *progress,
-		  char **copy);
+MUST_CHECK int viewable_copy(const char *path, const char *clock, const struct progress *progress,
+			     char **copy);

@@ -25,4 +25,5 @@ const struct export_format *export_format_named(const char *name);
 const struct export_format *export_format_for(const char *path);
 
 /* @what names @fd in messages. The caller ends with timeline_check(). */
-int export_rows(struct rows *rows, const struct export_format *format, int fd, const char *what);
+MUST_CHECK int export_rows(struct rows *rows, const struct export_format *format, int fd,
+			   const char *what);

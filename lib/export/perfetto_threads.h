@@ -10,8 +10,8 @@ struct perfetto_thread {
 };
 
 /* Notes the row's thread in @threads, which maps ids to them and ends with map_free(..., free). */
-int perfetto_note_thread(struct map *threads, const struct row *row);
-int perfetto_note_clone(struct map *threads, const struct row *row);
+MUST_CHECK int perfetto_note_thread(struct map *threads, const struct row *row);
+MUST_CHECK int perfetto_note_clone(struct map *threads, const struct row *row);
 
 /*
  * Whether @text is in the form "B|PID|name" and its kin, from which Perfetto makes slices and

@@ -6,10 +6,13 @@
 #include "file/header.h"
 
 /* Stores each series with the first instance on its clock, or else with the top level. */
-int extension_add_calibration(struct trace_header *header, const struct calibration *calibration);
+MUST_CHECK int extension_add_calibration(struct trace_header *header,
+					 const struct calibration *calibration);
 
 /* Gathers the series of all instances. */
-int extension_get_calibration(const struct trace_header *header, struct calibration *calibration);
+MUST_CHECK int extension_get_calibration(const struct trace_header *header,
+					 struct calibration *calibration);
 
 /* Decodes one CLOCK_SERIES into a zeroed @series, whose samples the caller frees in any case. */
-int extension_decode_series(struct span option, bool big_endian, struct clock_series *series);
+MUST_CHECK int extension_decode_series(struct span option, bool big_endian,
+				       struct clock_series *series);

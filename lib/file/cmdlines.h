@@ -17,4 +17,4 @@ typedef char *(*name_lookup)(int32_t pid);
  * A pid with several names, of which none can be told to be its own, is left out. @running, unless
  * NULL, settles what the text alone cannot.
  */
-int cmdlines_normalize(struct span text, name_lookup running, struct buffer *out);
+MUST_CHECK int cmdlines_normalize(struct span text, name_lookup running, struct buffer *out);

@@ -11,7 +11,7 @@ enum codec {
 };
 
 /* "none", "zlib", "zstd", or "any" for the best one. */
-int codec_parse(const char *name, enum codec *codec);
+MUST_CHECK int codec_parse(const char *name, enum codec *codec);
 const char *codec_name(enum codec codec);
 const char *codec_version(enum codec codec);
 
@@ -25,12 +25,12 @@ struct codec_state {
 void codec_state_free(struct codec_state *state);
 
 /* Appends the compressed form of @plain to @out. */
-int codec_compress(struct codec_state *state, enum codec codec, struct span plain,
-		   struct buffer *out);
+MUST_CHECK int codec_compress(struct codec_state *state, enum codec codec, struct span plain,
+			      struct buffer *out);
 
 /* -EBADMSG unless @packed is sound and holds exactly @size bytes. */
-int codec_decompress(struct codec_state *state, enum codec codec, struct span packed, void *into,
-		     size_t size);
+MUST_CHECK int codec_decompress(struct codec_state *state, enum codec codec, struct span packed,
+				void *into, size_t size);
 
 /* CRC-32, as zlib and gzip have it. @so_far starts as 0. */
 uint32_t checksum(uint32_t so_far, struct span bytes);

@@ -5,4 +5,4 @@
 #include "file/reader.h"
 
 /* Opens ->path, which must be a regular file. */
-int descriptor_open(struct trace_file *file);
+MUST_CHECK int descriptor_open(struct trace_file *file);

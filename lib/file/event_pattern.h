@@ -12,6 +12,6 @@ struct event_pattern {
 };
 
 /* Case is ignored, and ':' serves for '/'. Unless @partial, a regex must match a whole name. */
-int event_pattern_compile(struct event_pattern *pattern, struct span text, bool partial);
+MUST_CHECK int event_pattern_compile(struct event_pattern *pattern, struct span text, bool partial);
 void event_pattern_free(struct event_pattern *pattern);
 bool event_pattern_matches(const struct event_pattern *pattern, const struct event_type *type);

@@ -5,8 +5,8 @@
 #include "file/clock_series.h"
 
 /* Adds TSC2NSEC to the file's options or to an instance's. */
-int extension_add_tsc2nsec(const struct trace_header *header, struct option_list *list,
-			   struct tsc_scale scale);
+MUST_CHECK int extension_add_tsc2nsec(const struct trace_header *header, struct option_list *list,
+				      struct tsc_scale scale);
 
 /* The TSC2NSEC that is in force for @instance, or none. */
 struct tsc_scale extension_get_tsc2nsec(const struct trace_header *header,
@@ -22,10 +22,10 @@ struct losses {
 	ARRAY(struct cpu_loss) cpus;
 };
 
-int extension_add_losses(const struct trace_header *header, struct trace_instance *instance,
-			 const struct losses *losses);
-int extension_get_losses(const struct trace_header *header, const struct trace_instance *instance,
-			 struct losses *losses);
+MUST_CHECK int extension_add_losses(const struct trace_header *header,
+				    struct trace_instance *instance, const struct losses *losses);
+MUST_CHECK int extension_get_losses(const struct trace_header *header,
+				    const struct trace_instance *instance, struct losses *losses);
 
 /* Where the times of an instance came from, if they were rewritten onto another clock. */
 struct time_origin {
@@ -33,8 +33,8 @@ struct time_origin {
 	uint64_t bound_ns; /* the error that the rewriting added */
 };
 
-int extension_set_origin(const struct trace_header *header, struct trace_instance *instance,
-			 struct time_origin origin);
+MUST_CHECK int extension_set_origin(const struct trace_header *header,
+				    struct trace_instance *instance, struct time_origin origin);
 struct time_origin extension_get_origin(const struct trace_header *header,
 					const struct trace_instance *instance);
 

@@ -47,10 +47,10 @@ struct event_type {
 };
 
 /* Reads only the name and the id, which is cheap enough to do for every type in a file. */
-int event_type_init(struct event_type *type, const char *system, struct span format);
+MUST_CHECK int event_type_init(struct event_type *type, const char *system, struct span format);
 
 /* Fails on a malformed field, and keeps those before it. */
-int event_type_parse(struct event_type *type, unsigned long_size, bool big_endian);
+MUST_CHECK int event_type_parse(struct event_type *type, unsigned long_size, bool big_endian);
 void event_type_free(struct event_type *type);
 
 /* NULL if there is no such field, or @type is NULL. Look a field up once, not once a record. */

@@ -42,7 +42,7 @@ struct trace_header {
 /* Returns the new instance, valid until the next is added; or NULL. */
 struct trace_instance *header_add_instance(struct trace_header *header, const char *name,
 					   const char *clock, uint32_t page_size);
-int header_copy(struct trace_header *to, const struct trace_header *from);
+MUST_CHECK int header_copy(struct trace_header *to, const struct trace_header *from);
 void instance_free(struct trace_instance *instance);
 void header_free(struct trace_header *header);
 

@@ -17,4 +17,4 @@ struct span header_host_name(const struct trace_header *header);
  * Gives @header a trace id unless it has one. The id is made from the contents of @origin, so all
  * that is ever cut from one file has the same.
  */
-int header_need_trace_id(struct trace_header *header, const struct trace_file *origin);
+MUST_CHECK int header_need_trace_id(struct trace_header *header, const struct trace_file *origin);

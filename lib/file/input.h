@@ -25,4 +25,4 @@ uint64_t input_uint(struct input *input, size_t size);
 void input_skip(struct input *input, uint64_t size);
 
 /* Returns 0, or fails with "cannot read @what" and the first failure. */
-int input_check(const struct input *input, const char *what);
+MUST_CHECK int input_check(const struct input *input, const char *what);

@@ -56,10 +56,10 @@ struct option_list {
 	ARRAY(struct trace_option) all;
 };
 
-int options_add(struct option_list *list, uint16_t id, struct span data);
-int options_add_buffer(struct option_list *list, uint16_t id, const struct buffer *data);
-int options_add_text(struct option_list *list, uint16_t id, const char *text);
-int options_copy(struct option_list *to, const struct option_list *from);
+MUST_CHECK int options_add(struct option_list *list, uint16_t id, struct span data);
+MUST_CHECK int options_add_buffer(struct option_list *list, uint16_t id, const struct buffer *data);
+MUST_CHECK int options_add_text(struct option_list *list, uint16_t id, const char *text);
+MUST_CHECK int options_copy(struct option_list *to, const struct option_list *from);
 void options_remove(struct option_list *list, uint16_t id);
 void options_free(struct option_list *list);
 

@@ -14,7 +14,7 @@ struct printk_strings {
 };
 
 /* From the text of printk_formats. */
-int printk_strings_load(struct printk_strings *strings, struct span text);
+MUST_CHECK int printk_strings_load(struct printk_strings *strings, struct span text);
 void printk_strings_free(struct printk_strings *strings);
 
 /* NULL if there is none at that address. */

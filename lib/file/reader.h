@@ -73,7 +73,8 @@ static inline void trace_file_release(struct trace_file **file)
 void trace_file_spare_descriptor(struct trace_file *file);
 
 /* As read_at(). Any thread may call it. */
-ssize_t trace_file_read(const struct trace_file *file, void *into, size_t size, uint64_t offset);
+MUST_CHECK ssize_t trace_file_read(const struct trace_file *file, void *into, size_t size,
+				   uint64_t offset);
 
 /* Whether two files store the same section. It goes by checksums, and decompresses nothing. */
 bool trace_files_share_section(struct trace_file *a, struct trace_file *b, enum section_id id);
@@ -82,7 +83,7 @@ bool trace_files_share_section(struct trace_file *a, struct trace_file *b, enum 
  * A section's uncompressed body, with its counts and sizes, read on first use. It has a NUL after
  * it, and is empty if the file has none. Threads may load different sections at once.
  */
-int trace_file_section(struct trace_file *file, enum section_id id, struct span *body);
+MUST_CHECK int trace_file_section(struct trace_file *file, enum section_id id, struct span *body);
 
 /* Just the text of the kallsyms, printk or cmdlines section. A damaged one is logged, and empty. */
 struct span trace_file_text(struct trace_file *file, enum section_id id);
@@ -95,7 +96,7 @@ void trace_file_unload(struct trace_file *file, enum section_id id);
 
 /* Calls @visit with each event format, those of "ftrace" first, until it fails. */
 typedef int (*format_visitor)(const char *system, struct span format, void *context);
-int trace_file_formats(struct trace_file *file, format_visitor visit, void *context);
+MUST_CHECK int trace_file_formats(struct trace_file *file, format_visitor visit, void *context);
 
 /*
  * Logs and counts damage at a byte of the file. If the text quotes error_message(), and that is for
@@ -106,13 +107,13 @@ void trace_file_damage(struct trace_file *file, uint64_t offset, const char *for
 
 /* Fails if memory ran out. What was read is then worth no output file, as another try may get all.
  */
-int trace_file_check_memory(const struct trace_file *file);
+MUST_CHECK int trace_file_check_memory(const struct trace_file *file);
 
 /* The same, or if damage has been found. Every command that reads a file ends by asking this. */
-int trace_file_check(const struct trace_file *file);
+MUST_CHECK int trace_file_check(const struct trace_file *file);
 
 struct page_layout instance_layout(const struct trace_file *file,
 				   const struct trace_instance *instance);
 
 /* Fails if @file holds a latency tracer's text, which has no records to @action. */
-int trace_file_refuse_text(const struct trace_file *file, const char *action);
+MUST_CHECK int trace_file_refuse_text(const struct trace_file *file, const char *action);

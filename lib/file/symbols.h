@@ -15,7 +15,7 @@ struct symbols *symbols_open(struct trace_file *file);
 void symbols_close(struct symbols *symbols);
 
 /* Takes them from a copy of /proc/kallsyms, or a System.map. Earlier look-ups become invalid. */
-int symbols_replace(struct symbols *symbols, const char *path);
+MUST_CHECK int symbols_replace(struct symbols *symbols, const char *path);
 
 /* The symbol that holds @address, or NULL. Of aliases it picks the one that trace-cmd shows. */
 const struct symbol *symbols_find(struct symbols *symbols, uint64_t address);

@@ -8,9 +8,9 @@
 #define TAIL_START_SIZE 14
 
 /* Appends the tail to @option, which holds the standard fields of the option that carries it. */
-int tail_encode(struct buffer *option, const struct trace_header *header,
-		const struct trace_instance *instance,
-		const uint32_t section_checksums[SECTION_COUNT]);
+MUST_CHECK int tail_encode(struct buffer *option, const struct trace_header *header,
+			   const struct trace_instance *instance,
+			   const uint32_t section_checksums[SECTION_COUNT]);
 
 /* The same, around nested options that are already encoded. */
 void tail_wrap(struct buffer *option, struct span nested);
@@ -19,8 +19,8 @@ void tail_wrap(struct buffer *option, struct span nested);
 uint64_t tail_size(struct span start, bool big_endian);
 
 /* Takes the nested options from what follows @standard_size bytes of @option, if that is a tail. */
-int tail_decode(struct trace_instance *instance, struct span option, size_t standard_size,
-		bool big_endian);
+MUST_CHECK int tail_decode(struct trace_instance *instance, struct span option,
+			   size_t standard_size, bool big_endian);
 
 /* Once the whole header is read: checks it, and moves the other checksums to where they apply. */
 void tails_apply_checksums(struct trace_file *file);

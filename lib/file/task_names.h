@@ -11,7 +11,7 @@ struct task_names {
 };
 
 /* Adds the lines of a saved_cmdlines text. */
-int task_names_load(struct task_names *names, struct span text);
+MUST_CHECK int task_names_load(struct task_names *names, struct span text);
 void task_names_free(struct task_names *names);
 
 /* Names a pid that has no name yet. */

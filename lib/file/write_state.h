@@ -18,21 +18,22 @@ struct write_state {
 };
 
 /* Writes what is pending at the end of the file, or over what stands at @offset. */
-int write_state_flush(struct write_state *state);
-int write_state_patch(struct write_state *state, uint64_t offset);
+MUST_CHECK int write_state_flush(struct write_state *state);
+MUST_CHECK int write_state_patch(struct write_state *state, uint64_t offset);
 
 /* Appends the two sizes and the compressed form of @plain to what is pending. */
-int write_state_add_compressed(struct write_state *state, struct span plain);
+MUST_CHECK int write_state_add_compressed(struct write_state *state, struct span plain);
 
 /* Fetches a section's body from the source and notes its checksum. */
-int write_state_get_section(struct write_state *state, enum section_id id, struct span *body);
+MUST_CHECK int write_state_get_section(struct write_state *state, enum section_id id,
+				       struct span *body);
 
 /* Writes the data of every CPU of an instance, then their checksums. */
-int write_state_write_data(struct write_state *state, struct trace_instance *instance);
+MUST_CHECK int write_state_write_data(struct write_state *state, struct trace_instance *instance);
 
 /* Appends the option that carries @instance's tail after the standard fields in @data. */
-int write_state_add_carrier(struct write_state *state, uint16_t id, struct buffer *data,
-			    const struct trace_instance *instance);
+MUST_CHECK int write_state_add_carrier(struct write_state *state, uint16_t id, struct buffer *data,
+				       const struct trace_instance *instance);
 
-int write_state_write_v6(struct write_state *state);
-int write_state_write_v7(struct write_state *state);
+MUST_CHECK int write_state_write_v6(struct write_state *state);
+MUST_CHECK int write_state_write_v7(struct write_state *state);

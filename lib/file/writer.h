@@ -5,8 +5,8 @@
 #include "file/reader.h"
 
 /* Fails, saying what, if the header's version cannot hold what it describes. */
-int trace_check_writable(const struct trace_header *header);
+MUST_CHECK int trace_check_writable(const struct trace_header *header);
 
 /* @fd is an empty file that can seek. @what names it in messages. */
-int trace_write(int fd, const char *what, const struct trace_header *header,
-		const struct trace_source *source);
+MUST_CHECK int trace_write(int fd, const char *what, const struct trace_header *header,
+			   const struct trace_source *source);

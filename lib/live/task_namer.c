@@ -8,7 +8,7 @@ static const char *saved_name(struct task_namer *namer, int32_t pid)
 	AUTO_BUFFER text = {};
 
 	if (!namer->has_saved && saved_cmdlines_read(&text) == 0)
-		task_names_load(&namer->saved, buffer_span(&text));
+		IGNORE_FAILURE(task_names_load(&namer->saved, buffer_span(&text)));
 	namer->has_saved = true;
 	return task_name_known(&namer->saved, pid);
 }

@@ -27,8 +27,8 @@ struct format_sanitizer {
  * Gives the format string with its escapes intact, and the same with its arguments as libtraceevent
  * may be shown them. Fails with the reason if the format cannot be followed outside the kernel.
  */
-int sanitize_print_format(const struct format_sanitizer *sanitizer, struct buffer *format,
-			  struct buffer *safe);
+MUST_CHECK int sanitize_print_format(const struct format_sanitizer *sanitizer,
+				     struct buffer *format, struct buffer *safe);
 
 /* Appends the lines of a format file up to "print fmt: ", for the fields that @type has. */
 void sanitize_fields(const struct event_type *type, unsigned id, struct buffer *safe);

@@ -21,7 +21,8 @@ struct specifier {
  * Appends the text before the next conversion to @literal, with its escapes resolved. Returns 1
  * with that conversion, 0 at the end of @format, or a failure.
  */
-int specifier_next(struct span *format, struct buffer *literal, struct specifier *conversion);
+MUST_CHECK int specifier_next(struct span *format, struct buffer *literal,
+			      struct specifier *conversion);
 
 /* Whether it has no flag, width or precision. */
 bool specifier_is_plain(const struct specifier *conversion);

@@ -27,8 +27,8 @@ void traceevent_list_plugins(struct traceevent *traceevent, struct buffer *out);
  * Has libtraceevent parse a type, once, and gives its format string. If the print format cannot be
  * followed this fails, but may still set *@event, with the fields and any plugin's handler.
  */
-int traceevent_parse(struct traceevent *traceevent, const struct event_type *type,
-		     struct tep_event **event, struct buffer *format);
+MUST_CHECK int traceevent_parse(struct traceevent *traceevent, const struct event_type *type,
+				struct tep_event **event, struct buffer *format);
 
 /* The file name of the plugin whose handler has taken @event, or NULL. */
 const char *traceevent_handler_file(const struct tep_event *event);

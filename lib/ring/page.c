@@ -128,7 +128,7 @@ uint64_t pages_count_events(struct span pages, const struct page_layout *layout)
 	uint64_t count = 0;
 
 	for (size_t at = 0; at + layout->size <= pages.size; at += layout->size) {
-		page_open(&opened, pages.data + at, layout);
+		IGNORE_FAILURE(page_open(&opened, pages.data + at, layout));
 		for (bool more = true; more; count += more) {
 			const uint8_t *next = opened.at;
 

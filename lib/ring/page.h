@@ -34,7 +34,8 @@ struct page_layout {
 };
 
 /* From the text of events/header_page. ->size is that of the instance which the text came from. */
-int page_layout_parse(struct page_layout *layout, struct span header_page, bool big_endian);
+MUST_CHECK int page_layout_parse(struct page_layout *layout, struct span header_page,
+				 bool big_endian);
 
 /* All zeroes is a page with no events left. */
 struct page_reader {
@@ -50,7 +51,8 @@ struct page_event {
 	uint64_t time;
 };
 
-int page_open(struct page_reader *reader, const uint8_t *page, const struct page_layout *layout);
+MUST_CHECK int page_open(struct page_reader *reader, const uint8_t *page,
+			 const struct page_layout *layout);
 
 /* Of whole pages. Those that follow damage in a page are not counted. */
 uint64_t pages_count_events(struct span pages, const struct page_layout *layout);
@@ -64,7 +66,7 @@ static inline int64_t page_add_losses(int64_t a, int64_t b)
 }
 
 /* page_next() for every kind of record. */
-int page_next_general(struct page_reader *reader, struct page_event *event);
+MUST_CHECK int page_next_general(struct page_reader *reader, struct page_event *event);
 
 static inline unsigned record_type(uint32_t word, bool big_endian)
 {
@@ -77,7 +79,7 @@ static inline uint32_t record_delta(uint32_t word, bool big_endian)
 }
 
 /* Returns 1 with the next event (of 4 bytes at least), 0 at the end of the page, or -EBADMSG. */
-static inline int page_next(struct page_reader *reader, struct page_event *event)
+MUST_CHECK static inline int page_next(struct page_reader *reader, struct page_event *event)
 {
 	size_t left = reader->end - reader->at;
 

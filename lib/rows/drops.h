@@ -11,7 +11,7 @@ struct drops {
 	uint64_t last_time;
 };
 
-int drops_init(struct drops *drops, const struct timeline *timeline);
+MUST_CHECK int drops_init(struct drops *drops, const struct timeline *timeline);
 void drops_free(struct drops *drops);
 
 /* Give it every record, since the totals take their times from the last ones. */

@@ -57,7 +57,7 @@ static inline void rows_release(struct rows **rows)
 #define AUTO_ROWS CLEANUP(rows_release) struct rows
 
 /* Returns 1 with ->current set, or 0 at the end. End with timeline_check(). */
-int rows_next(struct rows *rows);
+MUST_CHECK int rows_next(struct rows *rows);
 
 /* The shape of the rows of one file's @type, which may be NULL. It lasts as long as @rows. */
 const struct shape *rows_shape(struct rows *rows, const struct source *source,
@@ -67,7 +67,7 @@ const struct shape *rows_shape(struct rows *rows, const struct source *source,
 bool rows_in_ns(const struct rows *rows);
 
 /* Appends what report prints after the event's name. */
-int rows_text(struct rows *rows, const struct event *event, struct buffer *out);
+MUST_CHECK int rows_text(struct rows *rows, const struct event *event, struct buffer *out);
 
 /* What to give the field_ accessors for @column. */
 static inline struct span row_data(const struct row *row, const struct column *column)

@@ -38,8 +38,8 @@ void shape_free(void *shape);
 
 /* A common shape starts as the first of these, and gets the columns that it lacks by the second. */
 struct shape *shape_without_columns(const struct shape *like);
-int shape_add_columns(struct shape *common, const struct shape *from);
-int shape_link(struct shape *shape, const struct shape *common);
+MUST_CHECK int shape_add_columns(struct shape *common, const struct shape *from);
+MUST_CHECK int shape_link(struct shape *shape, const struct shape *common);
 
 /* What @shape has for a column of its own or of its common shape; or NULL. */
 static inline const struct column *shape_own_column(const struct shape *shape,

@@ -23,7 +23,7 @@ static bool warn_of_threads(const char *flag, pid_t process, const pid_t *chosen
 	AUTO_BUFFER list = {};
 	size_t missed = 0;
 
-	threads_list(process, &threads);
+	IGNORE_FAILURE(threads_list(process, &threads));
 	array_for_each(thread, &threads.all) {
 		if (is_among(*thread, chosen, count) || ++missed > NAMED_LIMIT)
 			continue;

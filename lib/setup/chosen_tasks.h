@@ -5,11 +5,11 @@
 #include "setup/plan.h"
 
 /* Fails if one is not there, and warns of threads that would be left out. */
-int chosen_tasks_check(const struct plan *plan, const struct plan_instance *instance);
+MUST_CHECK int chosen_tasks_check(const struct plan *plan, const struct plan_instance *instance);
 
 /* Appends the ids for the kernel's filter as words, but for the command's. */
-int chosen_tasks_list(const struct plan *plan, const struct plan_instance *instance,
-		      struct buffer *words);
+MUST_CHECK int chosen_tasks_list(const struct plan *plan, const struct plan_instance *instance,
+				 struct buffer *words);
 
 /* Whether the threads that the plan's command starts would not be traced. */
 bool chosen_tasks_leave_out_threads(const struct plan *plan);

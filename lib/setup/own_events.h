@@ -5,7 +5,8 @@
 #include "setup/setup.h"
 
 /* @threads are the ids, as words. A dry run may give any one word in their place. */
-int own_events_hide(const struct setup *setup, struct journal *journal, const char *threads);
+MUST_CHECK int own_events_hide(const struct setup *setup, struct journal *journal,
+			       const char *threads);
 
 /* Appends a filter that holds if @field is none of @threads. */
-int own_events_condition(const char *field, const char *threads, struct buffer *filter);
+MUST_CHECK int own_events_condition(const char *field, const char *threads, struct buffer *filter);

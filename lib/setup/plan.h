@@ -99,7 +99,7 @@ struct plan_instance *plan_private_instance(struct plan *plan, const char *purpo
  * plan, and its settings become their defaults. Not so if the plan @only_changes what the kernel is
  * set to already.
  */
-int plan_complete(struct plan *plan, bool only_changes);
+MUST_CHECK int plan_complete(struct plan *plan, bool only_changes);
 
 /* Whether an instance has anything set but its name. */
 bool plan_instance_is_configured(const struct plan_instance *instance);
@@ -117,7 +117,7 @@ bool command_takes_snapshots(const char *command);
 struct plan_event *plan_add_event(struct plan_instance *instance, const char *pattern);
 
 /* Narrows the event's filter by @filter. */
-int plan_add_filter(struct plan *plan, struct plan_event *event, const char *filter);
+MUST_CHECK int plan_add_filter(struct plan *plan, struct plan_event *event, const char *filter);
 
 static inline bool plan_runs_tracer(const struct plan_instance *instance)
 {

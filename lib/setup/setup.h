@@ -31,29 +31,30 @@ struct setup {
 #define AUTO_SETUP CLEANUP(setup_free) struct setup
 
 /* Changes nothing. */
-int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mode);
+MUST_CHECK int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mode);
 void setup_free(struct setup *setup);
 
 /* Leaves tracing off. @command is the pid that -F means. */
-int setup_apply(const struct setup *setup, struct journal *journal, pid_t command);
+MUST_CHECK int setup_apply(const struct setup *setup, struct journal *journal, pid_t command);
 
-int setup_switch_on(const struct setup *setup, struct journal *journal);
+MUST_CHECK int setup_switch_on(const struct setup *setup, struct journal *journal);
 
 /* Appends the shell commands that would apply it and switch tracing on. */
-int setup_dry_run(const struct setup *setup, struct buffer *script);
+MUST_CHECK int setup_dry_run(const struct setup *setup, struct buffer *script);
 
 /* CLOCK_BIT()s of the clocks that the instances are on, or that the plan would put them on. */
 unsigned setup_clocks(const struct setup *setup, bool applied);
 
 /* Finds the file for an option as -O has it, and the value that it is to get. */
-int setup_find_option(const char *option, struct kernel_path *file, const char **value);
+MUST_CHECK int setup_find_option(const char *option, struct kernel_path *file, const char **value);
 
 /* Appends the text of OPTION_SETUP. */
 void setup_describe(const struct setup *setup, const struct setup_instance *instance,
 		    struct buffer *text);
 
 /* Appends a mask for tracing_cpumask, from hexadecimal or "-1". */
-int cpumask_format(const char *typed, int cpu_count, struct buffer *mask);
+MUST_CHECK int cpumask_format(const char *typed, int cpu_count, struct buffer *mask);
 
 /* Part of setup_apply(). With @exclusive, it clears the graph's filters that the plan lacks. */
-int setup_set_globals(const struct setup *setup, struct journal *journal, bool exclusive);
+MUST_CHECK int setup_set_globals(const struct setup *setup, struct journal *journal,
+				 bool exclusive);

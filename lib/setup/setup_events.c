@@ -39,7 +39,7 @@ static int set_filter(struct journal *journal, const struct names *known, const 
 
 		error_keep_first(&refusal, result);
 		if (result < 0)
-			journal_write(journal, instance, file.text, "0");
+			IGNORE_FAILURE(journal_write(journal, instance, file.text, "0"));
 		*(result < 0 ? &refused : &taken) += 1;
 	}
 	if (!taken)

@@ -9,13 +9,13 @@
 bool event_is_chosen(const struct plan_instance *instance, const char *event);
 
 /* Sets the filters and triggers. With @exclusive, the chosen events lose any other filter. */
-int events_prepare(struct journal *journal, const struct names *known,
-		   const struct plan_instance *instance, bool exclusive);
+MUST_CHECK int events_prepare(struct journal *journal, const struct names *known,
+			      const struct plan_instance *instance, bool exclusive);
 
 /* Switches the chosen events on. With @exclusive, all others go off. */
-int events_enable(struct journal *journal, const struct names *known,
-		  const struct plan_instance *instance, bool exclusive);
+MUST_CHECK int events_enable(struct journal *journal, const struct names *known,
+			     const struct plan_instance *instance, bool exclusive);
 
 /* Takes the plan's triggers that fire only N times away, or adds them again with a full count. */
-int events_arm_counted_triggers(struct journal *journal, const struct names *known,
-				const struct plan_instance *instance, bool armed);
+MUST_CHECK int events_arm_counted_triggers(struct journal *journal, const struct names *known,
+					   const struct plan_instance *instance, bool armed);

@@ -21,4 +21,4 @@ unsigned clock_bit_of(const char *name);
 struct sampler *setup_sampler_open(struct journal *journal, const struct clock_request *request);
 
 /* Only adds the changes to the journal of a dry run. */
-int setup_sampler_dry_run(struct journal *journal, const struct clock_request *request);
+MUST_CHECK int setup_sampler_dry_run(struct journal *journal, const struct clock_request *request);

@@ -9,10 +9,11 @@ struct dump_parts {
 	bool kallsyms, printk, cmd_lines, options, flyrecord, clock, sections;
 };
 
-int dump_file(struct trace_file *file, const struct dump_parts *parts, struct buffer *out);
+MUST_CHECK int dump_file(struct trace_file *file, const struct dump_parts *parts,
+			 struct buffer *out);
 
 /* Reads every section, block and page. What is wrong is logged and counted as damage. */
-int dump_validate(struct trace_file *file);
+MUST_CHECK int dump_validate(struct trace_file *file);
 
 /* For dump_file(): one option with its contents decoded. */
 void dump_option(const struct trace_header *header, const struct trace_option *option, bool nested,

@@ -8,10 +8,10 @@
 void list_byte_order(struct catalog *catalog, struct buffer *out);
 void list_functions(struct catalog *catalog, struct buffer *out);
 void list_printk_strings(struct catalog *catalog, struct buffer *out);
-int list_event_names(struct catalog *catalog, struct buffer *out);
+MUST_CHECK int list_event_names(struct catalog *catalog, struct buffer *out);
 
 /* The formats that @pattern matches. Without one, all but those of the tracers' own events. */
-int list_formats(struct catalog *catalog, const char *pattern, struct buffer *out);
+MUST_CHECK int list_formats(struct catalog *catalog, const char *pattern, struct buffer *out);
 
 void list_statistics(const struct trace_file *file, struct buffer *out);
 

@@ -4,4 +4,4 @@
 
 #include "text/sequence.h"
 
-int pipeline_run(struct sequence *sequence, int fd);
+MUST_CHECK int pipeline_run(struct sequence *sequence, int fd);

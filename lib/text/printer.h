@@ -21,19 +21,19 @@ void printer_heading(const struct printer *printer, const struct source *source,
 		     struct buffer *out);
 
 /* Writes the whole report to @fd: headings, any latency tracer's text, and the scan's events. */
-int printer_run(struct printer *printer, int fd);
+MUST_CHECK int printer_run(struct printer *printer, int fd);
 
 /*
  * Appends the line of the timeline's current event, whose record then becomes invalid. The line may
  * take in the next record of the same CPU, which gets no line of its own when it is given later.
  */
-int printer_line(struct printer *printer, const struct event *event, struct buffer *out);
+MUST_CHECK int printer_line(struct printer *printer, const struct event *event, struct buffer *out);
 
 /* Between two such lines: the task of @event has a new name. */
 void printer_forget_task(struct printer *printer, const struct event *event);
 
 /* Appends only what follows the event's name, without a final newline. */
-int printer_text(struct printer *printer, const struct event *event, struct buffer *out);
+MUST_CHECK int printer_text(struct printer *printer, const struct event *event, struct buffer *out);
 
 /* Warns of each event type that can only be shown field by field. */
-int printer_check_formats(struct printer *printer);
+MUST_CHECK int printer_check_formats(struct printer *printer);

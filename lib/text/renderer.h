@@ -14,8 +14,9 @@ struct renderer_set {
 	struct type_marks *marks;      /* what -r and -n say of each type */
 };
 
-int renderer_set_init(struct renderer_set *set, struct catalog *catalog,
-		      const struct print_options *options, const struct plugin_settings *settings);
+MUST_CHECK int renderer_set_init(struct renderer_set *set, struct catalog *catalog,
+				 const struct print_options *options,
+				 const struct plugin_settings *settings);
 void renderer_set_free(struct renderer_set *set);
 
 struct renderer *renderer_create(struct renderer_set *set, const struct event_type *type);
@@ -34,4 +35,4 @@ static inline struct renderer *renderer_for(struct renderer_set *set, const stru
 void renderer_describe(struct renderer *renderer, struct turn *turn);
 
 /* Warns of each type that has neither a plugin nor a print format that can be followed. */
-int renderer_set_check(struct renderer_set *set);
+MUST_CHECK int renderer_set_check(struct renderer_set *set);

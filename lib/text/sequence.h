@@ -23,16 +23,16 @@ struct sequence {
 	struct wakeups wakeups;
 };
 
-int sequence_init(struct sequence *sequence, struct scan *scan,
-		  const struct print_options *options);
+MUST_CHECK int sequence_init(struct sequence *sequence, struct scan *scan,
+			     const struct print_options *options);
 void sequence_free(struct sequence *sequence);
 
 /* Adds lines for the scan's next events. Returns 1 once the batch is full, or 0 at their end. */
-int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas *canvas);
+MUST_CHECK int sequence_fill(struct sequence *sequence, struct batch *batch, struct canvas *canvas);
 
 /* Adds the line for one event, unless it was folded. If it @may_fold, see printer_line(). */
-int sequence_add(struct sequence *sequence, const struct event *event, bool may_fold,
-		 struct batch *batch, struct canvas *canvas);
+MUST_CHECK int sequence_add(struct sequence *sequence, const struct event *event, bool may_fold,
+			    struct batch *batch, struct canvas *canvas);
 
 /* Drops the column of a task that has been renamed. No batch may have a line of it. */
 void sequence_forget_task(struct sequence *sequence, size_t source, int32_t pid);

@@ -18,7 +18,7 @@ struct wakeups {
 };
 
 /* Appends " Latency: ..." if the event ends a wait. @time is the one that its line shows. */
-int wakeups_observe(struct wakeups *wakeups, const struct event *event, uint64_t time,
-		    struct buffer *out);
+MUST_CHECK int wakeups_observe(struct wakeups *wakeups, const struct event *event, uint64_t time,
+			       struct buffer *out);
 void wakeups_summarize(const struct wakeups *wakeups, struct buffer *out);
 void wakeups_free(struct wakeups *wakeups);

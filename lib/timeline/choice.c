@@ -100,7 +100,8 @@ static uint64_t converted_bound(const struct track *track, uint32_t cpu, enum cl
 {
 	struct clock_conversion conversion;
 
-	clock_conversion_init(&conversion, track->source->model, track->clock, cpu, clock);
+	if (clock_conversion_init(&conversion, track->source->model, track->clock, cpu, clock))
+		return BOUND_UNKNOWN;
 	return conversion.bound_ns;
 }
 

@@ -5,7 +5,8 @@
 #include "timeline/timeline.h"
 
 /* Sets the timeline's clock, and each track's ->converted, ->in_ns and ->bound_ns. */
-int timeline_choose_clock(struct timeline *timeline, const struct timeline_options *options);
+MUST_CHECK int timeline_choose_clock(struct timeline *timeline,
+				     const struct timeline_options *options);
 
 /* Whether its files are known to come from more than one boot. */
 bool timeline_spans_boots(const struct timeline *timeline);

@@ -39,7 +39,7 @@ struct condition {
 	ARRAY(struct term) terms; /* the root is the last; none at all is always true */
 };
 
-int condition_parse(struct condition *condition, const char *text);
+MUST_CHECK int condition_parse(struct condition *condition, const char *text);
 void condition_free(struct condition *condition);
 
 /* The fields of @type that the terms name, by term, for the caller to free; or NULL. */
@@ -50,8 +50,8 @@ const struct field **condition_bind(const struct condition *condition,
  * Fails, saying why, if the term at @index sets its bound fields against what their types can never
  * match: text in a sum, say, or a number and a word.
  */
-int condition_check_term(const struct condition *condition, const struct field *const *fields,
-			 size_t index);
+MUST_CHECK int condition_check_term(const struct condition *condition,
+				    const struct field *const *fields, size_t index);
 
 /* A comparison with a field that the event lacks is false. */
 bool condition_holds(const struct condition *condition, const struct field *const *fields,

@@ -19,17 +19,17 @@ struct feed {
 };
 
 /* Set ->pages first. Loads the first record of the range into ->record, or sets ->ended. */
-int feed_open(struct feed *feed, const struct timeline *timeline,
-	      const struct timeline_options *options, const struct stream *stream);
+MUST_CHECK int feed_open(struct feed *feed, const struct timeline *timeline,
+			 const struct timeline_options *options, const struct stream *stream);
 /* Closes ->pages too. Safe on a zeroed structure. */
 void feed_close(struct feed *feed);
 
 /* Keeps only a copy of ->record in memory, until the next record is asked for. */
-int feed_suspend(struct feed *feed);
+MUST_CHECK int feed_suspend(struct feed *feed);
 
 /* Takes up a new clock model. A feed that had ended tries its page source again. */
-int feed_resume(struct feed *feed, const struct timeline *timeline,
-		const struct timeline_options *options);
+MUST_CHECK int feed_resume(struct feed *feed, const struct timeline *timeline,
+			   const struct timeline_options *options);
 
 /* For feed_load(), when page_next() gave @status: finds the first event of a later page. */
 bool feed_turn_page(struct feed *feed, struct page_event *event, int status);

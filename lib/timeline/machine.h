@@ -47,11 +47,11 @@ struct machines {
 };
 
 /* Sorts @count sources, whose files are open, into machines and recordings. */
-int machines_find(struct machines *machines, struct source *sources, size_t count);
+MUST_CHECK int machines_find(struct machines *machines, struct source *sources, size_t count);
 void machines_free(struct machines *machines);
 
 /* Reads the event types of each recording, and gives its first part a ->catalog. */
-int machine_open_catalogs(struct machine *machine);
+MUST_CHECK int machine_open_catalogs(struct machine *machine);
 
 /* The name that a file of the machine has for @pid, or NULL. Its catalogs must be open. */
 const char *machine_task_name(const struct machine *machine, int32_t pid);

@@ -5,5 +5,5 @@
 #include "timeline/timeline.h"
 
 /* Each sets ->first_part: the first for every track, and after it the second for every stream. */
-int link_track_parts(struct timeline *timeline);
-int link_stream_parts(struct timeline *timeline);
+MUST_CHECK int link_track_parts(struct timeline *timeline);
+MUST_CHECK int link_stream_parts(struct timeline *timeline);

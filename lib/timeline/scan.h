@@ -34,7 +34,7 @@ static inline void scan_release(struct scan **scan)
 const struct event *scan_next(struct scan *scan);
 
 /* Fails if memory ran out, so that events or names were passed over. */
-int scan_check_memory(const struct scan *scan);
+MUST_CHECK int scan_check_memory(const struct scan *scan);
 
 /*
  * The record that follows @record, which is the current one, in its instance: filtered or not, and

@@ -17,5 +17,5 @@ struct scan_losses {
 	"the trace lost events at unknown times, some of which may lie in this window"
 
 /* Call it after the last event. A NULL @machine stands for all. */
-int scan_count_losses(const struct scan *scan, const struct machine *machine,
-		      struct scan_losses *losses);
+MUST_CHECK int scan_count_losses(const struct scan *scan, const struct machine *machine,
+				 struct scan_losses *losses);

@@ -7,7 +7,7 @@
 struct time_shift;
 
 /* Sets *@shift to NULL if @guest has no such option. It points into the header. */
-int time_shift_load(const struct trace_header *guest, struct time_shift **shift);
+MUST_CHECK int time_shift_load(const struct trace_header *guest, struct time_shift **shift);
 void time_shift_free(struct time_shift *shift);
 
 uint64_t time_shift_apply(const struct time_shift *shift, uint32_t cpu, uint64_t time);

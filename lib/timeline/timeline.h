@@ -115,7 +115,7 @@ const struct record *timeline_peek_any(struct timeline *timeline);
  * For a live input, after its clock model has changed: converts the waiting records again, and asks
  * the page sources that had run out for more. @options are those that it was opened with.
  */
-int timeline_resume(struct timeline *timeline, const struct timeline_options *options);
+MUST_CHECK int timeline_resume(struct timeline *timeline, const struct timeline_options *options);
 
 /* How far the noise in its clock's samples may move a time of @stream. */
 uint64_t timeline_noise_ns(const struct timeline *timeline, const struct stream *stream);
@@ -131,4 +131,4 @@ const struct record *timeline_next_in(struct timeline *timeline, size_t stream);
 bool timeline_read_ahead(struct timeline *timeline, struct codec_state *codec);
 
 /* Fails if any file has shown damage. */
-int timeline_check(const struct timeline *timeline);
+MUST_CHECK int timeline_check(const struct timeline *timeline);

@@ -17,8 +17,9 @@ struct stream_times {
 	uint64_t offset;
 };
 
-int stream_times_init(struct stream_times *times, const struct timeline *timeline,
-		      const struct timeline_options *options, const struct stream *stream);
+MUST_CHECK int stream_times_init(struct stream_times *times, const struct timeline *timeline,
+				 const struct timeline_options *options,
+				 const struct stream *stream);
 
 /* The scale with which --timeline tsc2nsec shows the cycles of @track's file, or none. */
 struct tsc_scale timeline_tsc_scale(const struct track *track);

@@ -11,13 +11,13 @@ struct kernel_path cpu_file(int cpu, const char *file);
 uint64_t cpu_buffer_size(const char *instance, int cpu);
 
 /* The size of an instance's pages, which libtracefs wrongly takes from the top level's. */
-int instance_page_size(const char *instance);
+MUST_CHECK int instance_page_size(const char *instance);
 
 /* Whether @result, from a read() or splice() of a CPU's buffer, says that it has no data. */
 bool cpu_buffer_had_none(ssize_t result);
 
 /* Reads one page, even one that is still being filled. Returns 1, or 0 if there is none. */
-int cpu_buffer_read_page(int source, void *page, uint32_t page_size);
+MUST_CHECK int cpu_buffer_read_page(int source, void *page, uint32_t page_size);
 
 /* Reads all that the buffer holds, and drops it. */
-int cpu_buffer_discard(const char *instance, int cpu);
+MUST_CHECK int cpu_buffer_discard(const char *instance, int cpu);

@@ -14,10 +14,10 @@ struct cpu_stats {
 };
 
 /* Appends the stats file of each CPU, after a line "CPU: N". */
-int stats_read(const char *instance, int cpu_count, struct buffer *text);
+MUST_CHECK int stats_read(const char *instance, int cpu_count, struct buffer *text);
 
 /* The same for one CPU, which follows those that @text has. */
-int stats_read_cpu(const char *instance, int cpu, struct buffer *text);
+MUST_CHECK int stats_read_cpu(const char *instance, int cpu, struct buffer *text);
 
 /* One CPU's part. What it lacks is 0. */
 struct cpu_stats stats_parse(const char *text);
@@ -27,7 +27,7 @@ struct cpu_stats stats_next(const char **text);
 
 struct cpu_stats stats_add(struct cpu_stats a, struct cpu_stats b);
 
-int stats_total(const char *instance, int cpu_count, struct cpu_stats *total);
+MUST_CHECK int stats_total(const char *instance, int cpu_count, struct cpu_stats *total);
 
 /* Whether the buffer was cleared between two readings, which it may be without this showing. */
 bool stats_went_back(struct cpu_stats before, struct cpu_stats after);

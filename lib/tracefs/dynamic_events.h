@@ -21,10 +21,10 @@ enum dynamic_kind {
 #define DYNAMIC_BIT(kind) (1U << (kind))
 
 /* Adds the bit of "kprobe" and the like, or every bit for "all". */
-int dynamic_kinds_parse(const char *name, unsigned *kinds);
+MUST_CHECK int dynamic_kinds_parse(const char *name, unsigned *kinds);
 
 /* Adds the lines of dynamic_events that define events of these kinds. */
-int dynamic_events_list(unsigned kinds, struct names *into);
+MUST_CHECK int dynamic_events_list(unsigned kinds, struct names *into);
 
 /* Removes those of the other kinds, first switching them off wherever no recording is running. */
-int dynamic_events_remove(unsigned kept_kinds);
+MUST_CHECK int dynamic_events_remove(unsigned kept_kinds);

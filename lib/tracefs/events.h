@@ -12,10 +12,10 @@
 #define OWN_PROBE_PREFIX "ticktrace_"
 
 /* Adds the events that can be switched on, and ftrace's own, which take filters and triggers. */
-int events_list(struct names *into);
+MUST_CHECK int events_list(struct names *into);
 
 /* Adds the events of one system, from a directory that is tracefs or a copy of it. */
-int events_list_system(const char *tracefs, const char *system, struct names *into);
+MUST_CHECK int events_list_system(const char *tracefs, const char *system, struct names *into);
 
 bool event_matches(const char *pattern, const char *event);
 
@@ -23,4 +23,4 @@ bool event_matches(const char *pattern, const char *event);
 struct kernel_path event_file(const char *event, const char *file);
 
 /* Fails, suggesting the nearest names, if @pattern matches none of @known. */
-int events_check(const struct names *known, const char *pattern);
+MUST_CHECK int events_check(const struct names *known, const char *pattern);

@@ -18,15 +18,15 @@ bool function_is_command(const char *pattern);
 bool functions_have_command(const struct texts *patterns);
 
 /* Fails, suggesting the nearest names, unless the kernel has such a command. */
-int function_check_command(const char *command);
+MUST_CHECK int function_check_command(const char *command);
 
 /*
  * Appends a line to @chosen for each of @known that matches: a glob, or a regular expression if it
  * has other characters than a glob's, either with an optional ":mod:MODULE". @module, unless it is
  * NULL, stands in for that. Fails, suggesting the nearest names, if none matches.
  */
-int functions_match(const struct names *known, const char *pattern, const char *module,
-		    struct buffer *chosen);
+MUST_CHECK int functions_match(const struct names *known, const char *pattern, const char *module,
+			       struct buffer *chosen);
 
 /* Replaces the contents of set_ftrace_filter or set_ftrace_notrace with such lines. */
-int functions_write(const char *instance, const char *file, const char *lines);
+MUST_CHECK int functions_write(const char *instance, const char *file, const char *lines);

@@ -86,7 +86,7 @@ static int retract(struct journal *journal)
 {
 	struct saved_error cause = error_save();
 
-	journal_settle(journal, journal->entries.count - 1);
+	IGNORE_FAILURE(journal_settle(journal, journal->entries.count - 1));
 	return error_restore(&cause);
 }
 
@@ -205,8 +205,8 @@ static int undo_creation(const struct journal_entry *entry)
 			struct saved_error cause = error_save();
 
 			/* If it has to stay, it can at least stop costing anything. */
-			kernel_write(entry->instance, "set_event", "");
-			kernel_write(entry->instance, "current_tracer", "nop");
+			IGNORE_FAILURE(kernel_write(entry->instance, "set_event", ""));
+			IGNORE_FAILURE(kernel_write(entry->instance, "current_tracer", "nop"));
 			return error_restore(&cause);
 		}
 		usleep(REMOVE_PAUSE_US);
@@ -257,7 +257,7 @@ int journal_undo(struct journal *journal, enum undo_scope scope, const char *kep
 		if (entry->settled || !is_change(entry))
 			continue;
 		if ((scope == UNDO_TEMPORARY && !entry->temporary) || undo_entry(journal, i) == 0)
-			journal_settle(journal, i);
+			IGNORE_FAILURE(journal_settle(journal, i));
 		else if (first.code)
 			log_warning("%s", error_message());
 		else

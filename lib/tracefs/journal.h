@@ -16,11 +16,11 @@
  * Fails with -EBUSY, naming the recording and the way out, if one that is running or was killed
  * is using @instance. For a verb that would pull the buffer from under it.
  */
-int journal_check_idle(const char *instance);
+MUST_CHECK int journal_check_idle(const char *instance);
 
 /* Calls @visit for each instance that a recording is using, until it fails. */
 typedef int (*claim_visitor)(const char *instance, pid_t pid, bool alive, void *context);
-int journal_for_each_instance(claim_visitor visit, void *context);
+MUST_CHECK int journal_for_each_instance(claim_visitor visit, void *context);
 
 struct journal;
 
@@ -30,7 +30,7 @@ struct journal *journal_create(void);
 struct journal *journal_create_dry(struct buffer *script);
 
 /* Takes over the oldest dead journal whose name sorts after @after. 0 if there is none, else 1. */
-int journal_adopt(const char *after, struct journal **journal);
+MUST_CHECK int journal_adopt(const char *after, struct journal **journal);
 
 const char *journal_name(const struct journal *journal);
 pid_t journal_owner(const struct journal *journal);
@@ -40,51 +40,53 @@ bool journal_is_dry(const struct journal *journal);
 void journal_close(struct journal *journal, bool erase);
 
 /* Reserve an instance, or a file, against other recordings. They fail as journal_check_idle(). */
-int journal_claim_instance(struct journal *journal, const char *instance);
-int journal_claim_file(struct journal *journal, const char *path);
+MUST_CHECK int journal_claim_instance(struct journal *journal, const char *instance);
+MUST_CHECK int journal_claim_file(struct journal *journal, const char *path);
 
 /* Fails as journal_claim_file() would, but claims nothing. */
-int journal_check_file(const struct journal *journal, const char *path);
+MUST_CHECK int journal_check_file(const struct journal *journal, const char *path);
 
 /* Relies on a file having @value, as any number of recordings may do at once. */
-int journal_share_file(struct journal *journal, const char *path, const char *value);
+MUST_CHECK int journal_share_file(struct journal *journal, const char *path, const char *value);
 
 /* Warns of each recording that waits for `recover`. */
-int journal_warn_of_dead(void);
+MUST_CHECK int journal_warn_of_dead(void);
 
 /* What is journalled from now on serves only the recorder, so that even -k takes it back. */
 void journal_set_temporary(struct journal *journal, bool temporary);
 
 /* Claims the instance, and creates it unless it exists. */
-int journal_need_instance(struct journal *journal, const char *instance);
+MUST_CHECK int journal_need_instance(struct journal *journal, const char *instance);
 bool journal_created(const struct journal *journal, const char *instance);
 
 /* Remembers a file's value, for a change that something else is about to make. */
-int journal_save(struct journal *journal, const char *instance, const char *file);
+MUST_CHECK int journal_save(struct journal *journal, const char *instance, const char *file);
 
 /* Saves a file's value, and writes @value unless it has that already. */
-int journal_set(struct journal *journal, const char *instance, const char *file, const char *value);
+MUST_CHECK int journal_set(struct journal *journal, const char *instance, const char *file,
+			   const char *value);
 
 /*
  * The same for a file of which the kernel has only one. Recordings that want the same value share
  * it, and the last to end puts it back. So one that is to be left @for_good cannot share a change.
  */
-int journal_set_global(struct journal *journal, const char *file, const char *value, bool for_good);
+MUST_CHECK int journal_set_global(struct journal *journal, const char *file, const char *value,
+				  bool for_good);
 
 /* Appends a trigger or a function command, which the same text after a '!' takes away. */
-int journal_add_command(struct journal *journal, const char *instance, const char *file,
-			const char *command);
+MUST_CHECK int journal_add_command(struct journal *journal, const char *instance, const char *file,
+				   const char *command);
 
 /* Takes some of those away for a while, or adds them again. */
-int journal_suspend_commands(struct journal *journal, bool (*chosen)(const char *command),
-			     bool suspended);
+MUST_CHECK int journal_suspend_commands(struct journal *journal,
+					bool (*chosen)(const char *command), bool suspended);
 
 /* A write that an earlier journal_save() covers, or that cannot be taken back. */
-int journal_write(struct journal *journal, const char *instance, const char *file,
-		  const char *text);
-int journal_append(struct journal *journal, const char *instance, const char *file,
-		   const char *text);
-int journal_remove_instance(struct journal *journal, const char *instance);
+MUST_CHECK int journal_write(struct journal *journal, const char *instance, const char *file,
+			     const char *text);
+MUST_CHECK int journal_append(struct journal *journal, const char *instance, const char *file,
+			      const char *text);
+MUST_CHECK int journal_remove_instance(struct journal *journal, const char *instance);
 
 enum undo_scope {
 	UNDO_TEMPORARY, /* and the other changes stay for good */
@@ -95,14 +97,15 @@ enum undo_scope {
  * Takes changes back, last first, and gives up all claims but the one on @kept_file, which may be
  * "". It carries on past a change that it cannot take back, and then fails; that one stays.
  */
-int journal_undo(struct journal *journal, enum undo_scope scope, const char *kept_file);
+MUST_CHECK int journal_undo(struct journal *journal, enum undo_scope scope, const char *kept_file);
 
 /*
  * Notes are the owner's own state, with a key, a subject and a text. The last for a key and a
  * subject counts. capture/session_state.h gives them types.
  */
-int journal_note(struct journal *journal, const char *key, const char *subject, const char *text);
+MUST_CHECK int journal_note(struct journal *journal, const char *key, const char *subject,
+			    const char *text);
 const char *journal_find_note(const struct journal *journal, const char *key, const char *subject);
 
 /* Adds the subjects of the notes with @key, in the order in which they first appeared. */
-int journal_subjects(const struct journal *journal, const char *key, struct names *into);
+MUST_CHECK int journal_subjects(const struct journal *journal, const char *key, struct names *into);

@@ -33,14 +33,14 @@ struct journal {
 };
 
 /* Opens the state directory, making it if @create, and locks it until it is closed. */
-int journal_lock_directory(bool create);
+MUST_CHECK int journal_lock_directory(bool create);
 
 /* Adds an entry to the file, and then to ->entries. */
-int journal_add(struct journal *journal, enum entry_kind kind, const char *instance,
-		const char *file, const char *value);
+MUST_CHECK int journal_add(struct journal *journal, enum entry_kind kind, const char *instance,
+			   const char *file, const char *value);
 
-int journal_settle(struct journal *journal, size_t index);
+MUST_CHECK int journal_settle(struct journal *journal, size_t index);
 
 /* Reads each journal in turn, until @visit returns other than 0. It may take() the journal. */
 typedef int (*journal_visitor)(struct journal **journal, void *context);
-int journal_for_each(int directory, journal_visitor visit, void *context);
+MUST_CHECK int journal_for_each(int directory, journal_visitor visit, void *context);

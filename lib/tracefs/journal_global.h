@@ -7,5 +7,5 @@
 bool journal_shares(const struct journal *journal, const struct journal_entry *entry);
 
 /* Calls @undo, unless another journal has the same to undo. */
-int journal_undo_shared(struct journal *journal, size_t index,
-			int (*undo)(const struct journal_entry *entry));
+MUST_CHECK int journal_undo_shared(struct journal *journal, size_t index,
+				   int (*undo)(const struct journal_entry *entry));

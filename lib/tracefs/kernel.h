@@ -20,7 +20,7 @@
  * Finds tracefs ($TICKTRACE_TRACEFS overrides the search), points libtracefs at it, and checks
  * that we may use it. Call it before anything else here or in libtracefs.
  */
-int kernel_init(void);
+MUST_CHECK int kernel_init(void);
 
 /* Returned by value, so that open(kernel_path("", "trace").text, ...) needs no buffer. */
 struct kernel_path {
@@ -32,36 +32,37 @@ PRINTF_LIKE(2, 3) struct kernel_path kernel_path(const char *instance, const cha
 bool kernel_has(const char *instance, const char *file);
 
 /* With O_CLOEXEC: an open file keeps its instance from being removed. */
-int kernel_open(const char *instance, const char *file, int flags);
+MUST_CHECK int kernel_open(const char *instance, const char *file, int flags);
 
 /* Appends the file to @into. */
-int kernel_read(const char *instance, const char *file, struct buffer *into);
+MUST_CHECK int kernel_read(const char *instance, const char *file, struct buffer *into);
 
 /* The file without its trailing blanks, for the caller to free; or NULL. */
 char *kernel_get(const char *instance, const char *file);
 
 /* As the shell's > and >>. A failure quotes the kernel's explanation, if it logged one. */
-int kernel_write(const char *instance, const char *file, const char *text);
-int kernel_append(const char *instance, const char *file, const char *text);
+MUST_CHECK int kernel_write(const char *instance, const char *file, const char *text);
+MUST_CHECK int kernel_append(const char *instance, const char *file, const char *text);
 
 /* Adds the entries of a directory, sorted: only its directories, or only its files. */
-int kernel_list(const char *instance, const char *directory, bool directories, struct names *into);
+MUST_CHECK int kernel_list(const char *instance, const char *directory, bool directories,
+			   struct names *into);
 
 /* Adds the pieces of a file, as names_split() does. */
-int kernel_words(const char *instance, const char *file, const char *separators,
-		 struct names *into);
+MUST_CHECK int kernel_words(const char *instance, const char *file, const char *separators,
+			    struct names *into);
 
 /* The CPUs that have a directory in per_cpu, offline ones included, are 0 to this less one. */
-int kernel_cpu_count(void);
+MUST_CHECK int kernel_cpu_count(void);
 
 /* Fails unless @name can be that of a directory in instances/. */
-int kernel_check_instance_name(const char *name);
+MUST_CHECK int kernel_check_instance_name(const char *name);
 
 /* Fails, suggesting the nearest name, unless the instance exists. */
-int kernel_require_instance(const char *instance);
+MUST_CHECK int kernel_require_instance(const char *instance);
 
-int kernel_create_instance(const char *instance);
-int kernel_remove_instance(const char *instance);
+MUST_CHECK int kernel_create_instance(const char *instance);
+MUST_CHECK int kernel_remove_instance(const char *instance);
 
 /* "the top level" or "instance NAME", for a message. */
 struct kernel_label {

@@ -12,7 +12,7 @@ bool sees_kernel_pids(void);
 char *running_task_name(int32_t pid);
 
 /* Appends the kernel's table of names as it is now, with one line for each task. */
-int saved_cmdlines_read(struct buffer *text);
+MUST_CHECK int saved_cmdlines_read(struct buffer *text);
 
 /* The same from any copy of that file. @running is as cmdlines_normalize() takes it. */
-int saved_cmdlines_read_from(const char *path, name_lookup running, struct buffer *text);
+MUST_CHECK int saved_cmdlines_read_from(const char *path, name_lookup running, struct buffer *text);

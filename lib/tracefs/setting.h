@@ -13,7 +13,7 @@ char *setting_read(const char *instance, const char *file);
 /* Whether a file that reads the same as before may still have changed. */
 bool setting_may_mislead(const char *file);
 
-int setting_write(const char *instance, const char *file, const char *value);
+MUST_CHECK int setting_write(const char *instance, const char *file, const char *value);
 
 /* A file that holds a number, such as tracing_on or buffer_size_kb. */
 int64_t setting_number(const char *instance, const char *file);

@@ -42,5 +42,6 @@ struct clock_summaries {
 	ARRAY(struct clock_summary) instances;
 };
 
-int clock_summaries_make(struct clock_summaries *summaries, const struct timeline *timeline);
+MUST_CHECK int clock_summaries_make(struct clock_summaries *summaries,
+				    const struct timeline *timeline);
 void clock_summaries_free(struct clock_summaries *summaries);

@@ -24,13 +24,14 @@ struct clock_survey {
 };
 
 /* Adds the instances to @plan. The trials run as soon as the recording has started. */
-int clock_survey_plan(struct clock_survey *survey, struct plan *plan, struct observer *observer);
+MUST_CHECK int clock_survey_plan(struct clock_survey *survey, struct plan *plan,
+				 struct observer *observer);
 
 /* Reads the trials' events from the recorded @timeline, and gives its advice. */
-int clock_survey_read(struct clock_survey *survey, struct timeline *timeline,
-		      const struct clock_summaries *summaries);
+MUST_CHECK int clock_survey_read(struct clock_survey *survey, struct timeline *timeline,
+				 const struct clock_summaries *summaries);
 
 /* Picks a clock from the figures, and says why, and when another is better. */
-int clock_survey_advise(struct clock_survey *survey);
+MUST_CHECK int clock_survey_advise(struct clock_survey *survey);
 
 void clock_survey_free(struct clock_survey *survey);

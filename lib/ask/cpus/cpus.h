@@ -65,7 +65,7 @@ struct cpus_answer {
 };
 
 /* Runs the pass, which must outlive @answer. */
-int cpus_measure(struct cpus_answer *answer, struct pass *pass);
+MUST_CHECK int cpus_measure(struct cpus_answer *answer, struct pass *pass);
 void cpus_free(struct cpus_answer *answer);
 
 /* The summary, or the spans if they were kept. */

@@ -5,4 +5,4 @@
 #include "ask/question_plan.h"
 
 /* After question_plan_begin(). */
-int cpus_plan(struct question_plan *question);
+MUST_CHECK int cpus_plan(struct question_plan *question);

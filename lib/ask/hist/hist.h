@@ -18,7 +18,8 @@ struct hist {
 };
 
 /* Runs the pass. Each machine's ->state is then a struct hist. */
-int hist_measure(struct pass *pass, bool merge_tasks);
+MUST_CHECK int hist_measure(struct pass *pass, bool merge_tasks);
 
 /* Appends the text, which may be long: @drain is called to take some away and empty @out. */
-int hist_print(const struct pass *pass, struct buffer *out, int (*drain)(struct buffer *out));
+MUST_CHECK int hist_print(const struct pass *pass, struct buffer *out,
+			  int (*drain)(struct buffer *out));

@@ -11,11 +11,11 @@
 #include "ask/latency/latency.h"
 
 /* Fails unless the two types have the fields that @options name. */
-int event_pair_check(const struct latency_options *options, const struct event_type *start,
-		     const struct event_type *end);
+MUST_CHECK int event_pair_check(const struct latency_options *options,
+				const struct event_type *start, const struct event_type *end);
 
 /* Fails, naming the nearest, unless the trace has both events and their fields. */
-int event_pair_subscribe(struct latency *latency);
+MUST_CHECK int event_pair_subscribe(struct latency *latency);
 
 void event_pair_free(struct event_pair *pair);
 
@@ -24,7 +24,7 @@ void event_pair_abandon_all(struct event_pair *pair);
 void event_pair_finish(struct event_pair *pair);
 
 /* Sets ->across, if the answer's pairs could cross from one machine to another. */
-int pairs_across_open(struct latency_answer *answer);
+MUST_CHECK int pairs_across_open(struct latency_answer *answer);
 void pairs_across_free(struct pairs_across *across);
 
 /* Whether they still may: no machine has had both events. */

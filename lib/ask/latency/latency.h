@@ -97,8 +97,8 @@ struct latency {
 };
 
 /* Runs the pass. It and @options must outlive @answer. */
-int latency_measure(struct latency_answer *answer, struct pass *pass,
-		    const struct latency_options *options);
+MUST_CHECK int latency_measure(struct latency_answer *answer, struct pass *pass,
+			       const struct latency_options *options);
 void latency_free(struct latency_answer *answer);
 
 /* "function", "syscall" and so on. */
@@ -116,8 +116,8 @@ void latency_row_clear(struct latency_row *row);
 bool globs_allow(const struct globs *globs, const char *text);
 
 /* Fills a new opening, passing on the failure if it is NULL. */
-int latency_begin(struct latency *latency, struct opening *opening, const struct event *event,
-		  struct latency_row *row);
+MUST_CHECK int latency_begin(struct latency *latency, struct opening *opening,
+			     const struct event *event, struct latency_row *row);
 
 /* Makes a zeroed @call the one from @opening to @event. It is split by state if one task did both.
  */
@@ -127,7 +127,8 @@ void latency_end(const struct latency *latency, const struct opening *opening,
 /* Says that the call was really @duration long, by a better measure. */
 void call_set_duration(struct call *call, uint64_t duration);
 
-int latency_add(struct latency *latency, struct latency_row *row, const struct call *call);
+MUST_CHECK int latency_add(struct latency *latency, struct latency_row *row,
+			   const struct call *call);
 
 /* Subscribes to the kernel's functions, system calls, interrupts, wakeups and block requests. */
-int latency_subscribe_kernel(struct latency *latency);
+MUST_CHECK int latency_subscribe_kernel(struct latency *latency);

@@ -6,4 +6,4 @@
 #include "ask/question_plan.h"
 
 /* After question_plan_begin(). */
-int latency_plan(struct question_plan *question, const struct latency_options *options);
+MUST_CHECK int latency_plan(struct question_plan *question, const struct latency_options *options);

@@ -17,7 +17,7 @@ struct hook {
 	bool pinned, stack, global;
 };
 
-int hook_parse(struct hook *hook, const char *text);
+MUST_CHECK int hook_parse(struct hook *hook, const char *text);
 
 /* The pairs that a profile always has, as hooks, and a NULL. -G makes those with 'p' global. */
 extern const char *const standard_hooks[];

@@ -18,10 +18,11 @@ struct profile *profile_open(struct scan *scan, const struct profile_options *op
 void profile_close(struct profile *profile);
 
 /* Give it every event of interest, in order. */
-int profile_add(struct profile *profile, const struct event *event);
+MUST_CHECK int profile_add(struct profile *profile, const struct event *event);
 
 /* Appends the profile's text, and logs what lost events do to it. Call it once. */
-int profile_print(struct profile *profile, struct buffer *out);
+MUST_CHECK int profile_print(struct profile *profile, struct buffer *out);
 
 /* All of that for every event that @scan gives: report --profile, after its cpus= line. */
-int profile_scan(struct scan *scan, const struct profile_options *options, struct buffer *out);
+MUST_CHECK int profile_scan(struct scan *scan, const struct profile_options *options,
+			    struct buffer *out);

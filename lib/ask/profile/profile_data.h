@@ -67,4 +67,4 @@ struct machine_profile {
 };
 
 /* Appends its text. */
-int machine_profile_print(struct machine_profile *profile, struct buffer *out);
+MUST_CHECK int machine_profile_print(struct machine_profile *profile, struct buffer *out);

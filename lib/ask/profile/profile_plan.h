@@ -8,10 +8,11 @@
  * Adds to @instance the events that a profile is made of, with their stack traces, and the
  * function_graph tracer at depth 1 unless the instance has a tracer. With -S, do not call it.
  */
-int profile_plan_add_standard(struct plan *plan, struct plan_instance *instance);
+MUST_CHECK int profile_plan_add_standard(struct plan *plan, struct plan_instance *instance);
 
 /* Checks @hook, adds its two events to @instance, and has it stored in the file. */
-int profile_plan_add_hook(struct plan *plan, struct plan_instance *instance, const char *hook);
+MUST_CHECK int profile_plan_add_hook(struct plan *plan, struct plan_instance *instance,
+				     const char *hook);
 
 /* record -G: stores hooks that make interrupts global, so that a report needs no -G. */
-int profile_plan_make_interrupts_global(struct plan *plan);
+MUST_CHECK int profile_plan_make_interrupts_global(struct plan *plan);

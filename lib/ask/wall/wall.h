@@ -34,7 +34,7 @@ struct wall_answer {
 };
 
 /* Runs the pass, which must outlive @answer. */
-int wall_measure(struct wall_answer *answer, struct pass *pass);
+MUST_CHECK int wall_measure(struct wall_answer *answer, struct pass *pass);
 void wall_free(struct wall_answer *answer);
 
 /* Each shows @limit tasks and as many waits. */

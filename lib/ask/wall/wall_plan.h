@@ -5,4 +5,4 @@
 #include "ask/question_plan.h"
 
 /* After question_plan_begin(). */
-int wall_plan(struct question_plan *question, bool user_stacks);
+MUST_CHECK int wall_plan(struct question_plan *question, bool user_stacks);

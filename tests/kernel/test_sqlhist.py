@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from support.project import ROOT
+
 LATENCY = ("SELECT end.next_comm AS comm, (end.TIMESTAMP_USECS - start.TIMESTAMP_USECS) AS lat "
            "FROM sched_waking AS start JOIN sched_switch AS end ON start.pid = end.next_pid")
 
@@ -12,27 +14,36 @@ SEEKS = ("'SELECT end.ret AS place FROM sys_enter_lseek AS start JOIN sys_exit_l
          "ON start.common_pid = end.common_pid WHERE start.whence == 1 && end.ret > 1000'")
 
 
-def test_the_manuals_histogram_from_a_copy_without_root(guest):
+def test_a_histogram_from_a_copy_without_root(guest):
     printed = guest.run("""
-        mkdir -p /tmp/tracing/events; cp -r $T/events/kmem /tmp/tracing/events; chmod -R a+rX /tmp
-        setpriv --reuid 65534 ticktrace sqlhist -t /tmp/tracing/ 'SELECT CAST(call_site as
-            SYM-OFFSET), bytes_req, CAST(bytes_alloc AS _COUNTER_) FROM kmalloc'""").stdout
-    assert printed == ("echo 'hist:keys=call_site.sym-offset,bytes_req:vals=bytes_alloc' >> "
-                       "/sys/kernel/tracing/events/kmem/kmalloc/trigger\n")
-    assert guest.read("events/kmem/kmalloc/hist") == ""
-    assert re.search(r"load_elf_phdrs\+0x.* bytes_alloc:",
-                     guest.run(printed + "ticktrace show --hist kmalloc").stdout)
+        mkdir -p /tmp/tracing/events; cp -r $T/events/timer /tmp/tracing/events; chmod -R a+rX /tmp
+        setpriv --reuid 65534 ticktrace sqlhist -t /tmp/tracing/ 'SELECT CAST(function as
+            SYM-OFFSET), hrtimer, CAST(now AS _COUNTER_) FROM hrtimer_expire_entry'""").stdout
+    assert printed == ("echo 'hist:keys=function.sym-offset,hrtimer:vals=now' >> "
+                       "/sys/kernel/tracing/events/timer/hrtimer_expire_entry/trigger\n")
+    assert guest.read("events/timer/hrtimer_expire_entry/hist") == ""
+    shown = guest.run(printed + "sleep 0.01; ticktrace show --hist hrtimer_expire_entry").stdout
+    assert re.search(r"hrtimer_wakeup\+0x.* now:", shown)
 
 
-def test_the_manuals_wakeup_latency(guest, ticktrace):
+def test_the_manuals_examples(guest, ticktrace):
+    histogram, event = re.findall(r"\$ (ticktrace sqlhist -e [^']*'[^']*')",
+                                  (ROOT / "docs/control.md").read_text())
+    shown = guest.run(f"{histogram}; sleep 0.01; ticktrace show --hist hrtimer_expire_entry").stdout
+    assert re.search(r"hrtimer_wakeup +} hitcount: +[1-9]", shown)
+    guest.run(f"{event}; ticktrace record -e timer_run sleep 0.1")
+    assert re.search(r"timer_run: +run_ns=[1-9]", ticktrace("report").stdout)
+
+
+def test_a_new_maximum_fires_the_event_and_takes_a_snapshot(guest, ticktrace):
     shown = guest.run(f"""
-        ticktrace sqlhist -n wakeup_lat -e -T -m lat '{LATENCY}' \
-            'WHERE end.next_prio < 100 && end.next_comm == "sleep"'
-        ticktrace start -e sched -e wakeup_lat -R stacktrace
+        ticktrace sqlhist -n waited -e -T -m lat '{LATENCY}' \
+            'WHERE end.next_comm == "sleep" && end.next_prio < 50'
+        ticktrace start -e sched -e waited -R stacktrace
         chrt 80 sleep 0.1
         ticktrace show -s; ticktrace extract -s""").stdout
-    assert re.search(r"wakeup_lat: comm=sleep lat=\d+\n.*<stack trace>", shown)
-    assert "wakeup_lat:" in ticktrace("report").stdout
+    assert re.search(r"waited: comm=sleep lat=\d+\n.*<stack trace>", shown)
+    assert "waited:" in ticktrace("report").stdout
 
 
 @pytest.mark.parametrize("flags, places, snapshot", [

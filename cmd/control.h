@@ -8,7 +8,8 @@
 /* -B, -a and -t, into a struct targets. */
 extern const struct flag target_flags[];
 
-/* The ->apply of -B, for a verb that has a table of its own. The settings start with the targets.
+/*
+ * The ->apply of -B, for a verb that has a table of its own. The settings start with the targets.
  */
 MUST_CHECK int flag_add_target(void *targets, const char *name, size_t detail);
 

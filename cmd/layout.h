@@ -2,7 +2,7 @@
 /* The flags that shape an event's line. They fill a struct print_options. */
 #pragma once
 
-#include "text/options.h"
+#include "text/print_options.h"
 #include "verb.h"
 
 extern const struct flag layout_flags[];

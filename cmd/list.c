@@ -25,7 +25,8 @@ struct list_settings {
 	const char *functions;
 };
 
-/* getopt takes an optional value only when it is joined to its flag; trace-cmd, the next word too.
+/*
+ * getopt takes an optional value only when it is joined to its flag; trace-cmd, the next word too.
  */
 static int want_matching(void *context, const char *pattern, size_t subject)
 {

@@ -51,7 +51,8 @@ const struct verb *find_verb(const char *name)
 	return NULL;
 }
 
-/* A verb may open its file more than once, or read what it has recorded, and meets the same faults.
+/*
+ * A verb may open its file more than once, or read what it has recorded, and meets the same faults.
  */
 static bool was_said(const char *line)
 {

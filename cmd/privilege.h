@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
-/* Verbs read, write and run whatever they are told to, so they may have only their user's rights.
+/*
+ * Verbs read, write and run whatever they are told to, so they may have only their user's rights.
  */
 MUST_CHECK int refuse_borrowed_privilege(void);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * A verb is a table: the parser, --help, the manual page and completion are all made from it.
+ * The program has a file for each verb, which turns flags into calls of the library and prints the
+ * result. A verb is described by one table. Its parser, --help, manual page and completion are all
+ * made from that table.
  */
 #pragma once
 
@@ -28,7 +30,8 @@ MUST_CHECK int flag_set_text(void *settings, const char *value, size_t offset); 
 MUST_CHECK int flag_set_count(void *settings, const char *value,
 			      size_t offset); /* int64_t, 0 to INT32_MAX */
 
-/* Flags that fill one structure, which lies at @offset in the verb's settings. Verbs share groups.
+/*
+ * Flags that fill one structure, which lies at @offset in the verb's settings. Verbs share groups.
  */
 struct flag_group {
 	const struct flag *flags; /* ends with {} */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Adds the guest's function to libtraceevent's KVM events, when the guest's trace is read as well.
+/*
+ * Adds the guest's function to libtraceevent's KVM events, when the guest's trace is read as well.
  */
 #include "base/cursor.h"
 #include "base/span.h"

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* trace_printk(): the record holds a format's address and packed arguments, so each format gets a
- * plan. */
+/*
+ * trace_printk(): the record holds a format's address and packed arguments, so each format gets a
+ * plan.
+ */
 #include "base/span.h"
 #include "plugins.h"
 

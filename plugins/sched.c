@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Context switches and wake-ups, in short. They also name the tasks that the kernel did not save.
+/*
+ * Context switches and wake-ups, in short. They also name the tasks that the kernel did not save.
  */
 #include "file/task_states.h"
 #include "plugins.h"

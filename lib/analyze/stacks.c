@@ -9,8 +9,10 @@ const struct interned *stack_intern(struct analysis *analysis, const struct even
 	uint64_t frames[STACK_DEPTH_LIMIT];
 	size_t width = event->catalog->long_size, count = 0;
 	uint64_t end_mark = width == 4 ? UINT32_MAX : UINT64_MAX;
-	/* A kernel stack outgrows the length that its format declares, and old kernels give no
-	 * depth. */
+	/*
+	 * A kernel stack outgrows the length that its format declares, and old kernels give no
+	 * depth.
+	 */
 	size_t limit =
 		MIN(field_unsigned(depth, event->data) ?: STACK_DEPTH_LIMIT, STACK_DEPTH_LIMIT);
 

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What the public API's opaque types are. Those of one member are the internal object, cast. */
+/*
+ * This folder is the public C API, a thin layer over rows (rows/rows.h) for reading and over a
+ * recording (capture/recording.h) for writing. Its types are opaque to programs, so that they can
+ * change between releases.
+ *
+ * This header says what those types are. One that has a single member is the internal object
+ * itself, cast.
+ */
 #pragma once
 
 #include <ticktrace/ticktrace.h>

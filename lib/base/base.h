@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The small things that every file wants. */
+/*
+ * This folder has what any program needs, and knows nothing of tracing. A span (span.h) is some
+ * bytes that are borrowed. A buffer (buffer.h) owns its bytes and grows, and an array (array.h)
+ * does the same for items of one type. A cursor (cursor.h) reads from a span, and never passes its
+ * end. error.h says how failures are reported.
+ *
+ * This header has the few macros and functions that every file uses.
+ */
 #pragma once
 
 #include <errno.h>

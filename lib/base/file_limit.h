@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Each CPU of each instance takes files of its own, which may be more than the soft limit allows.
+/*
+ * Each CPU of each instance takes files of its own, which may be more than the soft limit allows.
  */
 #pragma once
 

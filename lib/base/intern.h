@@ -43,8 +43,10 @@ struct intern_table {
 
 struct interned *intern_add(struct intern_table *table, struct span key, size_t value_size);
 
-/* The entry for @key, or NULL. A new one holds a value of @value_size zeroed bytes, if that is not
- * 0. */
+/*
+ * The entry for @key, or NULL. A new one holds a value of @value_size zeroed bytes, if that is not
+ * 0.
+ */
 ALWAYS_INLINE struct interned *intern_sized(struct intern_table *table, struct span key,
 					    size_t value_size)
 {

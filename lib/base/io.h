@@ -10,6 +10,7 @@ MUST_CHECK int write_all(int fd, const void *data, size_t size, const char *what
 MUST_CHECK int read_all(int fd, struct buffer *into, const char *what);
 MUST_CHECK int read_file(const char *path, struct buffer *into);
 
-/* Fills @into from @offset. Returns the bytes read: fewer than @size only at the end of the file.
+/*
+ * Fills @into from @offset. Returns the bytes read: fewer than @size only at the end of the file.
  */
 MUST_CHECK ssize_t read_at(int fd, void *into, size_t size, uint64_t offset, const char *what);

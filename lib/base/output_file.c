@@ -78,7 +78,8 @@ int output_spare_input(const char *path, const char *input)
 	return 0;
 }
 
-/* The permissions of @file's group and of others that would let in someone whom @model keeps out.
+/*
+ * The permissions of @file's group and of others that would let in someone whom @model keeps out.
  */
 static mode_t withheld_by(const struct output_file *file, const char *model)
 {

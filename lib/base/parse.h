@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Numbers and lists as users type them. Errors quote the text; the caller says which flag had it.
+/*
+ * Numbers and lists as users type them. Errors quote the text; the caller says which flag had it.
  */
 #pragma once
 

@@ -99,8 +99,10 @@ int worker_check_priority(const struct worker *worker)
 	return errno ? fail_errno("cannot run at real-time priority %d", worker->priority) : 0;
 }
 
-/* Not pthread_setschedparam(): a worker that starved in it would hold worker_reset_priority()'s
- * lock. */
+/*
+ * Not pthread_setschedparam(): a worker that starved in it would hold worker_reset_priority()'s
+ * lock.
+ */
 int worker_raise_priority(const struct worker *worker)
 {
 	struct sched_param inherited = {}, wanted = { .sched_priority = worker->priority };

@@ -17,8 +17,10 @@ struct checkpoint {
 	struct session *session;
 	struct drain *drain;
 	char *path;
-	/* It borrows the session's spool and texts. Its journal is a dry one, which is only in
-	 * memory. */
+	/*
+	 * It borrows the session's spool and texts. Its journal is a dry one, which is only in
+	 * memory.
+	 */
 	struct session copy;
 	struct buffer unused_script;
 	struct session_cut cut;
@@ -128,7 +130,8 @@ static int empty_buffers(struct checkpoint *checkpoint, struct session_instance 
 	return drain_empty(checkpoint->drain, reader);
 }
 
-/* While no other thread reads the CPU, the events that the kernel counts as read are the spool's.
+/*
+ * While no other thread reads the CPU, the events that the kernel counts as read are the spool's.
  */
 static int cut_cpu(struct checkpoint *checkpoint, size_t index, int cpu, struct buffer *stats)
 {

@@ -72,7 +72,8 @@ ssize_t cpu_reader_splice(struct cpu_reader *reader, const struct splice_pipe *p
 	return account(reader, sink->splice(sink->context, pipe->ends[0], got), got);
 }
 
-/* splice() never gives the page that is being filled. It does give the rest of it, once it is full.
+/*
+ * splice() never gives the page that is being filled. It does give the rest of it, once it is full.
  */
 static ssize_t copy_open_page(struct cpu_reader *reader)
 {

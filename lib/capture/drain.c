@@ -162,7 +162,8 @@ static int run_drainer(void *context)
 		if (moved < 0)
 			return (int)moved;
 		if (plan->busy_poll) {
-			/* With -r, the clock's thread has the same priority, and would never run.
+			/*
+			 * With -r, the clock's thread has the same priority, and would never run.
 			 */
 			if (plan->priority)
 				sched_yield();

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The CPUs on which the recorder runs. Threads and supervisors inherit them from the calling
- * thread. */
+/*
+ * The CPUs on which the recorder runs. Threads and supervisors inherit them from the calling
+ * thread.
+ */
 #pragma once
 
 #include "base/parse.h"

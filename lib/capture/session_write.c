@@ -15,8 +15,10 @@
 
 #define PARTIAL_SUFFIX ".partial"
 
-/* The kernel's symbols are most of the cost of a trace up to this size, so it pays to ask if it
- * needs them. */
+/*
+ * The kernel's symbols are most of the cost of a trace up to this size, so it pays to ask if it
+ * needs them.
+ */
 #define SYMBOL_CHECK_LIMIT (16 << 20)
 
 struct writing {

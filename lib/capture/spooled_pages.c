@@ -68,7 +68,8 @@ int spooled_pages_count_events(const struct session *session,
 	return for_each_event(session, instance, cpu, count_event, count);
 }
 
-/* Marks the ids of the instance's events whose fields are all too small, or signed, for an address.
+/*
+ * Marks the ids of the instance's events whose fields are all too small, or signed, for an address.
  */
 static int find_plain_events(const struct session_instance *instance, uint8_t *plain)
 {

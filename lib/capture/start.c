@@ -116,7 +116,8 @@ int start_plan(const struct plan *plan, enum setup_mode mode, int stop_fd,
 	if (plan->command &&
 	    !(command = command_prepare(plan, &placement, &result->command_failed_to_start)))
 		return error_code();
-	/* The journal is gone before the command runs, which may itself stop or extract the trace.
+	/*
+	 * The journal is gone before the command runs, which may itself stop or extract the trace.
 	 */
 	struct journal *journal = journal_create();
 	int outcome = journal ? settle(journal, apply(&setup, journal, command)) : error_code();

@@ -158,7 +158,8 @@ static void look(struct starvation_watch *watch)
 		lend_priority(*pid);
 }
 
-/* A table of files that threads share grows only after a grace period, and no one opens meanwhile.
+/*
+ * A table of files that threads share grows only after a grace period, and no one opens meanwhile.
  */
 static void leave_file_table(const struct starvation_watch *watch)
 {

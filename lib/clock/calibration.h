@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What was measured about the clocks of one boot. docs/clocks.md has the model. */
+/*
+ * A sample is a reading of a clock together with one of its reference, which is another clock. The
+ * sampler (sampler.h) takes samples while a trace is recorded. A series is the samples of one
+ * clock, and a calibration is all that was measured about the clocks of one boot. It is stored in
+ * the trace.
+ *
+ * A reader makes a map (clock_map.h) from each series, and chains maps into a conversion
+ * (conversion.h) from one clock to another. Each has a bound, which says how far its results may be
+ * off. docs/clocks.md explains the model.
+ */
 #pragma once
 
 #include "base/array.h"
@@ -55,7 +64,8 @@ struct clock_traits {
 uint8_t clock_traits_flags(const struct clock_traits *traits);
 void clock_traits_set_flags(struct clock_traits *traits, uint8_t flags);
 
-/* The clocks form a tree: mono hangs from mono_raw, and each of the others from one of those two.
+/*
+ * The clocks form a tree: mono hangs from mono_raw, and each of the others from one of those two.
  */
 bool clock_traits_valid(const struct clock_traits *traits);
 
@@ -67,7 +77,8 @@ struct clock_series {
 	uint32_t cpu;
 	uint64_t taken; /* how many samples there were before thinning */
 	ARRAY(struct clock_sample) samples;
-	/* While samples are added: the slopes from the last but one that pass all those left out.
+	/*
+	 * While samples are added: the slopes from the last but one that pass all those left out.
 	 */
 	long double least_slope, most_slope;
 };

@@ -4,7 +4,8 @@
 
 #include "clock/clock_map.h"
 
-/* A multiplier of this many bits loses under a nanosecond in decades, and fits a 128-bit product.
+/*
+ * A multiplier of this many bits loses under a nanosecond in decades, and fits a 128-bit product.
  */
 #define MULT_BITS 62
 

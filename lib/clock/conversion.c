@@ -296,7 +296,8 @@ int clock_conversion_init(struct clock_conversion *conversion, const struct cloc
 		ups--;
 		downs--;
 	}
-	/* A timeline is the same on all CPUs, so a CPU that differs is carried onto the main one.
+	/*
+	 * A timeline is the same on all CPUs, so a CPU that differs is carried onto the main one.
 	 */
 	const struct cpu_clock *own = map_get(&model->clocks[from].cpus, cpu);
 

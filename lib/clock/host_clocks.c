@@ -74,7 +74,8 @@ static int read_time_namespace(struct host_clocks *host)
 	AUTO_BUFFER offsets = {};
 	struct stat own;
 
-	/* The file describes the namespace of our children, which need not be ours after unshare.
+	/*
+	 * The file describes the namespace of our children, which need not be ours after unshare.
 	 */
 	if (stat("/proc/self/ns/time", &own) || own.st_ino == INITIAL_TIME_NAMESPACE)
 		return 0;

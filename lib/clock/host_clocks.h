@@ -5,7 +5,8 @@
 #include "base/parse.h"
 #include "clock/clocks.h"
 
-/* From the perf page: perf = zero + tsc_to_ns(scale, cycles). No scale if the kernel offers none.
+/*
+ * From the perf page: perf = zero + tsc_to_ns(scale, cycles). No scale if the kernel offers none.
  */
 struct perf_conversion {
 	struct tsc_scale scale;

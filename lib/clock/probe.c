@@ -21,7 +21,8 @@ static void set_per_cpu_traits(struct clock_traits *traits, const struct host_cl
 	traits->jitter_ns = host->resolution_ns;
 }
 
-/* On x86 only the perf page shows that the scheduler reads the TSC, and not a hypervisor's clock.
+/*
+ * On x86 only the perf page shows that the scheduler reads the TSC, and not a hypervisor's clock.
  */
 static void set_scheduler_traits(struct clock_traits *traits, const struct host_clocks *host,
 				 const struct perf_conversion *perf)

@@ -280,7 +280,8 @@ static int write_all_or_none(struct compilation *compilation, struct journal *jo
 static int execute(struct compilation *compilation)
 {
 	TRY(kernel_require_instance(compilation->request->instance));
-	/* A trigger that reads the time moves its instance to the global clock, which empties it.
+	/*
+	 * A trigger that reads the time moves its instance to the global clock, which empties it.
 	 */
 	for (size_t i = 0; i < compilation->count; i++) {
 		if (strstr(buffer_text(&compilation->writes[i].text), "common_timestamp"))

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Writes a trace again: in another version, with another compression, or on one clock. */
+/*
+ * This folder writes new traces from an existing one. A derived trace (derived.h) keeps its input's
+ * description of the kernel. Its pages are either copied as they are (copy.h), or packed anew from
+ * records (repage.h), which is needed to change their times or to split them (split.h).
+ *
+ * This header writes a trace again in another version, with another compression, or on one clock.
+ */
 #pragma once
 
 #include "base/progress.h"

@@ -11,8 +11,10 @@ struct splitter {
 	struct timeline_options reading;
 	struct timeline *timeline;
 	struct trace_file *file;
-	/* Parts are written a CPU at a time, so counting events in merged order takes a second
-	 * pass. */
+	/*
+	 * Parts are written a CPU at a time, so counting events in merged order takes a second
+	 * pass.
+	 */
 	struct timeline *counter;
 	struct repager repager;
 	struct part_layout layout;
@@ -181,7 +183,8 @@ int split_file(const struct split_options *options)
 	TRY(trace_check_writable(&splitter.layout.header));
 	TRY(repager_init(&splitter.repager, splitter.timeline));
 	while ((options->repeat || !splitter.parts) && (first = next_record(&splitter.repager))) {
-		/* The first event may come after the end of a part that begins at the start time.
+		/*
+		 * The first event may come after the end of a part that begins at the start time.
 		 */
 		bool is_empty = options->unit == SPLIT_NS && splitter.start &&
 				first->ts - splitter.start > options->size;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Writes a timeline in a format that other tools read. docs/export.md describes each. */
+/*
+ * An export writes the rows of a timeline (rows/rows.h) in a format that other tools read. A format
+ * is a few callbacks, which append to a buffer. export_rows() gives them each row in order, and
+ * writes the buffer out. docs/export.md describes each format.
+ */
 #pragma once
 
 #include "rows/rows.h"

@@ -192,7 +192,8 @@ void block_unread(struct block_reader *reader)
 	buffer_free(&reader->block);
 }
 
-/* Passes over up to @count blocks without reading them, and returns how many. It stops at damage.
+/*
+ * Passes over up to @count blocks without reading them, and returns how many. It stops at damage.
  */
 static uint64_t skip_blocks(struct block_reader *reader, uint64_t count)
 {

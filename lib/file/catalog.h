@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * What gives meaning to one file's records: its event types, symbols and task names, each parsed on
- * first use. For one thread at a time, but what it hands out stays valid and may be shared.
+ * A catalog gives meaning to a recording's records. It has their event types, symbols and task
+ * names, each parsed on first use.
+ *
+ * It is for one thread at a time, but what it hands out stays valid and may be shared.
  */
 #pragma once
 

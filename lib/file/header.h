@@ -33,7 +33,8 @@ struct trace_header {
 	uint32_t page_size;
 	enum codec codec;
 	uint32_t cpu_count;
-	/* Without those that only say where things are: DONE, BUFFER, CPUCOUNT and the sections'.
+	/*
+	 * Without those that only say where things are: DONE, BUFFER, CPUCOUNT and the sections'.
 	 */
 	struct option_list options;
 	ARRAY(struct trace_instance) instances; /* the top level first, even if it has no data */

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Opens trace.dat v6 and v7. Nothing here looks at the running kernel. */
+/*
+ * A trace.dat file has a header (header.h), which lists the instances and holds options, the file's
+ * records of metadata. Sections hold the kernel's event formats, symbols and task names, and a
+ * catalog (catalog.h) parses them. The rest is each CPU's pages, which are read in blocks
+ * (blocks.h). What ticktrace adds to the format is in extension.h. writer.h writes a file.
+ *
+ * This header opens a file of version 6 or 7. Nothing here looks at the running kernel.
+ */
 #pragma once
 
 #include "file/header.h"
@@ -105,7 +112,8 @@ MUST_CHECK int trace_file_formats(struct trace_file *file, format_visitor visit,
 PRINTF_LIKE(3, 4)
 void trace_file_damage(struct trace_file *file, uint64_t offset, const char *format, ...);
 
-/* Fails if memory ran out. What was read is then worth no output file, as another try may get all.
+/*
+ * Fails if memory ran out. What was read is then worth no output file, as another try may get all.
  */
 MUST_CHECK int trace_file_check_memory(const struct trace_file *file);
 

@@ -67,8 +67,10 @@ int write_state_write_v6(struct write_state *state)
 	buffer_add_uint(&state->pending, state->header.cpu_count, 4);
 	uint64_t options_offset = state->at + state->pending.size;
 
-	/* All but the data is written twice: first to take its room, then with the offsets filled
-	 * in. */
+	/*
+	 * All but the data is written twice: first to take its room, then with the offsets filled
+	 * in.
+	 */
 	TRY(add_options(state));
 	TRY(write_state_flush(state));
 	array_for_each(instance, &state->header.instances) {

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A table for the terminal or for a page. Like a buffer, it remembers that memory ran out. */
+/*
+ * This folder writes answers for people and for programs: tables, JSON (json.h) and web pages
+ * (html.h). It knows nothing of traces. Text that is given to it stays text, and is never taken for
+ * markup.
+ *
+ * A table is filled once, and can then be printed for a terminal or for a page. Like a buffer, it
+ * remembers that memory ran out.
+ */
 #pragma once
 
 #include "base/printable.h"

@@ -141,12 +141,14 @@ static int read_field_name(struct reader *reader, const struct field **field)
 
 static bool accept_record(struct reader *reader)
 {
-	/* A field's address serves %pU and the like, to which libtraceevent gives the field itself.
+	/*
+	 * A field's address serves %pU and the like, to which libtraceevent gives the field itself.
 	 */
 	return accept(reader, "REC->") || accept(reader, "(REC)->") || accept(reader, "&REC->");
 }
 
-/* Reads words and stars up to ')' into @name, and returns how many. If that is not what follows, 0.
+/*
+ * Reads words and stars up to ')' into @name, and returns how many. If that is not what follows, 0.
  */
 static size_t read_type_name(struct reader *reader, struct buffer *name)
 {
@@ -415,7 +417,8 @@ static int read_cast(struct reader *reader)
 	size_t words = accept(reader, "(") ? read_type_name(reader, &name) : 0;
 	int next = peek(reader);
 
-	/* A lone word before + or - may be a type or a value. libtraceevent takes it for a value.
+	/*
+	 * A lone word before + or - may be a type or a value. libtraceevent takes it for a value.
 	 */
 	if (words > 1 || (words && next && (is_word_char(next) || strchr("(\"'~", next)))) {
 		buffer_printf(reader->out, "(%s)", buffer_text(&name));

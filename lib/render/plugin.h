@@ -72,7 +72,8 @@ struct handler {
 	void (*prepare)(struct renderer *renderer, struct turn *turn);
 	void (*render)(const struct renderer *renderer, struct span record, const struct note *note,
 		       struct canvas *canvas);
-	/* Instead of ->render(): appends to the canvas in order, as what uses libtraceevent must.
+	/*
+	 * Instead of ->render(): appends to the canvas in order, as what uses libtraceevent must.
 	 */
 	void (*describe)(struct renderer *renderer, struct turn *turn);
 };
@@ -86,7 +87,8 @@ struct plugin {
 	const struct handler *handlers; /* ends with {} */
 };
 
-/* The text that libtraceevent's handler, if the type has one, and the print format give together.
+/*
+ * The text that libtraceevent's handler, if the type has one, and the print format give together.
  */
 void renderer_describe_by_traceevent(struct renderer *renderer, struct turn *turn);
 

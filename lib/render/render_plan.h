@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* How to write one event type's text: a flat list of steps, each some fixed text and one value. */
+/*
+ * This folder writes the text of one event, which is what follows its name in a report. The kernel
+ * gives each type of event a print format. That is made safe (format_sanitizer.h), parsed by
+ * libtraceevent (traceevent.h), and compiled into a render plan. A plugin (plugin.h) can write the
+ * text instead.
+ *
+ * A render plan is a flat list of steps. Each step writes some fixed text and one value (value.h),
+ * which is computed from the record.
+ */
 #pragma once
 
 #include "render/value.h"
@@ -58,6 +66,8 @@ struct render_plan *render_plan_compile_fields(struct catalog *catalog,
 					       const struct render_plan *usual, bool raw);
 void render_plan_free(struct render_plan *plan);
 
-/* Any thread may run a plan that does not remember. False if the record lacked something that it
- * needed. */
+/*
+ * Any thread may run a plan that does not remember. False if the record lacked something that the
+ * plan needed.
+ */
 bool render_plan_run(const struct render_plan *plan, struct span record, struct canvas *canvas);

@@ -108,7 +108,8 @@ static int compile_width(struct compiler *compiler, const struct value **width)
 	return *width ? 0 : error_code();
 }
 
-/* Where libtraceevent cannot find the bytes it says so in their place, and scripts may expect that.
+/*
+ * Where libtraceevent cannot find the bytes it says so in their place, and scripts may expect that.
  */
 static void compile_bytes(struct compiler *compiler, struct step *step,
 			  const struct tep_print_arg *arg)

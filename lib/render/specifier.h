@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* One conversion of a print format, such as %08lx or %pI4: reading it, and writing a value by it.
+/*
+ * One conversion of a print format, such as %08lx or %pI4: reading it, and writing a value by it.
  */
 #pragma once
 

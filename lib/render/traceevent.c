@@ -9,8 +9,10 @@
 #include "base/span.h"
 #include "render/format_sanitizer.h"
 
-/* libtraceevent trusts offsets. None reaches past this: a field's end, plus a __data_loc's two
- * halves. */
+/*
+ * libtraceevent trusts offsets. None reaches past this: a field's end, plus a __data_loc's two
+ * halves.
+ */
 #define PADDED_SIZE (4U << 16)
 #define PROBE_ID (UINT16_MAX + 1)
 

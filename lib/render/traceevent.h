@@ -16,7 +16,8 @@ enum plugin_choice {
 struct traceevent *traceevent_open(struct catalog *catalog, enum plugin_choice plugins);
 void traceevent_close(struct traceevent *traceevent);
 
-/* Sets an option of the user's plugins, for the whole process. False if there are no such plugins.
+/*
+ * Sets an option of the user's plugins, for the whole process. False if there are no such plugins.
  */
 bool traceevent_set_option(const char *name, const char *value);
 

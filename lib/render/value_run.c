@@ -16,7 +16,8 @@ static uint64_t load(struct evaluation *evaluation, uint64_t offset, size_t size
 	return load_uint(evaluation->record.data + offset, size, evaluation->big_endian);
 }
 
-/* From the start of a field's contents to the end of the record: formats index past short arrays.
+/*
+ * From the start of a field's contents to the end of the record: formats index past short arrays.
  */
 static struct span bytes_from(const struct field *field, struct span record)
 {

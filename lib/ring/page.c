@@ -132,7 +132,8 @@ uint64_t pages_count_events(struct span pages, const struct page_layout *layout)
 		for (bool more = true; more; count += more) {
 			const uint8_t *next = opened.at;
 
-			/* Short events, which are nearly all, need neither their time nor a call.
+			/*
+			 * Short events, which are nearly all, need neither their time nor a call.
 			 */
 			for (uint32_t words; opened.end - next >= LONGEST_SHORT_RECORD; count++) {
 				words = record_type(load_u32(next, opened.big_endian),

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Decodes the kernel's ring-buffer pages, from bytes and a layout only. Trusts no length. */
+/*
+ * The kernel keeps each CPU's events in a ring buffer, and hands them over a page at a time. A page
+ * starts with a timestamp and its length, which also says whether events were lost before it.
+ * Records follow, each with the time since the one before. A page layout gives the sizes and the
+ * byte order, which differ between kernels.
+ *
+ * This header decodes a page from its bytes and a layout alone, and trusts no length in it.
+ * page_writer.h encodes pages.
+ */
 #pragma once
 
 #include "base/endian.h"

@@ -15,7 +15,8 @@
 #define SWITCH_EVENT "sched:sched_switch"
 #define FILTER_SIZE_LIMIT 4096
 
-/* Threads that start together mostly have consecutive ids, and a range is two tests for them all.
+/*
+ * Threads that start together mostly have consecutive ids, and a range is two tests for them all.
  */
 int own_events_condition(const char *field, const char *threads, struct buffer *filter)
 {
@@ -65,7 +66,8 @@ static char *present_filter(const struct journal *journal, const struct plan_ins
 	return string_copy(planned);
 }
 
-/* A trigger fires for events that are filtered out too, and would leave stacks that follow nothing.
+/*
+ * A trigger fires for events that are filtered out too, and would leave stacks that follow nothing.
  */
 static bool needs_filter(const struct plan_instance *instance, const char *event, bool keep_setup)
 {

@@ -5,7 +5,8 @@
 #include "base/printable.h"
 #include "base/span.h"
 
-/* For the origin and the task, 255 bytes each at most, the other columns, and what is scribbled on.
+/*
+ * For the origin and the task, 255 bytes each at most, the other columns, and what is scribbled on.
  */
 #define COLUMNS_ROOM 1024
 
@@ -118,8 +119,10 @@ void batch_write_text(const struct batch *batch, const struct line *line, struct
 	out->size -= out->size > start && out->data[out->size - 1] == '\n';
 }
 
-/* The options that every line asks about. A copy, so that writing text cannot be thought to change
- * them. */
+/*
+ * The options that every line asks about. A copy, so that writing text cannot be thought to change
+ * them.
+ */
 struct layout {
 	bool has_flags, raw, nanoseconds;
 	struct whole_seconds whole;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Lines that the ordered pass has prepared. They hold all that they need, so any thread can write
- * them. */
+/*
+ * Lines that the ordered pass has prepared. They hold all that they need, so any thread can write
+ * them.
+ */
 #pragma once
 
 #include "render/time_column.h"

@@ -2,7 +2,7 @@
 /* What report can say about a file instead of its events, in trace-cmd's layouts. */
 #pragma once
 
-#include "text/options.h"
+#include "text/print_options.h"
 #include "timeline/scan.h"
 
 void list_byte_order(struct catalog *catalog, struct buffer *out);

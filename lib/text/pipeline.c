@@ -15,7 +15,8 @@
 
 /* The ordered pass cannot feed more. */
 #define THREAD_LIMIT 4
-/* A format may make far more text than its record has bytes. Past this, a batch goes out in parts.
+/*
+ * A format may make far more text than its record has bytes. Past this, a batch goes out in parts.
  */
 #define TEXT_LIMIT (4U << 20)
 
@@ -61,7 +62,8 @@ static bool fill_batch(struct worker *worker, uint64_t *number)
 	struct pipeline *pipeline = worker->pipeline;
 
 	batch_clear(worker->batch);
-	/* Decompressing first keeps it out of the turns, which only one thread at a time can take.
+	/*
+	 * Decompressing first keeps it out of the turns, which only one thread at a time can take.
 	 */
 	while (pipeline->has_helpers &&
 	       timeline_read_ahead(pipeline->sequence->scan->timeline, &worker->codec))

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Events as the lines of trace-cmd's report. For one thread at a time. */
+/*
+ * A printer turns the events of a scan into the lines of trace-cmd's report, in two stages. The
+ * sequence (sequence.h) sees the events in order, and works out all that depends on earlier ones,
+ * such as task names and indentation. It fills batches (batch.h), whose text any thread can then
+ * write (pipeline.h).
+ *
+ * A printer is for one thread at a time.
+ */
 #pragma once
 
-#include "text/options.h"
+#include "text/print_options.h"
 #include "timeline/scan.h"
 
 /* @options may be NULL. The scan, and the lists in @options, must outlive the printer. */

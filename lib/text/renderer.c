@@ -109,7 +109,8 @@ static bool bind_handler(struct renderer *renderer, const struct handler *handle
 	return false;
 }
 
-/* Ours give way to a plugin of the user's, but not to the one of libtraceevent's that they replace.
+/*
+ * Ours give way to a plugin of the user's, but not to the one of libtraceevent's that they replace.
  */
 static bool plugin_applies(const struct plugin *plugin, const struct print_options *options,
 			   bool plain, const char *rival)

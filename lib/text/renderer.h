@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plugins.h"
-#include "text/options.h"
+#include "text/print_options.h"
 
 struct renderer_set {
 	struct catalog *catalog;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Which terms of a bound condition are numbers and which are text. For the condition's own files.
+/*
+ * Which terms of a bound condition are numbers and which are text. For the condition's own files.
  */
 #pragma once
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "timeline/merge.h"
 
-/* Reading ahead multiplies the memory of every stream, so it is for timelines with few pages in
- * all. */
+/*
+ * Reading ahead multiplies the memory of every stream, so it is for timelines with few pages in
+ * all.
+ */
 #define READ_AHEAD_PAGE_BYTES (256U << 10)
 
 static inline bool precedes(struct heap_entry a, struct heap_entry b)

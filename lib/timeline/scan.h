@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The usual way to read traces: a timeline's records, each with its type, less the filtered ones.
+/*
+ * A scan is the usual way to read traces. It gives a timeline's records, each with its type, and
+ * leaves out those that the filters reject.
  */
 #pragma once
 

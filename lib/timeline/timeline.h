@@ -120,8 +120,10 @@ MUST_CHECK int timeline_resume(struct timeline *timeline, const struct timeline_
 /* How far the noise in its clock's samples may move a time of @stream. */
 uint64_t timeline_noise_ns(const struct timeline *timeline, const struct stream *stream);
 
-/* timeline_next() for one stream alone, whose record the other streams leave valid. Do not mix it
- * with timeline_next() on one timeline. */
+/*
+ * timeline_next() for one stream alone, whose record the other streams leave valid. Do not mix it
+ * with timeline_next() on one timeline.
+ */
 const struct record *timeline_next_in(struct timeline *timeline, size_t stream);
 
 /*

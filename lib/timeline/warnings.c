@@ -12,7 +12,8 @@
 #define NAMED_LIMIT 4
 #define DISRUPTION_LIMIT 20
 
-/* A recorder reads the statistics of all instances in one go, so "now" creeps forward through them.
+/*
+ * A recorder reads the statistics of all instances in one go, so "now" creeps forward through them.
  */
 #define STATS_BACK_LIMIT_S 0.005
 #define STATS_FORWARD_LIMIT_S 60

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The kernel's events, and the patterns that choose among them. An event is named "SYSTEM:EVENT".
+/*
+ * The kernel's events, and the patterns that choose among them. An event is named "SYSTEM:EVENT".
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Prints the rows of KernelShark's event list for a trace, from the library that fills that list.
+/*
+ * Prints the rows of KernelShark's event list for a trace, from the library that fills that list.
  */
 #include <err.h>
 #include <libkshark-tepdata.h>

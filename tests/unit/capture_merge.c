@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Two buffers that snapshots swap, drained by turns, against the order in which events were made.
+/*
+ * Two buffers that snapshots swap, drained by turns, against the order in which events were made.
  */
 #include <fcntl.h>
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A simulated machine whose clocks are slewed, set and suspended, and a recorder that samples it.
+/*
+ * A simulated machine whose clocks are slewed, set and suspended, and a recorder that samples it.
  */
 #pragma once
 

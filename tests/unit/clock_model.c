@@ -131,7 +131,8 @@ static uint64_t flipping(uint64_t raw, uint32_t cpu)
 TEST(the_bound_holds_however_often_ntp_flips_the_rate)
 {
 	for (int round = 0; round < 40; round++) {
-		/* At half the interval, every sample sees the same offset and none sees the slew.
+		/*
+		 * At half the interval, every sample sees the same offset and none sees the slew.
 		 */
 		flip_period =
 			round ? NS_PER_MS + random_below(&seed, 400 * NS_PER_MS) : INTERVAL / 2;

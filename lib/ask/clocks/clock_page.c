@@ -93,7 +93,8 @@ static void draw_drift(const struct clock_summary *summary, unsigned colour, str
 		  (struct axis){ .title = "parts per million", .unit = UNIT_PPM }, colour, out);
 }
 
-/* Each CPU's is a short line of its own, in the band that the samples' error alone would explain.
+/*
+ * Each CPU's is a short line of its own, in the band that the samples' error alone would explain.
  */
 static void draw_cpus(struct chart *chart, const struct clock_summary *summary, bool measuring)
 {

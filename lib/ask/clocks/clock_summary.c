@@ -45,7 +45,8 @@ static void compare_with_raw(struct clock_summary *summary, const struct clock_m
 
 	summary->has_offset = known && offset < 0x1p63L && offset > -0x1p63L;
 	summary->offset_ns = summary->has_offset ? (int64_t)offset : 0;
-	/* uptime is too coarse to show any, and a scale that was fitted has none by construction.
+	/*
+	 * uptime is too coarse to show any, and a scale that was fitted has none by construction.
 	 */
 	summary->has_drift = known && raw_ns > 0 && map->traits.clock != CLK_UPTIME &&
 			     (map->traits.clock != CLK_TSC || map->traits.scale.mult);

@@ -24,7 +24,8 @@ struct clock_summary {
 	uint64_t samples;
 	double frequency_hz; /* 0 if it is unknown */
 	struct tsc_scale scale;
-	/* Against mono_raw, which nothing adjusts: at the first sample, and from there to the last.
+	/*
+	 * Against mono_raw, which nothing adjusts: at the first sample, and from there to the last.
 	 */
 	bool has_offset, has_drift;
 	int64_t offset_ns;

@@ -28,7 +28,8 @@ static uint64_t raw_now(void)
 	return now.tv_sec * NS_PER_SEC + now.tv_nsec;
 }
 
-/* A write of one byte is refused before it gets to the buffer, and so times the system call alone.
+/*
+ * A write of one byte is refused before it gets to the buffer, and so times the system call alone.
  */
 static uint64_t time_burst(struct trial_writer *writer, bool refused)
 {

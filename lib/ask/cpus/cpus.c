@@ -68,7 +68,8 @@ static int set_task(struct cpus *cpus, struct cpu_row *row, int32_t pid)
 	return pid && !row->task ? error_code() : 0;
 }
 
-/* Any event says who has the CPU. With no gap and no switch before it, that was so from the start.
+/*
+ * Any event says who has the CPU. With no gap and no switch before it, that was so from the start.
  */
 static int on_any_event(const struct event *event, const struct binding *binding)
 {

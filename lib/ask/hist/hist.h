@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* trace-cmd's hist: the commonest functions and events of each task, and the calls that led there.
+/*
+ * trace-cmd's hist: the commonest functions and events of each task, and the calls that led there.
  */
 #pragma once
 
@@ -10,8 +11,10 @@
 struct hist {
 	struct analysis *analysis;
 	bool merge_tasks; /* -P */
-	/* Outermost first. A root's frame is a pid; any other is a name's address. Events are
-	 * marked. */
+	/*
+	 * Outermost first. A root's frame is a pid; any other is a name's address. Events are
+	 * marked.
+	 */
 	struct call_tree chains;
 	struct map tasks;
 	struct map names; /* by address */

@@ -119,7 +119,8 @@ bool globs_allow(const struct globs *globs, const char *text);
 MUST_CHECK int latency_begin(struct latency *latency, struct opening *opening,
 			     const struct event *event, struct latency_row *row);
 
-/* Makes a zeroed @call the one from @opening to @event. It is split by state if one task did both.
+/*
+ * Makes a zeroed @call the one from @opening to @event. It is split by state if one task did both.
  */
 void latency_end(const struct latency *latency, const struct opening *opening,
 		 const struct event *event, struct call *call);

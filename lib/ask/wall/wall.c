@@ -58,7 +58,8 @@ static int on_task_change(void *context, const struct task *task, enum task_stat
 	return 0;
 }
 
-/* Appends each name with a NUL, and counts them. The scheduler's and the tracer's own are left out.
+/*
+ * Appends each name with a NUL, and counts them. The scheduler's and the tracer's own are left out.
  */
 static int add_kernel_frames(struct analysis *analysis, const struct interned *stack,
 			     struct buffer *text)

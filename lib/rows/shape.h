@@ -34,7 +34,7 @@ struct shape *shape_of_loss(const char *name);
 /* "ticktrace:unknown_event", for a record whose format the file lacks. */
 struct shape *shape_of_unknown(bool big_endian);
 
-void shape_free(void *shape);
+void shape_free(void *pointer);
 
 /* A common shape starts as the first of these, and gets the columns that it lacks by the second. */
 struct shape *shape_without_columns(const struct shape *like);

@@ -20,8 +20,8 @@ static void describe(const struct timeline *timeline)
 		clocks_print_json(&summaries, NULL, &text);
 		clocks_print_html(&summaries, NULL, &text);
 	}
-	dump_file(file, memset(&parts, true, sizeof(parts)), &text);
-	dump_validate(file);
+	IGNORE_FAILURE(dump_file(file, memset(&parts, true, sizeof(parts)), &text));
+	IGNORE_FAILURE(dump_validate(file));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -47,14 +47,14 @@ static void use_other_options(struct trace_header *header, const struct trace_in
 	struct losses losses = {};
 	AUTO_BUFFER text = {};
 
-	extension_get_losses(header, instance, &losses);
+	IGNORE_FAILURE(extension_get_losses(header, instance, &losses));
 	array_free(&losses.cpus);
 	extension_get_origin(header, instance);
 	tsc_to_ns(extension_get_tsc2nsec(header, instance), UINT64_MAX);
 	array_for_each(option, &instance->options.all)
 		dump_option(header, option, true, &text);
-	options_copy(&header->options, &instance->options);
-	time_shift_load(header, &shift);
+	IGNORE_FAILURE(options_copy(&header->options, &instance->options));
+	IGNORE_FAILURE(time_shift_load(header, &shift));
 	for (int bits = 0; shift && bits < 64; bits++)
 		time_shift_apply(shift, bits % 2, UINT64_C(1) << bits);
 	time_shift_free(shift);
@@ -67,7 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_BUFFER tail = {};
 
 	tail_wrap(&tail, (struct span){ data, size });
-	tail_decode(instance, buffer_span(&tail), 0, false);
+	IGNORE_FAILURE(tail_decode(instance, buffer_span(&tail), 0, false));
 	use_calibration(&header);
 	use_other_options(&header, instance);
 	return 0;

@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!size)
 		return 0;
-	page_layout_parse(&layout, (struct span){ data, size }, false);
+	IGNORE_FAILURE(page_layout_parse(&layout, (struct span){ data, size }, false));
 	layout = (struct page_layout){ PAGE, data[0] & 1 ? 4 : 8, data[0] & 1 ? 12 : 16,
 				       data[0] & 2 };
 	memcpy(page, data + 1, MIN(size - 1, PAGE));

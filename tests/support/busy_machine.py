@@ -56,5 +56,6 @@ class BusyMachine(Machine):
                 bytes_req=self.draw.randrange(1, 64), bytes_alloc=64)
 
     def request(self, time, cpu, pid):
-        for delay, event in (0, "block_rq_issue"), (self.draw.randrange(1, 90), "block_rq_complete"):
+        length = self.draw.randrange(1, 90)
+        for delay, event in (0, "block_rq_issue"), (length, "block_rq_complete"):
             self.at(time + delay, event, cpu, pid=pid, dev=8 << 20, sector=64, nr_sector=8)

@@ -22,27 +22,29 @@ static int csv_begin(void *state, const struct rows *rows, struct buffer *out)
 	return 0;
 }
 
+static char *put_quoted(char *to, const char *text)
+{
+	*to++ = '"';
+	for (char next; (next = *text++); *to++ = next) {
+		if (unlikely(next == '"'))
+			*to++ = '"';
+	}
+	*to++ = '"';
+	return to;
+}
+
 /* Appends a comma and ->cell, which it empties. */
 static void finish_cell(struct csv *csv, struct buffer *out)
 {
 	const char *text = buffer_text(&csv->cell);
-	bool quoted = strpbrk(text, "\",;\t\r\n");
-	uint8_t *to = buffer_reserve(out, 2 * csv->cell.size + 3);
+	char *to = (char *)buffer_reserve(out, 2 * csv->cell.size + 3);
 
 	csv->cell.size = 0;
 	if (!to)
 		return;
 	*to++ = ',';
-	if (quoted)
-		*to++ = '"';
-	for (; *text; text++) {
-		if (*text == '"')
-			*to++ = '"';
-		*to++ = *text;
-	}
-	if (quoted)
-		*to++ = '"';
-	out->size = to - out->data;
+	to = strpbrk(text, "\",;\t\r\n") ? put_quoted(to, text) : stpcpy(to, text);
+	out->size = (uint8_t *)to - out->data;
 }
 
 /* An apostrophe keeps a spreadsheet from running text as a formula. Some strip blanks first. */

@@ -51,7 +51,7 @@ def check_times(ticktrace, guest, path):
 
 
 @pytest.mark.parametrize("flags", ["local mono", "x86-tsc boot", "-I local x86-tsc",
-                                   "-S 16 -u perf mono", "-L -r 5 local mono"])
+                                   "-S 16 -u perf mono", "-r 5 local mono"])
 def test_a_checkpoint_has_every_earlier_marker_and_the_end_has_each_once(quick, ticktrace, flags):
     before = quick.snapshot()
     answers, final = during_markers(quick, flags, 4000, 100, 0.05)
@@ -65,6 +65,18 @@ def test_a_checkpoint_has_every_earlier_marker_and_the_end_has_each_once(quick, 
     assert 0 < written_before(quick, answers[0][0]) < 4000
     assert marks_in(ticktrace) == list(range(4000)) and final == (4000, 0)
     check_times(ticktrace, quick, "trace.dat")
+
+
+# With counted time, every instruction of the polling would have to be emulated.
+@pytest.mark.guest("6.12")
+def test_real_time_threads_that_poll_let_a_checkpoint_in(quick, ticktrace):
+    """They take every CPU, so all else needs their priority to run more than once a second."""
+    done = quick.run(DRIVER + """
+        chrt -f -p 5 $$; begin -L -r 5 local mono
+        truth 500 a b > /dev/null; checkpoint 1.dat; truth 500 a b > /dev/null; finish""")
+    assert [line.split()[-2:] for line in done.stdout.splitlines()] == [["500", "0"], ["1000", "0"]]
+    assert sorted(marks_in(ticktrace, "1.dat")) == list(range(500))
+    assert sorted(marks_in(ticktrace)) == sorted(2 * list(range(500)))
 
 
 @pytest.mark.guest("icount", "6.1")

@@ -21,9 +21,10 @@ finish() { exec 3>&-; read -r answer <&4; echo "$answer"; wait $pid; }
 NO_LEFTOVERS = "[[ -z $(ls -A /run/ticktrace) && -z $(find . /tmp -name '*.spool') ]]"
 
 
-def during_markers(guest, flags, count, gap_us, pause_s):
+def during_markers(guest, flags, count, gap_us, pause_s, setup=""):
     """Takes 1.dat to 3.dat while markers are written. Returns their answers, and the final one."""
     done = guest.run(DRIVER + f"""
+        {setup}
         begin {flags}
         truth -g {gap_us} {count} a b > truth & writer=$!
         for n in 1 2 3; do sleep {pause_s}; checkpoint $n.dat; done
@@ -50,33 +51,37 @@ def check_times(ticktrace, guest, path):
     return max(bounds)
 
 
+def check_checkpoints(ticktrace, guest, answers, final):
+    """Each has every earlier one of 4000 markers, and the final trace has each marker once."""
+    for number, (began, events, lost) in enumerate(answers, 1):
+        marks, earlier = marks_in(ticktrace, f"{number}.dat"), written_before(guest, began)
+        assert marks[:earlier] == list(range(earlier)) and marks == sorted(set(marks))
+        assert (events, lost) == (len(marks), 0)
+        assert check_times(ticktrace, guest, f"{number}.dat") < 100_000
+        assert ticktrace("report", "-i", f"{number}.dat").stderr == ""
+    assert 0 < written_before(guest, answers[0][0]) < 4000
+    assert marks_in(ticktrace) == list(range(4000)) and final == (4000, 0)
+    check_times(ticktrace, guest, "trace.dat")
+
+
 @pytest.mark.parametrize("flags", ["local mono", "x86-tsc boot", "-I local x86-tsc",
                                    "-S 16 -u perf mono", "-r 5 local mono"])
 def test_a_checkpoint_has_every_earlier_marker_and_the_end_has_each_once(quick, ticktrace, flags):
     before = quick.snapshot()
     answers, final = during_markers(quick, flags, 4000, 100, 0.05)
     assert quick.snapshot() == before
-    for number, (began, events, lost) in enumerate(answers, 1):
-        marks, earlier = marks_in(ticktrace, f"{number}.dat"), written_before(quick, began)
-        assert marks[:earlier] == list(range(earlier)) and marks == sorted(set(marks))
-        assert (events, lost) == (len(marks), 0)
-        assert check_times(ticktrace, quick, f"{number}.dat") < 100_000
-        assert ticktrace("report", "-i", f"{number}.dat").stderr == ""
-    assert 0 < written_before(quick, answers[0][0]) < 4000
-    assert marks_in(ticktrace) == list(range(4000)) and final == (4000, 0)
-    check_times(ticktrace, quick, "trace.dat")
+    check_checkpoints(ticktrace, quick, answers, final)
 
 
 # With counted time, every instruction of the polling would have to be emulated.
 @pytest.mark.guest("6.12")
 def test_real_time_threads_that_poll_let_a_checkpoint_in(quick, ticktrace):
     """They take every CPU, so all else needs their priority to run more than once a second."""
-    done = quick.run(DRIVER + """
-        chrt -f -p 5 $$; begin -L -r 5 local mono
-        truth 500 a b > /dev/null; checkpoint 1.dat; truth 500 a b > /dev/null; finish""")
-    assert [line.split()[-2:] for line in done.stdout.splitlines()] == [["500", "0"], ["1000", "0"]]
-    assert sorted(marks_in(ticktrace, "1.dat")) == list(range(500))
-    assert sorted(marks_in(ticktrace)) == sorted(2 * list(range(500)))
+    before = quick.snapshot()
+    answers, final = during_markers(quick, "-L -r 5 local mono", 4000, 1000, 0.3,
+                                    setup="chrt -f -p 5 $$")
+    assert quick.snapshot() == before
+    check_checkpoints(ticktrace, quick, answers, final)
 
 
 @pytest.mark.guest("icount", "6.1")

@@ -9,7 +9,7 @@ VARIANT_FLAGS ?=
 
 # pkg-config name : Debian package
 DEPENDENCIES := libtraceevent:libtraceevent-dev libtracefs:libtracefs-dev zlib:zlib1g-dev \
-	libzstd:libzstd-dev libdw:libdw-dev
+	libzstd:libzstd-dev libdw:libdw-dev libbpf:libbpf-dev
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
 MODULES := $(foreach pair,$(DEPENDENCIES),$(firstword $(subst :, ,$(pair))))

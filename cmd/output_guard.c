@@ -51,7 +51,7 @@ static void break_off(int fd)
 		  &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART }, NULL);
 	IGNORE_FAILURE(threads_list(getpid(), &threads));
 	array_for_each(thread, &threads.all)
-		tgkill(getpid(), *thread, INTERRUPTION);
+		thread_signal(getpid(), *thread, INTERRUPTION);
 	array_free(&threads.all);
 }
 

@@ -6,8 +6,8 @@ FUZZ := $(O)/fuzz
 .PHONY: fuzz fuzzers
 
 $(O)/fuzzer-%: $(O)/obj/tests/fuzz/%.o $(LIB_OBJECTS)
-	@echo '  LD  $@'
-	@$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
+	$(call say,LD  $@)
+	$(Q)$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 .PRECIOUS: $(O)/obj/tests/fuzz/%.o
 

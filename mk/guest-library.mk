@@ -5,5 +5,5 @@ guest-programs: $(LIBRARY_PROGRAMS)
 
 $(LIBRARY_PROGRAMS): $(O)/guest/%: $(O)/obj/tests/kernel/library/%.o $(LIB_OBJECTS)
 	@mkdir -p $(@D)
-	@echo '  LD  $@'
-	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(call say,LD  $@)
+	$(Q)$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@

@@ -19,12 +19,22 @@ REFRESH_LOADER = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" $(
 
 man: $(O)/man/ticktrace.1
 
-# The pages come from the program's own tables. The main one is made last, and stands for them all.
-$(O)/man/ticktrace.1: $(O)/ticktrace
-	@echo '  MAN $(@D)'
+# The pages come from the program's own tables. Their writer is built for this machine, whatever
+# machine the rest is for, and needs only a C library.
+CC_FOR_BUILD ?= cc
+MANUAL_SOURCES := mk/manual_writer.c $(filter-out cmd/main.c,$(wildcard cmd/*.c))
+
+$(O)/manual-writer: $(MANUAL_SOURCES) $(wildcard cmd/*.h) Makefile
+	@mkdir -p $(@D)
+	$(call say,CC  $@)
+	$(Q)$(CC_FOR_BUILD) $(OWN_CPPFLAGS) -std=gnu11 -fno-pie -no-pie $(MANUAL_SOURCES) \
+		-Wl,--unresolved-symbols=ignore-all -o $@
+
+# The main page is written last, and stands for them all.
+$(O)/man/ticktrace.1: $(O)/manual-writer
+	$(call say,MAN $(@D))
 	@rm -rf $(@D) && mkdir -p $(@D)
-	@for verb in $$($< describe); do $< describe --man $$verb >$(@D)/ticktrace-$$verb.1 || exit; done
-	@$< describe --man >$@
+	$(Q)$< $(@D)
 
 install: all man
 	install -D -m 755 -t '$(DESTDIR)$(BINDIR)' $(O)/ticktrace

@@ -1,7 +1,7 @@
 # make lint checks everything; make lint LINT_FILES='a.c b.py' just those. See docs/testing.md.
 LINT_FILES ?= $(shell find . -path ./build -prune -o -path './.git' -prune -o -type f -printf '%P\n')
 LINT_C = $(filter %.c %.h,$(LINT_FILES))
-LINT_ORDERED = $(filter-out tests/% docs/%,$(LINT_C))
+LINT_ORDERED = $(filter-out tests/% docs/% mk/%,$(LINT_C))
 LINT_PYTHON = $(filter %.py %.pyi,$(LINT_FILES))
 LINT_TYPED = $(filter-out tests/%,$(LINT_PYTHON))
 LINT_SHELL = $(shell grep -lIE -m1 -d skip '^.!/(usr/)?bin/(env )?(ba)?sh$$' \

@@ -4,8 +4,8 @@ KSHARK_FLAGS = -isystem /usr/include/kernelshark \
 
 $(O)/kshark-rows: tests/support/kshark_rows.c
 	@mkdir -p $(@D)
-	@echo '  CC  $<'
-	@$(CC) $(KSHARK_FLAGS) $(ALL_CFLAGS) $< -lkshark -o $@
+	$(call say,CC  $<)
+	$(Q)$(CC) $(KSHARK_FLAGS) $(ALL_CFLAGS) $< -lkshark -o $@
 
 $(O)/tidy/tests/support/kshark_rows.passed: TIDY_FLAGS = $(KSHARK_FLAGS)
 

@@ -21,8 +21,8 @@ GUEST_PROGRAMS := $(O)/guest/init \
 # Static, so that starting one costs the emulator little and adds few events to a trace.
 define link_guest_program
 	@mkdir -p $(@D)
-	@echo '  CC  $<'
-	@$(CC) -D_GNU_SOURCE $(ALL_CFLAGS) -static $< -lm -o $@
+	$(call say,CC  $<)
+	$(Q)$(CC) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(ALL_CFLAGS) -static $< -lm -o $@
 endef
 
 $(O)/guest/init: tests/guest/init.c
@@ -34,7 +34,7 @@ $(O)/guest/%: tests/kernel/programs/%.c $(wildcard tests/kernel/programs/*.h)
 guest-programs: $(O)/ticktrace $(GUEST_PROGRAMS)
 
 kernels:
-	@PYTHONPATH=tests $(PYTHON) -m guest.kernels
+	@PYTHONPATH=tests $(PYTHON) -m guest.fetch
 
 # Other files in mk/ may add to this.
 test-inputs: kernels all sanitized guest-programs

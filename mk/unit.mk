@@ -2,5 +2,5 @@
 UNIT_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tests/unit/*.c))
 
 $(O)/unit-tests: $(UNIT_OBJECTS) $(LIB_OBJECTS)
-	@echo '  LD  $@'
-	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) $$($(PKG_CONFIG) --libs cunit) -o $@
+	$(call say,LD  $@)
+	$(Q)$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) $$($(PKG_CONFIG) --libs cunit) -o $@

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analyze/histogram.h"
 
+#include "base/wide.h"
+
 #define BUCKET_COUNT (HISTOGRAM_OCTAVES * HISTOGRAM_STEPS)
 
 void tally_merge(struct tally *into, const struct tally *from)
@@ -69,7 +71,7 @@ void histogram_free(struct histogram *histogram)
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned per_mille)
 {
 	const struct tally *tally = &histogram->tally;
-	uint64_t rank = ((unsigned __int128)tally->count * per_mille + 999) / 1000;
+	uint64_t rank = wide_divide_up(wide_multiply(tally->count, per_mille), 1000);
 
 	if (rank <= 1)
 		return tally->min;

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analyze/user_symbols.h"
 
-#include <elfutils/libdwfl.h>
-#include <sys/stat.h>
+#include "analyze/elf_file.h"
 
 /* One ELF file, opened when an address first falls in it. */
 struct image {
 	bool tried;
-	Dwfl *session;
-	Dwfl_Module *module;
+	struct elf_file *file;
 };
 
 struct mapping {
@@ -67,44 +65,28 @@ int user_symbols_load(struct user_symbols *symbols, const struct trace_header *h
 	return 0;
 }
 
-static Dwfl_Module *module_of(const struct interned *file)
+static struct elf_file *elf_file_of(const struct interned *path)
 {
-	static const Dwfl_Callbacks callbacks = {
-		.find_elf = dwfl_build_id_find_elf,
-		.find_debuginfo = dwfl_standard_find_debuginfo,
-	};
-	const char *path = interned_text(file);
-	struct image *image = file->value;
-	struct stat status;
+	struct image *image = path->value;
 
-	if (image->tried)
-		return image->module;
-	image->tried = true;
-	/* The path is the trace's: opening a device or a pipe could hang, or worse. */
-	if (path[0] != '/' || stat(path, &status) || !S_ISREG(status.st_mode))
-		return NULL;
-	image->session = dwfl_begin(&callbacks);
-	if (image->session) {
-		image->module = dwfl_report_elf(image->session, path, path, -1, 0, false);
-		dwfl_report_end(image->session, NULL, NULL);
-	}
-	return image->module;
+	if (!image->tried)
+		*image =
+			(struct image){ .tried = true, .file = elf_file_open(interned_text(path)) };
+	return image->file;
 }
 
 static void add_name_in(const struct mapping *mapping, uint64_t address, struct buffer *out)
 {
-	Dwfl_Module *module = module_of(mapping->file);
+	struct elf_file *file = elf_file_of(mapping->file);
 	uint64_t offset = address - mapping->base;
-	Dwarf_Addr linked_at = 0;
-
-	dwfl_module_info(module, NULL, &linked_at, NULL, NULL, NULL, NULL, NULL);
 	/* A frame holds a return address, which may be the first byte after its function. */
-	const char *name = module ? dwfl_module_addrname(module, linked_at + offset - 1) : NULL;
+	const char *name = file ? elf_file_function(file, offset - 1) : NULL;
 
 	if (name)
 		buffer_add(out, name, strcspn(name, "@"));
 	else
-		buffer_printf(out, "%s+0x%" PRIx64, basename(interned_text(mapping->file)), offset);
+		buffer_printf(out, "%s+0x%" PRIx64, base_name(interned_text(mapping->file)),
+			      offset);
 }
 
 static const struct mapping *mapping_at(const struct process *process, uint64_t address)
@@ -143,7 +125,7 @@ static void free_process(void *value)
 
 static void clear_image(void *value)
 {
-	dwfl_end(((struct image *)value)->session);
+	elf_file_close(((struct image *)value)->file);
 }
 
 void user_symbols_free(struct user_symbols *symbols)

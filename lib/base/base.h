@@ -19,6 +19,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/libc.h"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
 /* On a function whose result says whether it failed. */

@@ -32,6 +32,9 @@ static inline int error_code(void)
 /* Passes on a callee's failure with "prefix: " before its message. */
 #define fail_within(...) (error_prefix(__VA_ARGS__), error_code())
 #define fail_no_memory() fail(ENOMEM, "out of memory")
+/* For what mk/dependencies.make has left out. */
+#define fail_left_out(what, feature)                                                               \
+	fail(ENOTSUP, "this build of ticktrace has no %s: it was made with WITHOUT=" feature, what)
 
 /* Returns from the calling function if @call fails. */
 #define TRY(call)                                                                                  \

@@ -5,12 +5,17 @@
 
 #include "base/base.h"
 
-static inline int64_t monotonic_ns(void)
+static inline int64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NS_PER_SEC + now.tv_nsec;
+}
+
+static inline int64_t monotonic_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 static inline struct timespec timespec_of(int64_t ns)

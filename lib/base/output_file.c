@@ -9,7 +9,7 @@
 
 static int choose_temporary_name(struct output_file *file)
 {
-	file->temporary = string_format("%s.%08x.tmp", file->path, arc4random());
+	file->temporary = string_format("%s.%08x.tmp", file->path, (uint32_t)random_number());
 	return file->temporary ? 0 : -ENOMEM;
 }
 
@@ -64,7 +64,7 @@ static bool are_one_file(const char *a, const char *b)
 
 static bool are_one_name(const char *a, const char *b)
 {
-	return streq(basename(strdupa(a)), basename(strdupa(b))) &&
+	return streq(base_name(a), base_name(b)) &&
 	       are_one_file(dirname(strdupa(a)), dirname(strdupa(b)));
 }
 

@@ -29,11 +29,11 @@ int parse_integer(const char *text, int64_t least, int64_t most, int64_t *value)
 int parse_seconds(const char *text, int64_t *ns)
 {
 	const char *at = skip_blanks(text);
-	__int128 total = 0;
+	uint64_t total = 0;
 	int digits = 0;
 
 	for (; isdigit((unsigned char)*at) && total <= INT64_MAX; at++, digits++)
-		total = total * 10 + (*at - '0') * NS_PER_SEC;
+		total = MIN(total, INT64_MAX / 10 + 1) * 10 + (*at - '0') * NS_PER_SEC;
 	if (*at == '.') {
 		at++;
 		for (int64_t unit = NS_PER_SEC / 10; unit && isdigit((unsigned char)*at);

@@ -76,19 +76,12 @@ static void *run_worker(void *argument)
 	return NULL;
 }
 
-static bool becomes_ready(struct worker *worker)
-{
-	struct timespec deadline = timespec_of(monotonic_ns() + PATIENCE_NS);
-
-	return !TEMP_FAILURE_RETRY(sem_clockwait(&worker->ready, CLOCK_MONOTONIC, &deadline));
-}
-
 int worker_start(struct worker *worker, const char *name)
 {
 	sem_init(&worker->ready, 0, 0);
 	TRY(thread_start(&worker->thread, name, run_worker, worker));
 	worker->running = true;
-	while (!becomes_ready(worker))
+	while (!semaphore_wait_for(&worker->ready, PATIENCE_NS))
 		worker_reset_priority(worker);
 	return 0;
 }
@@ -105,29 +98,25 @@ int worker_check_priority(const struct worker *worker)
  */
 int worker_raise_priority(const struct worker *worker)
 {
-	struct sched_param inherited = {}, wanted = { .sched_priority = worker->priority };
+	struct schedule wanted = { .policy = SCHED_FIFO, .priority = worker->priority };
 
-	sched_getparam(0, &inherited);
-	if (worker->priority <= inherited.sched_priority)
+	if (worker->priority <= schedule_of(0).priority)
 		return 0;
-	return sched_setscheduler(worker->id, SCHED_FIFO, &wanted) ? errno : 0;
+	return schedule_set(worker->id, wanted) ? errno : 0;
 }
 
 void worker_reset_priority(const struct worker *worker)
 {
-	struct sched_param own;
+	struct schedule own = schedule_of(0);
 
-	if (sched_getparam(0, &own) == 0)
-		pthread_setschedparam(worker->thread, sched_getscheduler(0), &own);
+	if (own.policy >= 0)
+		pthread_setschedparam(worker->thread, own.policy,
+				      &(struct sched_param){ .sched_priority = own.priority });
 }
 
 bool worker_try_join(struct worker *worker)
 {
-	struct timespec deadline = timespec_of(monotonic_ns() + PATIENCE_NS);
-
-	worker->running =
-		worker->running &&
-		pthread_clockjoin_np(worker->thread, NULL, CLOCK_MONOTONIC, &deadline) == ETIMEDOUT;
+	worker->running = worker->running && !thread_join_within(worker->thread, PATIENCE_NS);
 	if (worker->running)
 		worker_reset_priority(worker);
 	return !worker->running;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "base/array.h"
 
@@ -15,3 +16,18 @@ struct thread_ids {
 
 /* Appends the threads of the process that @task is a thread of. */
 MUST_CHECK int threads_list(pid_t task, struct thread_ids *into);
+
+/* These are false if the time ran out. */
+bool semaphore_wait_for(sem_t *semaphore, int64_t ns);
+bool thread_join_within(pthread_t thread, int64_t ns);
+
+struct schedule {
+	int policy, priority;
+};
+
+/* A @thread of 0 is the caller. The policy is negative if there is no such thread. */
+struct schedule schedule_of(pid_t thread);
+
+/* These return as system calls do. */
+int schedule_set(pid_t thread, struct schedule schedule);
+int thread_signal(pid_t process, pid_t thread, int signal);

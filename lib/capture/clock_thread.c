@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 
 #include "base/monotonic.h"
+#include "base/threads.h"
 
 /* Some minutes of samples. If they are not taken for longer than that, periodic rounds pause. */
 #define BACKLOG_LIMIT (4 << 20)
@@ -95,9 +96,7 @@ int clock_thread_start(struct clock_thread *thread, struct thread_pool *pool, in
 /* A thread that takes too long to end the round may be starving. */
 static bool round_ends_in_time(struct clock_thread *thread)
 {
-	struct timespec deadline = timespec_of(monotonic_ns() + STARVED_NS);
-
-	if (!TEMP_FAILURE_RETRY(sem_clockwait(&thread->awaited_round, CLOCK_MONOTONIC, &deadline)))
+	if (semaphore_wait_for(&thread->awaited_round, STARVED_NS))
 		return true;
 	worker_reset_priority(&thread->worker);
 	return false;

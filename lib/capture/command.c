@@ -10,6 +10,9 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#ifdef __GLIBC__
+#include <nss.h>
+#endif
 
 #include "base/log.h"
 #include "base/monotonic.h"
@@ -97,8 +100,19 @@ static int build_environment(struct names *environment, const struct passwd *acc
 	return array_append(&environment->all, NULL);
 }
 
+/* glibc's other sources of users are libraries, which would be another release's. */
+static void choose_user_database(void)
+{
+#if defined(TICKTRACE_STATIC) && defined(__GLIBC__)
+	__nss_configure_lookup("passwd", "files");
+	__nss_configure_lookup("group", "files");
+	__nss_configure_lookup("initgroups", "files");
+#endif
+}
+
 static int find_user(struct identity *user, const char *name)
 {
+	choose_user_database();
 	const struct passwd *account = getpwnam(name);
 
 	if (!account && name[0] && !name[strspn(name, "0123456789")])

@@ -2,6 +2,7 @@
 #include "capture/file_check.h"
 
 #include "capture/session_header.h"
+#include "clock/host_clocks.h"
 #include "file/writer.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/setting.h"
@@ -13,10 +14,10 @@ static int check_header(const struct trace_header *header, const struct plan *pl
 	bool counts_cycles = false;
 
 	array_for_each(instance, &header->instances)
-		counts_cycles |= clock_find(instance->clock) == CLK_TSC;
+		counts_cycles |= clock_find(instance->clock) == HOST_COUNTER_CLOCK;
 	if (plan->tsc2nsec && !counts_cycles)
 		return fail(EINVAL, "--tsc2nsec needs an instance on the clock %s",
-			    clock_name(CLK_TSC));
+			    clock_name(HOST_COUNTER_CLOCK));
 	if (destination->date && session_header_has_one_clock(header) && !clock_counts_ns(first) &&
 	    !scales_cycles)
 		return fail(

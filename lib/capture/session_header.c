@@ -110,7 +110,7 @@ static int add_instance_options(const struct session *session, struct trace_head
 static int add_machine(struct trace_header *header)
 {
 	struct utsname machine;
-	uint64_t trace_id;
+	uint64_t trace_id = random_number();
 
 	uname(&machine);
 	AUTO_FREE char *name = string_format("%s %s %s %s", machine.sysname, machine.nodename,
@@ -118,7 +118,6 @@ static int add_machine(struct trace_header *header)
 
 	if (!name)
 		return -ENOMEM;
-	arc4random_buf(&trace_id, sizeof(trace_id));
 	TRY(options_add(
 		&header->options, OPTION_TRACEID,
 		(struct span){ .data = (const uint8_t *)&trace_id, .size = sizeof(trace_id) }));

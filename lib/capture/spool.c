@@ -47,7 +47,7 @@ static int identify_new(const struct spool *spool, struct spool_name *identity)
 char *spool_choose_path(const char *parent)
 {
 	return string_format("%s/ticktrace-%08x.spool", streq(parent, "/") ? "" : parent,
-			     arc4random());
+			     (uint32_t)random_number());
 }
 
 int spool_create(struct spool *spool, const char *path, struct spool_name *identity)

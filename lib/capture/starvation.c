@@ -131,21 +131,19 @@ static void scan(struct starvation_watch *watch)
 
 static void lend_priority(pid_t pid)
 {
-	struct sched_param usual,
-		highest = { .sched_priority = sched_get_priority_max(SCHED_FIFO) };
+	struct schedule highest = { .policy = SCHED_FIFO,
+				    .priority = sched_get_priority_max(SCHED_FIFO) };
 	struct task_state task = state_of(pid);
-	int policy = sched_getscheduler(pid);
+	struct schedule usual = schedule_of(pid);
 
 	/* One that has that priority may have it from another recorder, which will take it back. */
 	if (task.state != 'R' || (task.flags & BOUND_KERNEL_THREAD) != BOUND_KERNEL_THREAD ||
-	    policy < 0 || sched_getparam(pid, &usual) ||
-	    usual.sched_priority == highest.sched_priority ||
-	    (policy == SCHED_FIFO) != !!usual.sched_priority ||
-	    sched_setscheduler(pid, SCHED_FIFO, &highest))
+	    usual.policy < 0 || usual.priority == highest.priority ||
+	    (usual.policy == SCHED_FIFO) != !!usual.priority || schedule_set(pid, highest))
 		return;
 	for (int step = 0; step < LOAN_STEPS && state_of(pid).state == 'R'; step++)
 		usleep(LOAN_STEP_US);
-	sched_setscheduler(pid, policy, &usual);
+	schedule_set(pid, usual);
 }
 
 static void look(struct starvation_watch *watch)

@@ -12,6 +12,7 @@
 
 #include "base/monotonic.h"
 #include "base/parse.h"
+#include "base/threads.h"
 #include "capture/proc_maps.h"
 
 #define ROUND_MS 20
@@ -35,7 +36,7 @@ static void resume(const struct supervisor *supervisor, pid_t task, int status)
 {
 	int event = status >> 16, signal = WSTOPSIG(status);
 
-	if (event == PTRACE_EVENT_EXIT && tgkill(task, task, 0) == 0)
+	if (event == PTRACE_EVENT_EXIT && thread_signal(task, task, 0) == 0)
 		proc_maps_save(task, supervisor->maps_fd);
 	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
 		ptrace(PTRACE_LISTEN, task, 0, 0);
@@ -114,10 +115,7 @@ static void end_descendants(struct supervisor *supervisor)
 	}
 }
 
-/*
- * Closes every other file: above all the journal, whose lock must go when the recorder does. Not
- * with close_range(), which kernels before 5.9 and many sandboxes lack.
- */
+/* Closes every other file: above all the journal, whose lock must go when the recorder does. */
 static void keep_only_own_files(struct supervisor *supervisor)
 {
 	bool has_maps = supervisor->maps_fd >= 0;
@@ -126,7 +124,7 @@ static void keep_only_own_files(struct supervisor *supervisor)
 
 	supervisor->channel = dup2(supervisor->channel, 0);
 	supervisor->maps_fd = has_maps ? dup2(maps, 1) : -1;
-	closefrom(has_maps ? 2 : 1);
+	close_files_from(has_maps ? 2 : 1);
 }
 
 /* Neither name is "ticktrace", or `pkill -9 ticktrace` would take away those who clean up. */

@@ -33,8 +33,8 @@ bool clock_traits_valid(const struct clock_traits *traits)
 
 const char *sample_method_name(enum sample_method method)
 {
-	static const char *const names[METHOD_LIMIT] = { "unknown", "clock_gettime", "rdtsc",
-							 "perf page", "marker" };
+	static const char *const names[METHOD_LIMIT] = { "unknown",   "clock_gettime", "rdtsc",
+							 "perf page", "marker",	       "cntvct" };
 
 	return names[method < METHOD_LIMIT ? method : 0];
 }
@@ -62,7 +62,7 @@ struct clock_series *calibration_series(struct calibration *calibration,
 
 static long double slope(const struct clock_sample *from, const struct clock_sample *to)
 {
-	return ((long double)to->value - from->value) / (to->reference - from->reference);
+	return reading_difference(to->value, from->value) / (to->reference - from->reference);
 }
 
 /*

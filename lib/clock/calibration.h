@@ -33,6 +33,12 @@ struct clock_sample {
 	uint8_t evidence;
 };
 
+/* Subtracts first: a long double has only 53 bits on 32-bit ARM, and tai needs 61. */
+static inline long double reading_difference(uint64_t a, uint64_t b)
+{
+	return a >= b ? (long double)(a - b) : -(long double)(b - a);
+}
+
 /* What may be said of a CPU on which a clock was not sampled. Files and logs store these values. */
 enum cpu_agreement {
 	CPUS_UNSAID,	  /* it is taken to be no worse than the others */
@@ -45,6 +51,7 @@ enum sample_method {
 	METHOD_RDTSC,
 	METHOD_PERF_PAGE,
 	METHOD_MARKER,
+	METHOD_CNTVCT,
 	METHOD_LIMIT,
 };
 

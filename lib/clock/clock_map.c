@@ -43,7 +43,7 @@ static int list_gaps(struct sample_gaps *gaps, const struct clock_series *series
 			.from = from,
 			.to = to,
 			.length_ns = to->reference - from->reference,
-			.ticks = (long double)to->value - from->value,
+			.ticks = reading_difference(to->value, from->value),
 			.noise_ns = (long double)from->error_ns + to->error_ns +
 				    2.0L * series->traits.jitter_ns + ROUNDING_NS,
 			.slept = suspend < context->suspends.count &&

@@ -91,9 +91,12 @@ struct map_cursor map_cursor_on(const struct clock_map *map, enum map_axis axis)
 
 static inline uint64_t map_cursor_line(const struct map_cursor *cursor, uint64_t input)
 {
-	__int128 moved = (__int128)(int64_t)(input - cursor->from) * cursor->mult >> cursor->shift;
+	struct wide distance = wide_of_signed((int64_t)(input - cursor->from));
+	struct wide moved = wide_shift_right_signed(wide_product(distance, wide_of(cursor->mult)),
+						    cursor->shift);
+	struct wide result = wide_add(wide_of(cursor->to), moved);
 
-	return likely(moved >= -(__int128)cursor->to) ? cursor->to + (uint64_t)moved : 0;
+	return unlikely(wide_is_negative(result)) ? 0 : result.low;
 }
 
 /* map_cursor_apply() for an input that is not on the line in use. */

@@ -34,7 +34,7 @@ static void set_line(struct map_cursor *cursor, size_t knot, uint64_t run, uint6
 	cursor->from = knot_at(cursor, knot);
 	cursor->to = result_at(cursor, knot);
 	cursor->shift = shift;
-	cursor->mult = (uint64_t)(((unsigned __int128)rise << shift) / run);
+	cursor->mult = wide_divide(wide_shift_left(wide_of(rise), shift), wide_of(run)).low;
 }
 
 /* Goes on from @knot at the clock's mean rate, for the inputs from @start up to @end. */
@@ -152,8 +152,8 @@ static bool run_can_hold(const struct clock_map *map, size_t index, uint64_t val
 			    : map->growing ? INFINITY
 					   : 0;
 
-	return value >= first->on[AXIS_VALUE] - before * map->rate &&
-	       value <= last->on[AXIS_VALUE] + after * map->rate;
+	return reading_difference(first->on[AXIS_VALUE], value) <= before * map->rate &&
+	       reading_difference(value, last->on[AXIS_VALUE]) <= after * map->rate;
 }
 
 /* Takes the earliest run that fits from here on. If none does, an earlier page has misled us. */
@@ -164,7 +164,7 @@ void map_cursor_new_page(struct map_cursor *cursor, uint64_t first, uint64_t pre
 
 	if (likely(count == 1) || cursor->axis != AXIS_VALUE)
 		return;
-	bool went_back = first + map->steady_bound_ns * map->rate < previous;
+	bool went_back = reading_difference(previous, first) > map->steady_bound_ns * map->rate;
 	size_t start = MIN(cursor->run + went_back, count - 1);
 
 	for (size_t tried = 0; tried < count; tried++) {

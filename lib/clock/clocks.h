@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/human.h"
+#include "base/wide.h"
 
 enum clock_id {
 	CLK_LOCAL,
@@ -15,7 +16,7 @@ enum clock_id {
 	CLK_TAI,
 	CLK_UPTIME,
 	CLK_COUNTER,
-	CLK_TSC,
+	CLK_TSC,      /* the CPU's counter: on arm64, the architected one */
 	CLK_REALTIME, /* a timeline only: no instance can run on it */
 	CLK_COUNT,
 	CLK_UNKNOWN = CLK_COUNT, /* such as ppc-tb: recorded and shown, but not related to others */
@@ -48,5 +49,5 @@ struct tsc_scale {
 
 static inline uint64_t tsc_to_ns(struct tsc_scale scale, uint64_t cycles)
 {
-	return (uint64_t)((unsigned __int128)cycles * scale.mult >> scale.shift);
+	return wide_shift_right(wide_multiply(cycles, scale.mult), scale.shift).low;
 }

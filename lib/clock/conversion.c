@@ -42,9 +42,10 @@ static bool compare_with(const struct clock_map *main, const struct clock_series
 	bool agrees = true;
 
 	array_for_each(sample, &series->samples) {
-		long double ahead = ((long double)sample->value -
-				     map_cursor_apply(&cursor, sample->reference)) /
-				    main->rate;
+		long double ahead =
+			reading_difference(sample->value,
+					   map_cursor_apply(&cursor, sample->reference)) /
+			main->rate;
 		int64_t skew = llroundl(fmaxl(fminl(ahead, 0x1p62L), -0x1p62L));
 		uint64_t size = llabs(skew),
 			 error = MAX(sample->error_ns, sample->thinned_error_ns);

@@ -8,11 +8,14 @@
 #include <time.h>
 
 #include "base/io.h"
+#include "base/monotonic.h"
 
 #define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 #define INITIAL_TIME_NAMESPACE 0xEFFFFFFAU
-/* The slowest counter that a kernel keeps time with, the ACPI timer, ticks in 280 ns. */
+/* A counter that is slow to read cannot be seen to tick. The slowest, the ACPI timer, takes 280 ns.
+ */
 #define SLOW_COUNTER_NS 300
+#define TICKS_TO_WATCH 8
 
 static struct perf_conversion read_perf_page(const volatile struct perf_event_mmap_page *page)
 {
@@ -22,12 +25,16 @@ static struct perf_conversion read_perf_page(const volatile struct perf_event_mm
 	do {
 		sequence = page->lock;
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-		conversion = (struct perf_conversion){};
-		if (page->cap_user_time_zero && !page->cap_user_time_short)
-			conversion =
-				(struct perf_conversion){ .scale = { .mult = page->time_mult,
-								     .shift = page->time_shift },
-							  .zero = page->time_zero };
+		conversion = (struct perf_conversion){ .mask = UINT64_MAX };
+		if (page->cap_user_time_zero) {
+			conversion.scale = (struct tsc_scale){ .mult = page->time_mult,
+							       .shift = page->time_shift };
+			conversion.zero = page->time_zero;
+		}
+		if (page->cap_user_time_short) {
+			conversion.epoch = page->time_cycles;
+			conversion.mask = page->time_mask;
+		}
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	} while (sequence & 1 || sequence != page->lock);
 	return conversion;
@@ -44,9 +51,10 @@ struct perf_conversion host_perf_conversion(void)
 					 .type = PERF_TYPE_SOFTWARE,
 					 .config = PERF_COUNT_SW_DUMMY,
 					 .exclude_kernel = 1 };
-	AUTO_CLOSE int fd = HOST_HAS_TSC ? (int)syscall(SYS_perf_event_open, &dummy, -1,
-							sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC)
-					 : -1;
+	AUTO_CLOSE int fd = HOST_HAS_COUNTER
+				    ? (int)syscall(SYS_perf_event_open, &dummy, -1, sched_getcpu(),
+						   -1, PERF_FLAG_FD_CLOEXEC)
+				    : -1;
 	void *page = fd < 0 ? MAP_FAILED : mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
 
 	if (page == MAP_FAILED)
@@ -110,6 +118,42 @@ struct cpu_set host_quiet_cpus(void)
 	return quiet;
 }
 
+/* How far mono_raw goes at once, if two readings of it can be the same; or else 0. */
+static uint32_t visible_tick_ns(void)
+{
+	int64_t least = INT32_MAX, last = clock_ns(CLOCK_MONOTONIC_RAW);
+	bool stood_still = false;
+
+	for (int ticks = 0; ticks < TICKS_TO_WATCH;) {
+		int64_t now = clock_ns(CLOCK_MONOTONIC_RAW);
+
+		stood_still |= now == last;
+		if (now > last) {
+			least = MIN(least, now - last + 1);
+			ticks++;
+		}
+		last = now;
+	}
+	return stood_still ? least : 0;
+}
+
+/* A board may keep time with a counter of 1 MHz, or of 32 kHz. */
+static uint32_t counter_resolution_ns(const char *source)
+{
+	if (streq(source, "tsc\n") || streq(source, "kvm-clock\n"))
+		return 0;
+	uint32_t seen = visible_tick_ns();
+
+#ifdef __aarch64__
+	uint64_t hz;
+
+	__asm__("mrs %0, cntfrq_el0" : "=r"(hz));
+	if (hz && streq(source, "arch_sys_counter\n"))
+		return MAX(seen, NS_PER_SEC / hz + 1);
+#endif
+	return MAX(seen, SLOW_COUNTER_NS);
+}
+
 int host_describe(struct host_clocks *host)
 {
 	AUTO_BUFFER name = {};
@@ -121,10 +165,8 @@ int host_describe(struct host_clocks *host)
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	*host = (struct host_clocks){ .tick_ns = tick.tv_nsec };
 	host->one_oscillator = streq(source, "tsc\n") || streq(source, "arch_sys_counter\n");
-	if (strstr(source, "jiffies"))
-		host->resolution_ns = host->tick_ns;
-	else if (!streq(source, "tsc\n") && !streq(source, "kvm-clock\n"))
-		host->resolution_ns = SLOW_COUNTER_NS;
+	host->resolution_ns =
+		strstr(source, "jiffies") ? host->tick_ns : counter_resolution_ns(source);
 	host->quiet_cpus = host_quiet_cpus();
 	return read_time_namespace(host);
 }

@@ -3,6 +3,8 @@
 
 #include <time.h>
 
+#include "base/monotonic.h"
+
 /* The first try warms the caches, and an interrupt may spoil another. */
 #define TRIES 6
 
@@ -28,7 +30,7 @@ static void set_scheduler_traits(struct clock_traits *traits, const struct host_
 				 const struct perf_conversion *perf)
 {
 	set_per_cpu_traits(traits, host,
-			   host->one_oscillator && (perf->scale.mult || !HOST_HAS_TSC));
+			   host->one_oscillator && (perf->scale.mult || !HOST_IS_X86));
 }
 
 /* Without the perf page we cannot tell whether the kernel pulls the clock to mono at each tick. */
@@ -53,7 +55,7 @@ struct clock_traits probe_traits(enum clock_id clock, const struct host_clocks *
 		break;
 	case CLK_TSC:
 		set_per_cpu_traits(&traits, host, host->one_oscillator);
-		traits.method = METHOD_RDTSC;
+		traits.method = HOST_COUNTER_METHOD;
 		traits.scale = perf->scale;
 		break;
 	case CLK_LOCAL:
@@ -62,10 +64,10 @@ struct clock_traits probe_traits(enum clock_id clock, const struct host_clocks *
 	case CLK_PERF:
 	case CLK_GLOBAL:
 		set_scheduler_traits(&traits, host, perf);
-		if (by_marker)
-			set_unstable_traits(&traits, host);
-		else
+		if (!by_marker)
 			traits.method = METHOD_PERF_PAGE;
+		else if (traits.agreement != CPUS_IN_STEP || HOST_IS_X86)
+			set_unstable_traits(&traits, host);
 		break;
 	case CLK_UPTIME:
 		traits.reference = CLK_MONO;
@@ -106,10 +108,7 @@ static struct posix_clock posix_clock_of(enum clock_id clock, const struct host_
 
 static inline uint64_t read_posix(struct posix_clock clock)
 {
-	struct timespec now;
-
-	clock_gettime(clock.id, &now);
-	return now.tv_sec * NS_PER_SEC + now.tv_nsec - clock.namespace_offset;
+	return clock_ns(clock.id) - clock.namespace_offset;
 }
 
 struct brackets {
@@ -125,8 +124,8 @@ static int take_brackets(struct probe *probe, struct brackets *tries)
 	for (int i = 0; i < TRIES; i++) {
 		tries->before[i] = read_posix(reference);
 		if (method != METHOD_MARKER)
-			tries->value[i] =
-				method == METHOD_CLOCK_GETTIME ? read_posix(own) : host_read_tsc();
+			tries->value[i] = method == METHOD_CLOCK_GETTIME ? read_posix(own)
+									 : host_read_counter();
 		else if (!marker_clock_write(&probe->marker))
 			return fail_errno("cannot write a marker to read the %s clock",
 					  clock_name(probe->traits.clock));
@@ -157,6 +156,6 @@ int probe_sample(struct probe *probe, unsigned cpu, struct clock_sample *sample)
 					 .error_ns = half };
 	if (traits->method != METHOD_PERF_PAGE)
 		return 0;
-	sample->value = probe->perf->zero + tsc_to_ns(probe->perf->scale, sample->value);
+	sample->value = perf_time_of(probe->perf, sample->value);
 	return 0;
 }

@@ -11,7 +11,7 @@
 
 #define ALWAYS_SAMPLED                                                                             \
 	(CLOCK_BIT(CLK_MONO) | CLOCK_BIT(CLK_BOOT) | CLOCK_BIT(CLK_TAI) |                          \
-	 CLOCK_BIT(CLK_REALTIME) | (HOST_HAS_TSC ? CLOCK_BIT(CLK_TSC) : 0))
+	 CLOCK_BIT(CLK_REALTIME) | (HOST_HAS_COUNTER ? CLOCK_BIT(CLK_TSC) : 0))
 #define KERNEL_ONLY (CLOCK_BIT(CLK_LOCAL) | CLOCK_BIT(CLK_UPTIME) | CLOCK_BIT(CLK_COUNTER))
 #define ON_PERF_PAGE (CLOCK_BIT(CLK_PERF) | CLOCK_BIT(CLK_GLOBAL))
 

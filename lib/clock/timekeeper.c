@@ -52,7 +52,8 @@ static void integrate_to(struct integral *integral, uint64_t time, uint32_t next
 static long double check_gap(struct rate_history *history, const struct integral *whole,
 			     const struct clock_sample *sample)
 {
-	long double elapsed = (long double)sample->value - history->last.value, least = 0, most = 0;
+	long double elapsed = reading_difference(sample->value, history->last.value), least = 0,
+		    most = 0;
 	long double bracket_ns = MAX(history->last.error_ns, sample->error_ns);
 
 	for (size_t i = 0; i < ARRAY_SIZE(update_delays_ns); i++) {

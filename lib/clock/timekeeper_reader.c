@@ -6,6 +6,12 @@
 
 #include "clock/scratch.h"
 
+#ifdef SYS_clock_gettime64
+#define SYS_GET_TIME SYS_clock_gettime64
+#else
+#define SYS_GET_TIME SYS_clock_gettime
+#endif
+
 #define IN_HARD_INTERRUPT 0x08
 /* The slowest kernels tick every 10 ms, and an idle one updates as soon as we wake. */
 #define FIRST_UPDATE_TRIES 25
@@ -13,7 +19,7 @@
 
 struct timekeeper_reader {
 	struct scratch_instance scratch;
-	struct timespec coarse; /* at the last collection; it changes with each update */
+	int64_t coarse[2]; /* at the last collection; it changes with each update */
 	int cpu_count;
 	int pipes[];
 };
@@ -51,11 +57,11 @@ static int read_updates(struct timekeeper_reader *reader, struct rate_history *h
 {
 	struct collection collection = { .history = history,
 					 .fields_at = 8 + reader->scratch.layout.long_size };
-	struct timespec before = reader->coarse;
+	int64_t before[2] = { reader->coarse[0], reader->coarse[1] };
 	int result = 0;
 
 	/* As a real system call, this waits for an update that is under way. */
-	if (syscall(SYS_clock_gettime, CLOCK_MONOTONIC_COARSE, &reader->coarse))
+	if (syscall(SYS_GET_TIME, CLOCK_MONOTONIC_COARSE, reader->coarse))
 		return fail_errno("cannot read the time");
 	for (int cpu = 0; cpu < reader->cpu_count; cpu++) {
 		int status =
@@ -64,7 +70,7 @@ static int read_updates(struct timekeeper_reader *reader, struct rate_history *h
 		result = result ?: status;
 	}
 	TRY(result);
-	if (!history->updates.count && memcmp(&before, &reader->coarse, sizeof(before)) != 0)
+	if (!history->updates.count && memcmp(before, reader->coarse, sizeof(before)) != 0)
 		return fail(ENODATA, "the probe on the kernel's timekeeper does not fire");
 	return 0;
 }

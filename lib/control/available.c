@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "base/nearest.h"
-#include "clock/clocks.h"
+#include "clock/host_clocks.h"
 #include "file/codec.h"
 #include "tracefs/events.h"
 #include "tracefs/setting.h"
@@ -246,7 +246,7 @@ int listing_clocks(struct buffer *out)
 	if (!clocks)
 		return error_code();
 	buffer_printf(out, "%s%s\n", clocks,
-		      strstr(clocks, clock_name(CLK_TSC)) ? " tsc2nsec" : "");
+		      strstr(clocks, clock_name(HOST_COUNTER_CLOCK)) ? " tsc2nsec" : "");
 	return 0;
 }
 

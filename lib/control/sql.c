@@ -12,7 +12,6 @@
 #include "control/sql_events.h"
 #include "tracefs/journal.h"
 
-#define USUAL_TRACEFS "/sys/kernel/tracing"
 #define STATEMENT_LIMIT 16384
 #define WRITE_LIMIT 3 /* the event's definition, and a trigger on each side of the join */
 
@@ -294,16 +293,16 @@ int sql_run(const struct sql_request *request, struct buffer *script)
 {
 	CLEANUP(compilation_free)
 	struct compilation compilation = { .request = request, .tep = tep_alloc() };
+	bool uses_kernel = !request->formats || request->execute;
 
 	if (!compilation.tep)
 		return fail_no_memory();
 	TRY(check_request(request));
 	TRY(tidy_statement(request->statement, &compilation.statement));
-	/* Unless it is told where tracefs is, libtracefs mounts it. */
-	if (request->formats && !request->execute)
-		tracefs_set_tracing_dir(USUAL_TRACEFS);
-	else
+	if (uses_kernel)
 		TRY(kernel_init());
+	/* Unless it is told where tracefs is, libtracefs mounts it. */
+	tracefs_set_tracing_dir(uses_kernel ? (char *)kernel_root() : USUAL_TRACEFS);
 	TRY(sql_load_events(compilation.tep, request->formats,
 			    buffer_text(&compilation.statement)));
 	TRY(compile(&compilation));

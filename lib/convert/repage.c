@@ -37,8 +37,7 @@ static uint64_t stamp_of(const struct repager *repager, const struct record *rec
 	if (repager->stamps != STAMP_CYCLES)
 		return repager->stamps == STAMP_RAW ? record->raw_ts : record->ts;
 	/* Rounded up, since tsc_to_ns() rounds down. */
-	return (uint64_t)((((unsigned __int128)record->ts << scale.shift) + scale.mult - 1) /
-			  scale.mult);
+	return wide_divide_up(wide_shift_left(wide_of(record->ts), scale.shift), scale.mult);
 }
 
 static bool may_take(const struct repage_stream *input)

@@ -67,7 +67,7 @@ int viewable_copy(const char *path, const char *clock, const struct progress *pr
 		return needed;
 	options.output = *copy =
 		string_format("%s/%.100s.XXXXXX" SUFFIX,
-			      directory && directory[0] ? directory : "/tmp", basename(path));
+			      directory && directory[0] ? directory : "/tmp", base_name(path));
 	if (!*copy)
 		return -ENOMEM;
 	/* The conversion replaces this empty file, and keeps its mode of 0600. */

@@ -218,7 +218,7 @@ const char *traceevent_handler_file(const struct tep_event *event)
 
 	if (!event || !event->handler)
 		return NULL;
-	return dladdr((void *)event->handler, &info) && info.dli_fname ? basename(info.dli_fname)
+	return dladdr((void *)event->handler, &info) && info.dli_fname ? base_name(info.dli_fname)
 								       : "";
 }
 

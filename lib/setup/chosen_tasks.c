@@ -50,7 +50,7 @@ int chosen_tasks_check(const struct plan *plan, const struct plan_instance *inst
 		if (*pid && kill(*pid, 0) && errno == ESRCH)
 			return fail(ESRCH, "-P: there is no process %d", *pid);
 		/* Someone who names any other thread than the first means just that one. */
-		if (*pid && !plan->all_threads && tgkill(*pid, *pid, 0) == 0)
+		if (*pid && !plan->all_threads && thread_signal(*pid, *pid, 0) == 0)
 			warn_of_threads("-P", *pid, instance->pids.items, instance->pids.count);
 	}
 	return 0;

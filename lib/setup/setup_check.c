@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/nearest.h"
 #include "base/parse.h"
-#include "clock/clocks.h"
+#include "clock/host_clocks.h"
 #include "file/header.h"
 #include "setup/chosen_tasks.h"
 #include "setup/setup.h"
@@ -110,7 +110,7 @@ static int check_clock(const struct plan *plan, struct setup_instance *instance)
 		clock = TSC2NSEC;
 	if (!clock)
 		return 0;
-	instance->clock = streq(clock, TSC2NSEC) ? clock_name(CLK_TSC) : clock;
+	instance->clock = streq(clock, TSC2NSEC) ? clock_name(HOST_COUNTER_CLOCK) : clock;
 	instance->tsc2nsec =
 		clock_find(clock) == CLK_TSC && (plan->tsc2nsec || streq(clock, TSC2NSEC));
 	return check_listed("clock", instance->clock, "trace_clock");

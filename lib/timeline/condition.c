@@ -34,13 +34,18 @@ const struct field **condition_bind(const struct condition *condition,
 }
 
 /* Wide enough to order any signed field against any unsigned one. */
-static __int128 number_of(const struct field *field, const struct event *event)
+static struct wide number_of(const struct field *field, const struct event *event)
 {
 	if (field == &cpu_field)
-		return event->record->stream->cpu;
+		return wide_of(event->record->stream->cpu);
 	if (field->is_signed)
-		return field_integer(field, event->data);
-	return field_unsigned(field, event->data);
+		return wide_of_signed(field_integer(field, event->data));
+	return wide_of(field_unsigned(field, event->data));
+}
+
+static struct wide with_sign(uint64_t size, bool negative)
+{
+	return negative ? wide_negate(wide_of(size)) : wide_of(size);
 }
 
 /* A number is matched as the function that it points into, or else in hexadecimal. */
@@ -55,7 +60,7 @@ static const char *text_of(const struct field *field, const struct event *event,
 			 text.size ? (const char *)text.data : "");
 		return room;
 	}
-	uint64_t value = number_of(field, event);
+	uint64_t value = number_of(field, event).low;
 	const struct symbol *symbol = NULL;
 
 	if (field->size == event->catalog->long_size && field != &cpu_field)
@@ -72,8 +77,8 @@ static bool text_matches(const struct term *term, const struct field *field,
 	char room[TEXT_LIMIT];
 
 	if (is_numeral_for(term, field))
-		return number_of(field, event) ==
-		       (term->text[0] == '-' ? -(__int128)term->number : (__int128)term->number);
+		return !wide_compare(number_of(field, event),
+				     with_sign(term->number, term->text[0] == '-'));
 	if (term->kind == TERM_TEXT_EQUAL && field->size == 1 && !field->is_array)
 		return field_unsigned(field, event->data) == (uint8_t)term->text[0];
 	const char *text = text_of(field, event, room);
@@ -106,53 +111,59 @@ __attribute__((noinline)) static bool strings_are_equal(const struct context *co
 	return streq(string_of(context, term->left, left), string_of(context, term->right, right));
 }
 
-static __int128 apply(enum operator_id id, __int128 a, __int128 b)
+static struct wide apply(enum operator_id id, struct wide a, struct wide b)
 {
 	if (id == OP_LESS || id == OP_GREATER || id == OP_AT_MOST || id == OP_AT_LEAST)
-		return operator_apply(id, a > b, b > a);
-	if ((id == OP_DIVIDE || id == OP_REMAINDER) && b)
-		return id == OP_DIVIDE ? a / b : a % b;
+		return wide_of(operator_apply(id, wide_compare(a, b) + 1, 1));
+	if (id == OP_DIVIDE && !wide_is_zero(b))
+		return wide_divide_signed(a, b);
+	if (id == OP_REMAINDER && !wide_is_zero(b))
+		return wide_subtract(a, wide_product(wide_divide_signed(a, b), b));
 	if (id == OP_ADD || id == OP_SUBTRACT)
-		return id == OP_ADD ? a + b : a - b;
-	uint64_t result = operator_apply(id, a, b);
+		return id == OP_ADD ? wide_add(a, b) : wide_subtract(a, b);
+	uint64_t result = operator_apply(id, a.low, b.low);
 
-	return a < 0 || b < 0 ? (__int128)(int64_t)result : (__int128)result;
+	return wide_is_negative(a) || wide_is_negative(b) ? wide_of_signed((int64_t)result)
+							  : wide_of(result);
 }
 
 static bool holds(const struct context *context, size_t index);
 
 /* False if it needs a field that the event lacks, or has only as text. */
-static bool evaluate(const struct context *context, size_t index, __int128 *value)
+static bool evaluate(const struct context *context, size_t index, struct wide *value)
 {
 	const struct term *term = &context->terms[index];
 	const struct field *field = context->fields[term->kind == TERM_FIELD ? index : term->left];
-	__int128 left, right;
+	struct wide left, right;
 
 	switch (term->kind) {
 	case TERM_NUMBER:
-		*value = term->negative ? -(__int128)-term->number : (__int128)term->number;
+		*value = with_sign(term->negative ? -term->number : term->number, term->negative);
 		return true;
 	case TERM_FIELD:
-		*value = field ? number_of(field, context->event) : 0;
+		*value = field ? number_of(field, context->event) : wide_of(0);
 		return field && !text_field(context, index);
 	case TERM_NOT:
-		*value = !holds(context, term->left);
+		*value = wide_of(!holds(context, term->left));
 		return true;
 	case TERM_OPERATOR:
 		break;
 	default:
-		*value = field && text_matches(term, field, context->event) != term->negative;
+		*value = wide_of(field &&
+				 text_matches(term, field, context->event) != term->negative);
 		return field;
 	}
 	if (is_logic(term)) {
 		bool first = holds(context, term->left);
 
-		*value = first == (term->operator_id == OP_BOTH) ? holds(context, term->right)
-								 : first;
+		*value = wide_of(first == (term->operator_id == OP_BOTH)
+					 ? holds(context, term->right)
+					 : first);
 		return true;
 	}
 	if (compares_strings(context, term)) {
-		*value = strings_are_equal(context, term) == (term->operator_id == OP_EQUAL);
+		*value = wide_of(strings_are_equal(context, term) ==
+				 (term->operator_id == OP_EQUAL));
 		return true;
 	}
 	if (!evaluate(context, term->left, &left) || !evaluate(context, term->right, &right))
@@ -163,9 +174,9 @@ static bool evaluate(const struct context *context, size_t index, __int128 *valu
 
 static bool holds(const struct context *context, size_t index)
 {
-	__int128 value;
+	struct wide value;
 
-	return evaluate(context, index, &value) && value;
+	return evaluate(context, index, &value) && !wide_is_zero(value);
 }
 
 bool condition_holds(const struct condition *condition, const struct field *const *fields,

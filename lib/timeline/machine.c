@@ -8,7 +8,7 @@
 
 const char *source_label(const struct source *source)
 {
-	return basename(source->file->path);
+	return base_name(source->file->path);
 }
 
 static bool is_same_trace(const struct source *a, const struct source *b)

@@ -2,6 +2,7 @@
 #include "timeline/time_shift.h"
 
 #include "base/cursor.h"
+#include "base/wide.h"
 
 #define SHIFT_INTERPOLATE 1
 
@@ -94,10 +95,12 @@ uint64_t time_shift_apply(const struct time_shift *shift, uint32_t cpu_number, u
 		return time + offset;
 	int64_t length = (int64_t)(item(shift, cpu->times, at + 1) - start);
 	int64_t change = (int64_t)(item(shift, cpu->offsets, at + 1) - offset);
-	unsigned __int128 scaled = (unsigned __int128)time * item(shift, cpu->scalings, at);
+	struct wide scaled = wide_multiply(time, item(shift, cpu->scalings, at));
+	struct wide gained =
+		wide_product(wide_of_signed((int64_t)(time - start)), wide_of_signed(change));
 
 	if (shift->interpolate && length > 0)
-		offset += (uint64_t)(((__int128)(int64_t)(time - start) * change + length / 2) /
-				     length);
-	return (uint64_t)(scaled >> MIN(item(shift, cpu->fractions, at), 127)) + offset;
+		offset += wide_divide_signed(wide_add(gained, wide_of(length / 2)), wide_of(length))
+				  .low;
+	return wide_shift_right(scaled, MIN(item(shift, cpu->fractions, at), 127)).low + offset;
 }

@@ -43,7 +43,7 @@ static inline uint64_t stream_times_apply(struct stream_times *times, uint64_t t
 	if (times->shift)
 		time = time_shift_apply(times->shift, times->cpu, time);
 	if (times->hz)
-		time = (uint64_t)((unsigned __int128)time * NS_PER_SEC / times->hz);
+		time = wide_divide(wide_multiply(time, NS_PER_SEC), wide_of(times->hz)).low;
 	else if (times->scale.mult)
 		time = tsc_to_ns(times->scale, time);
 	return time + times->offset;

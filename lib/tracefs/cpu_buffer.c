@@ -46,7 +46,7 @@ int cpu_buffer_read_page(int source, void *page, uint32_t page_size)
 		return 0;
 	if (got < 0)
 		return fail_errno("cannot read the kernel's buffer");
-	if (got != page_size)
+	if ((size_t)got != page_size)
 		return fail(EIO, "the size of the kernel's pages changed during the recording");
 	return 1;
 }

@@ -8,11 +8,13 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <mntent.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <tracefs.h>
+#include <sys/vfs.h>
 
 #include "base/io.h"
 #include "base/nearest.h"
@@ -20,14 +22,43 @@
 
 static char root[PATH_MAX / 2];
 
+static bool try_root(const char *path)
+{
+	struct statfs about;
+
+	if (statfs(path, &about) || about.f_type != TRACEFS_MAGIC)
+		return false;
+	snprintf(root, sizeof(root), "%s", path);
+	return true;
+}
+
+/* An older system has tracefs only inside debugfs, where it appears when it is first looked at. */
 static void find_root(void)
 {
-	const char *path = secure_getenv("TICKTRACE_TRACEFS");
+	const char *chosen = secure_getenv("TICKTRACE_TRACEFS");
+	char line[PATH_MAX], debugfs[PATH_MAX / 2] = "";
+	struct mntent mount;
 
-	if (!path && tracefs_tracing_dir_is_mounted(false, &path) != 1)
+	if (chosen)
+		snprintf(root, sizeof(root), "%s", chosen);
+	FILE *mounts = chosen || try_root(USUAL_TRACEFS) ? NULL : setmntent("/proc/mounts", "re");
+
+	if (!mounts)
 		return;
-	snprintf(root, sizeof(root), "%s", path);
-	tracefs_set_tracing_dir(root);
+	while (!root[0] && getmntent_r(mounts, &mount, line, sizeof(line))) {
+		if (streq(mount.mnt_type, "tracefs"))
+			try_root(mount.mnt_dir);
+		else if (streq(mount.mnt_type, "debugfs"))
+			snprintf(debugfs, sizeof(debugfs), "%s/tracing/.", mount.mnt_dir);
+	}
+	endmntent(mounts);
+	if (!root[0] && try_root(debugfs))
+		root[strlen(root) - strlen("/.")] = 0;
+}
+
+const char *kernel_root(void)
+{
+	return root;
 }
 
 int kernel_init(void)
@@ -110,7 +141,7 @@ static int explain_refusal(const char *instance, const char *path, const char *t
 	static const char why_mark[] = ": error: ", what_mark[] = "\n  Command: ";
 	int code = -error_code();
 	AUTO_FREE char *log = kernel_get(instance, "error_log");
-	const char *cause = code == EBUSY && streq(basename(path), "current_tracer")
+	const char *cause = code == EBUSY && streq(base_name(path), "current_tracer")
 				    ? "it is busy, as when a program has trace_pipe open"
 				    : strerror(code);
 	char *why = NULL;

@@ -16,11 +16,14 @@
 #include "base/buffer.h"
 #include "base/names.h"
 
+#define USUAL_TRACEFS "/sys/kernel/tracing"
+
 /*
- * Finds tracefs ($TICKTRACE_TRACEFS overrides the search), points libtracefs at it, and checks
- * that we may use it. Call it before anything else here or in libtracefs.
+ * Finds tracefs ($TICKTRACE_TRACEFS overrides the search), and checks that we may use it. Call it
+ * before anything else here.
  */
 MUST_CHECK int kernel_init(void);
+const char *kernel_root(void);
 
 /* Returned by value, so that open(kernel_path("", "trace").text, ...) needs no buffer. */
 struct kernel_path {

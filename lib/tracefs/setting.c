@@ -94,7 +94,7 @@ char *setting_read(const char *instance, const char *file)
 		return read_lines(instance, file, keep_graph_function);
 	AUTO_FREE char *shown = kernel_get(instance, file);
 
-	return shown ? plain_value(basename(file), shown) : NULL;
+	return shown ? plain_value(base_name(file), shown) : NULL;
 }
 
 /* A list of pids that have all exited reads as empty, yet lets no task through. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Process 1 of a test guest. It makes the host's files its root, then answers requests on a virtio
+ * Process 1 of a test guest. It takes its root from the host, then answers requests on a virtio
  * port. A request and its reply are three frames each; a frame is a 32-bit length and the bytes.
  */
 #include <err.h>
@@ -8,6 +8,7 @@
 #include <ftw.h>
 #include <glob.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,17 +48,23 @@ static void must_mount(const char *type, const char *at, const char *options)
 		err(1, "mount %s", at);
 }
 
-static void enter_host_root(void)
+static void mount_share(const char *tag, const char *at)
 {
-	mkdir("/host", 0755);
-	if (mount("host", "/host", "9p", MS_RDONLY, "trans=virtio,cache=loose,msize=512000"))
-		err(1, "mount the host");
-	if (chdir("/host") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
+	mkdir(at, 0755);
+	if (mount(tag, at, "9p", MS_RDONLY, "trans=virtio,cache=loose,msize=512000"))
+		err(1, "mount %s", tag);
+}
+
+static void enter_root(void)
+{
+	mount_share("root", "/new");
+	if (chdir("/new") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
 		err(1, "change root");
 	must_mount("devtmpfs", "/dev", NULL);
 	must_mount("proc", "/proc", NULL);
 	must_mount("sysfs", "/sys", NULL);
 	must_mount("tmpfs", "/run", "mode=755");
+	mount_share("host", "/run/host");
 	mkdir(FOLDER, 0755);
 }
 
@@ -130,6 +137,7 @@ static void send_and_close(int file)
 /* Returns the status as a shell gives it. Orphans that end meanwhile are reaped too. */
 static int run_script(const char *script)
 {
+	bool has_bash = access("/bin/bash", X_OK) == 0;
 	pid_t child = fork();
 	int status = 0;
 
@@ -139,8 +147,9 @@ static int run_script(const char *script)
 		dup2(output, STDOUT_FILENO);
 		dup2(errors, STDERR_FILENO);
 		if (chdir(FOLDER) == 0)
-			execl("/bin/bash", "bash", "-ec", script, NULL);
-		err(127, "bash");
+			execl(has_bash ? "/bin/bash" : "/bin/busybox", has_bash ? "bash" : "sh",
+			      "-ec", script, NULL);
+		err(127, "the shell");
 	}
 	for (pid_t ended = 0; ended != child;)
 		ended = wait(&status);
@@ -151,8 +160,9 @@ static int run_script(const char *script)
 static int list_file(const char *path, const struct stat *about, int type, struct FTW *walk)
 {
 	if (type == FTW_F && S_ISREG(about->st_mode))
-		dprintf(output, "%lu:%ld:%ld.%ld %s%c", about->st_ino, about->st_size,
-			about->st_ctim.tv_sec, about->st_ctim.tv_nsec, path + sizeof(FOLDER), 0);
+		dprintf(output, "%ju:%jd:%jd.%ld %s%c", (uintmax_t)about->st_ino,
+			(intmax_t)about->st_size, (intmax_t)about->st_ctim.tv_sec,
+			about->st_ctim.tv_nsec, path + sizeof(FOLDER), 0);
 	return 0;
 }
 
@@ -211,10 +221,10 @@ static void answer_request(void)
 int main(void)
 {
 	load_modules();
-	enter_host_root();
+	enter_root();
 	port = open_port();
 	clearenv();
-	setenv("PATH", "/run/bin:/usr/bin:/usr/sbin", 1);
+	setenv("PATH", "/run/bin:/usr/bin:/usr/sbin:/bin:/sbin", 1);
 	setenv("HOME", "/tmp", 1);
 	setenv("T", "/sys/kernel/tracing", 1);
 	for (;;)

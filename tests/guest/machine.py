@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from guest.kernels import kernel_folder
-from support.project import BUILD, CACHE, locked, make
+from guest.systems import ARM64, ARMHF, BUSYBOX, NATIVE, System
+from support.project import CACHE, locked
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Profile:
     tsc: str = "reliable"
     arguments: str = ""  # for the kernel
     image: str = "vmlinux"  # which boots sooner than vmlinuz, but cannot resume from RAM
+    system: System = NATIVE
 
 
 PROFILES = {
@@ -31,6 +33,12 @@ PROFILES = {
     "6.12": Profile("6.12"),
     "6.1": Profile("6.1"),
     "6.12-rt": Profile("6.12-rt"),
+    "5.10": Profile("5.10"),
+    "newest": Profile("newest", icount=True),
+    "arm64": Profile("arm64", icount=True, image="vmlinuz", system=ARM64),
+    "armhf": Profile("armhf", icount=True, image="vmlinuz", system=ARMHF),
+    "armhf-on-arm64": Profile("arm64", icount=True, image="vmlinuz", system=ARMHF),
+    "busybox": Profile("5.10", system=BUSYBOX),
     "suspend": Profile("6.12", image="vmlinuz"),
     "isolated": Profile("6.12", icount=True, arguments="isolcpus=1"),
     "nohz_full": Profile("6.12", icount=True, arguments="nohz_full=1"),
@@ -40,15 +48,18 @@ PROFILES = {
     "6.12-rt-isolated": Profile("6.12-rt", arguments="isolcpus=1"),
 }
 
+# By kernel. QEMU 7.2 leaves wrong flags after cmpxchg16b, which now and then panics an x86 guest.
+PC = ["qemu-system-x86_64", "-cpu", "max,cx16=off"]
+BOARDS = {"arm64": ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57"],
+          "armhf": ["qemu-system-arm", "-M", "virt,highmem=off", "-cpu", "cortex-a15"]}
+
 KVM = ["-accel", "kvm", "-cpu", "host"]
-# QEMU 7.2 leaves wrong flags after cmpxchg16b, which now and then panics a kernel that uses it.
-EMULATED_CPU = "max,cx16=off"
 # With a thread per CPU, the code patching that starts the function tracer can crash the guest.
-EMULATION = ["-accel", "tcg,thread=single", "-cpu", EMULATED_CPU]
-ICOUNT = ["-accel", "tcg", "-cpu", EMULATED_CPU, "-icount", "shift=0,sleep=off"]
+EMULATION = ["-accel", "tcg,thread=single"]
+ICOUNT = ["-accel", "tcg", "-icount", "shift=0,sleep=off"]
 
 # kvm-clock would take the perf page's conversion away. The rest saves time.
-KERNEL_ARGUMENTS = ("console=ttyS0 quiet panic=-1 oops=panic no-kvmclock mitigations=off "
+KERNEL_ARGUMENTS = ("quiet panic=-1 oops=panic no-kvmclock mitigations=off "
                     "cryptomgr.notests nowatchdog rcupdate.rcu_expedited=1 rodata=off "
                     "init_on_alloc=0 no_timer_check initcall_blacklist=jent_mod_init")
 
@@ -57,10 +68,9 @@ class GuestDied(Exception):
     pass
 
 
-def write_initramfs(kernel, folder):
-    make("guest-programs")
+def write_initramfs(kernel, build, folder):
     names = [Path(shutil.copy(source, folder)).name
-             for source in [BUILD / "guest/init", *kernel.glob("*.ko")]]
+             for source in [build / "guest/init", *kernel.glob("*.ko")]]
     subprocess.run(["cpio", "--quiet", "-o", "-H", "newc", "-O", "initramfs"], cwd=folder,
                    input="\n".join(names), text=True, check=True)
     return folder / "initramfs"
@@ -81,15 +91,19 @@ class Machine:
 
     def command_line(self, engine, link):
         kernel = kernel_folder(self.profile.kernel)
+        system = self.profile.system
+        console = "ttyAMA0" if self.profile.kernel in BOARDS else "ttyS0"
+        share = "readonly=on,security_model=none,multidevs=remap"
         return [
-            "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", *engine,
+            "setpriv", "--pdeathsig", "KILL", *BOARDS.get(self.profile.kernel, PC), *engine,
             "-smp", str(self.profile.cpus), "-m", "2048",
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
             "-kernel", kernel / self.profile.image,
-            "-initrd", write_initramfs(kernel, self.scratch),
-            "-append", f"{KERNEL_ARGUMENTS} tsc={self.profile.tsc} {self.profile.arguments}",
-            "-virtfs", "local,path=/,mount_tag=host,readonly=on,security_model=none,"
-                       "multidevs=remap",
+            "-initrd", write_initramfs(kernel, system.build(), self.scratch),
+            "-append", f"console={console} {KERNEL_ARGUMENTS} tsc={self.profile.tsc} "
+                       f"{self.profile.arguments}",
+            "-virtfs", f"local,path={system.root()},mount_tag=root,{share}",
+            "-virtfs", f"local,path=/,mount_tag=host,{share}",
             "-chardev", f"socket,id=link,fd={link}",
             "-device", "virtio-serial,max_ports=2", "-device", "virtserialport,chardev=link",
         ]

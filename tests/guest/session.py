@@ -9,23 +9,21 @@ from pathlib import Path
 
 from guest.machine import PROFILES, GuestDied, Machine
 from guest.tracefs import changed_paths, parse_snapshot, undo_script
-from support.project import BUILD, ROOT
+from support.project import ROOT
 from support.sanitized import expect_status
 
 GUEST_FOLDER = "/run/test"
 
 # The programs are copied and run once, so that no test waits for the host while it measures time.
-SET_UP = f"""
-mkdir /run/bin /run/host /dev/pts /dev/shm
-mount --bind / /run/host
+SET_UP = """
+mkdir /run/bin /dev/pts /dev/shm
 mount -t devpts devpts /dev/pts
 mount -t tracefs tracefs $T
 mount -t tmpfs tmp /tmp
 mount -t tmpfs tmp /var/tmp
 ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin; ln -s fd/1 /dev/stdout; ln -s fd/2 /dev/stderr
-cd /run/host{shlex.quote(str(BUILD))}
-cp ticktrace guest/* /run/bin
+cp {programs} /run/bin
 ticktrace --version; sleep 0; cat /dev/null
 """
 
@@ -114,7 +112,8 @@ def boot(profile):
     if not shutil.which("qemu-system-x86_64"):
         raise RuntimeError(f"QEMU is missing: run 'make -C {ROOT} setup'")
     machine = Machine(profile)
-    run_quietly(machine, SET_UP)
+    programs = shlex.join(f"/run/host{path}" for path in profile.system.programs())
+    run_quietly(machine, SET_UP.format(programs=programs))
     return machine
 
 

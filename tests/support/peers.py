@@ -3,6 +3,7 @@
 import re
 import subprocess
 
+from guest.debian import unpacked
 from support.project import make
 
 LINE = re.compile(r"^(?:(\w+): )? *\S.*?-\d+ +\[(\d+)\] *(\d+)\.?(\d*): (\w+): +(.*)$")
@@ -14,6 +15,15 @@ def output_of(*command):
     done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
     assert done.stderr == ""
     return done.stdout
+
+
+def newest_trace_cmd():
+    """The start of a command line that runs trace-cmd 3.4 or later, here or in an x86 guest."""
+    root = unpacked("trace-cmd", "sid", "amd64", ["trace-cmd", "libtraceevent1-plugin"])
+    libraries = root / "usr/lib/x86_64-linux-gnu"
+    return ["env", f"TRACEEVENT_PLUGIN_DIR={libraries}/traceevent/plugins",
+            f"{libraries}/ld-linux-x86-64.so.2", "--library-path", str(libraries),
+            f"{root}/usr/bin/trace-cmd"]
 
 
 def stock_report(path, *flags):

@@ -22,12 +22,13 @@ def locked(path):
 
 
 @functools.cache
-def make(target):
+def make(target, *arguments):
     """Brings a target up to date, so that running pytest by hand never tests a stale binary."""
     environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
     with locked(BUILD / "make.lock"):
-        done = subprocess.run(["make", "-s", f"-j{os.cpu_count()}", target], cwd=ROOT, text=True,
-                              env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        done = subprocess.run(["make", "-s", f"-j{os.cpu_count()}", target, *arguments], cwd=ROOT,
+                              env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                              text=True)
     if done.returncode:
         raise RuntimeError(f"make {target} failed:\n{done.stderr}")
     return ROOT / target

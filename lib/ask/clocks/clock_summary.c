@@ -40,11 +40,13 @@ static void compare_with_raw(struct clock_summary *summary, const struct clock_m
 		raw_ns += raw_time_of(model, map, segment->last, &known) -
 			  raw_time_of(model, map, segment->first, &known);
 	}
-	long double offset =
-		map->knots.items[0].on[AXIS_VALUE] * tick_ns - raw_time_of(model, map, 0, &known);
+	uint64_t first = map->knots.items[0].on[AXIS_VALUE],
+		 raw = raw_time_of(model, map, 0, &known);
+	long double offset = first * tick_ns - raw;
 
 	summary->has_offset = known && offset < 0x1p63L && offset > -0x1p63L;
-	summary->offset_ns = summary->has_offset ? (int64_t)offset : 0;
+	if (summary->has_offset)
+		summary->offset_ns = tick_ns == 1 ? (int64_t)(first - raw) : (int64_t)offset;
 	/*
 	 * uptime is too coarse to show any, and a scale that was fitted has none by construction.
 	 */
@@ -58,8 +60,8 @@ static int trace_history(struct clock_summary *summary, const struct clock_map *
 {
 	const struct clock_model *model = summary->track->source->model;
 	const struct clock_map *reference = clock_model_map(model, map->traits.reference);
-	long double tick_ns = nominal_tick_ns(summary, map),
-		    first_value = map->knots.items[0].on[AXIS_VALUE];
+	long double tick_ns = nominal_tick_ns(summary, map);
+	uint64_t first_value = map->knots.items[0].on[AXIS_VALUE];
 	bool known = true;
 	long double first_raw = raw_time_of(model, map, 0, &known);
 
@@ -71,7 +73,9 @@ static int trace_history(struct clock_summary *summary, const struct clock_map *
 		for (size_t knot = segment->first; knot <= segment->last; knot++) {
 			long double elapsed = raw_time_of(model, map, knot, &known) - first_raw;
 			long double gained =
-				(map->knots.items[knot].on[AXIS_VALUE] - first_value) * tick_ns -
+				reading_difference(map->knots.items[knot].on[AXIS_VALUE],
+						   first_value) *
+					tick_ns -
 				elapsed;
 
 			TRY(array_append(&summary->history,
@@ -80,6 +84,15 @@ static int trace_history(struct clock_summary *summary, const struct clock_map *
 		}
 	}
 	return 0;
+}
+
+/* On arm64 the kernel itself scales the counter, to make the clocks of its scheduler. */
+static bool is_scaled_counter(const struct source *source, const struct clock_map *map)
+{
+	const struct clock_map *counter = clock_model_map(source->model, CLK_TSC);
+
+	return counter && counter->traits.method == METHOD_CNTVCT &&
+	       map->traits.agreement == CPUS_IN_STEP;
 }
 
 static int describe_map(struct clock_summary *summary, const struct clock_map *map)
@@ -93,6 +106,8 @@ static int describe_map(struct clock_summary *summary, const struct clock_map *m
 		summary->scale = calibration_tsc_scale(source->calibration);
 		summary->frequency_hz = (double)(map->rate * NS_PER_SEC);
 	}
+	if (is_scaled_counter(source, map))
+		summary->scale = calibration_tsc_scale(source->calibration);
 	summary->has_skew = true;
 	summary->skew_ns = clock_model_worst_skew(source->model, map->traits.clock);
 	compare_with_raw(summary, map);

@@ -148,7 +148,7 @@ const struct call *latency_slowest_table(const struct latency_answer *latency, s
 static void add_bar(struct buffer *out, uint64_t count, uint64_t largest)
 {
 	static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
-	uint64_t length = ((unsigned __int128)count * BAR_WIDTH * 8 + largest - 1) / largest;
+	uint64_t length = wide_divide_up(wide_multiply(count, BAR_WIDTH * UINT64_C(8)), largest);
 
 	for (uint64_t i = 0; i < length / 8; i++)
 		buffer_add_text(out, "█");

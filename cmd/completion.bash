@@ -78,3 +78,7 @@ _ticktrace() {
 }
 
 complete -F _ticktrace ticktrace
+# A real trace-cmd keeps its own completion.
+if [[ ${BASH_SOURCE[0]} == */trace-cmd || $(readlink -f "$(type -P trace-cmd)") == */ticktrace ]]; then
+	complete -F _ticktrace trace-cmd
+fi

@@ -41,15 +41,19 @@ static int add_option(void *recorder, const char *option, size_t detail)
 
 static const struct flag extract_flags[] = {
 	{ 'B', NULL, "INSTANCE", "extract this instance, and not the top level", add_instance },
-	{ 'a', NULL, NULL, "extract every instance, but not the top level",
+	{ 'a', NULL, NULL, "extract every instance, and the top level unless there is a -B",
 	  SETS_TRUE(struct settings, extraction.every_instance) },
-	{ 't', NULL, NULL, "with -B or -a, extract the top level too",
-	  SETS_TRUE(struct settings, top) },
+	{ 't', NULL, NULL, "with -B, extract the top level too", SETS_TRUE(struct settings, top) },
 	{ 's', NULL, NULL, "extract the snapshot buffers",
 	  SETS_TRUE(struct settings, extraction.snapshot) },
 	{ 'p', NULL, "TRACER",
 	  "fail unless this is the tracer; a latency tracer's text is saved even without it",
 	  set_tracer },
+	{ 0, "events", NULL,
+	  "save a latency tracer's events, which viewers read, instead of its text",
+	  SETS_TRUE(struct settings, extraction.as_events) },
+	{ 'k', NULL, NULL, "leave the set-up in the kernel, as extract always does",
+	  SETS_TRUE(struct settings, recorder.plan.keep) },
 	{ 'O', NULL, "OPTION", "set an ftrace option while a latency tracer's text is read",
 	  add_option },
 	HOUSEKEEPING_FLAG(0),
@@ -60,12 +64,12 @@ static const struct flag extract_flags[] = {
 
 static int run_extract(const struct verb *verb, int argc, char **argv)
 {
-	CLEANUP(settings_free) struct settings settings = {};
+	CLEANUP(settings_free)
+	struct settings settings = { .extraction.as_events = runs_as_trace_cmd() };
 	struct recorder *recorder = &settings.recorder;
 
 	TRY(parse_flags(verb, argc, argv, &settings));
-	if ((settings.top || !(recorder->instance || settings.extraction.every_instance)) &&
-	    !plan_instance(&recorder->plan, ""))
+	if ((settings.top || !recorder->instance) && !plan_instance(&recorder->plan, ""))
 		return -ENOMEM;
 	AUTO_CLOSE int signals = recorder_catch_signals();
 
@@ -83,7 +87,7 @@ VERB(extract) = {
 	.summary = "move what the kernel's buffers hold into a file",
 	.description =
 		"Takes the events out of the buffers, and changes no setting: instances stay, and tracing goes on if it was on. After 'ticktrace start', instances with different clocks come out on one timeline.",
-	.example = "ticktrace extract\nticktrace extract -a -t -o all.dat",
+	.example = "ticktrace extract\nticktrace extract -a -o all.dat",
 	.groups = { { extract_flags }, { recorder_file_flags }, { recorder_time_flags } },
 	.run = run_extract,
 };

@@ -2,6 +2,7 @@
 /* --help, from the verbs' tables. */
 #include "verb.h"
 
+#define TRACE_CMD_VERSION "3.4.0"
 #define HELP_WIDTH 80
 #define FLAG_COLUMN 26
 
@@ -72,10 +73,24 @@ const char *topic_heading(enum verb_topic topic)
 	return headings[topic];
 }
 
+/* Programs take the version and the verbs from this layout. */
+static void print_as_trace_cmd(FILE *to)
+{
+	fputs("\ntrace-cmd version " TRACE_CMD_VERSION " (ticktrace " TICKTRACE_VERSION
+	      ")\n\nusage:\n  trace-cmd [COMMAND] ...\n\n  commands:\n",
+	      to);
+	for (const struct verb *const *verb = all_verbs(); *verb && (*verb)->topic != TOPIC_HIDDEN;
+	     verb++)
+		fprintf(to, "     %s - %s\n", (*verb)->name, (*verb)->summary);
+	fputc('\n', to);
+}
+
 void print_overview(FILE *to)
 {
 	enum verb_topic topic = TOPIC_HIDDEN;
 
+	if (runs_as_trace_cmd())
+		return print_as_trace_cmd(to);
 	fputs("usage: ticktrace VERB [FLAGS] [OPERANDS]\n", to);
 	for (const struct verb *const *verb = all_verbs(); *verb && (*verb)->topic != TOPIC_HIDDEN;
 	     verb++) {

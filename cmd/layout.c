@@ -21,9 +21,19 @@ static int set_compatibility(void *settings, const char *version, size_t detail)
 	struct print_options *options = settings;
 
 	options->no_flags = streq(version, "3.1");
-	if (options->no_flags || streq(version, "3.3"))
+	if (options->no_flags || streq(version, "3.3") || streq(version, "3.4"))
 		return 0;
-	return fail(EINVAL, "'%s' is neither 3.1 (no flags column) nor 3.3 (the default)", version);
+	return fail(EINVAL, "'%s' is neither 3.1 (no flags column) nor 3.3 or 3.4 (the default)",
+		    version);
+}
+
+int layout_from_environment(struct print_options *options)
+{
+	const char *version = getenv("TICKTRACE_COMPAT");
+
+	if (version && version[0] && set_compatibility(options, version, 0) < 0)
+		return fail_within("TICKTRACE_COMPAT");
+	return 0;
 }
 
 #define SETS(member) SETS_TRUE(struct print_options, member)

@@ -8,3 +8,6 @@
 extern const struct flag layout_flags[];
 
 void layout_free(struct print_options *options);
+
+/* For programs that run us and cannot add a flag. Call it before the flags, which override it. */
+MUST_CHECK int layout_from_environment(struct print_options *options);

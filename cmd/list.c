@@ -23,6 +23,7 @@ struct list_settings {
 	bool wanted[SUBJECT_COUNT];
 	struct event_query events;
 	const char *functions;
+	bool prototypes;
 };
 
 /*
@@ -60,6 +61,8 @@ static const struct flag list_flags[] = {
 	{ 'o', NULL, NULL, "the kernel's options, for record -O", WANTS(OPTIONS) },
 	{ 'f', NULL, "[PATTERN]", "functions that can be traced: all, or those that match",
 	  want_matching, FUNCTIONS },
+	{ 0, "proto", NULL, "with -f: their parameters, from the kernel's BTF",
+	  SETS_TRUE(struct list_settings, prototypes) },
 	{ 'B', NULL, NULL, "instances", WANTS(INSTANCES) },
 	{ 'C', NULL, NULL, "clocks; the top level's is in brackets", WANTS(CLOCKS) },
 	{ 'c', NULL, NULL, "compression algorithms", WANTS(CODECS) },
@@ -81,7 +84,7 @@ static int add_subject(const struct list_settings *settings, enum subject subjec
 	if (subject == EVENTS)
 		return listing_events(&settings->events, out);
 	if (subject == FUNCTIONS)
-		return listing_functions(settings->functions, out);
+		return listing_functions(settings->functions, settings->prototypes, out);
 	return plain[subject](out);
 }
 
@@ -115,6 +118,8 @@ static int run_list(const struct verb *verb, int argc, char **argv)
 	events->format |= events->print_format;
 	if ((events->format || events->filter || events->triggers) && !events->pattern)
 		return fail(EINVAL, "-F, --full, -l and -R need -e PATTERN to say of which events");
+	if (settings.prototypes && !settings.wanted[FUNCTIONS])
+		return fail(EINVAL, "--proto needs -f");
 	if (!memchr(settings.wanted, true, sizeof(settings.wanted)))
 		TRY(add_overview(&settings, &text));
 	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {

@@ -67,11 +67,14 @@ static int run(int argc, char **argv)
 {
 	TRY(refuse_borrowed_privilege());
 	if (argc == 0) {
-		print_overview(stderr);
+		print_overview(runs_as_trace_cmd() ? stdout : stderr);
 		return 1;
 	}
 	if (streq(argv[0], "--version")) {
-		printf("ticktrace %s\n", tt_version());
+		if (runs_as_trace_cmd())
+			print_overview(stdout);
+		else
+			printf("ticktrace %s\n", tt_version());
 		return 0;
 	}
 	const struct verb *verb =

@@ -5,6 +5,8 @@
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 
+#include "tracefs/kernel.h"
+
 /* Others, such as CAP_SYSLOG for the kernel's symbols, open no file to a user. */
 static bool has_file_capability_to_override_permissions(void)
 {
@@ -24,7 +26,7 @@ int refuse_borrowed_privilege(void)
 		return 0;
 	return fail(
 		EPERM,
-		"this program %s, which would let any user read and write files with its rights; undo that with '%s', and use sudo, or give tracefs to a group: 'mount -o remount,gid=GROUP,mode=750 /sys/kernel/tracing; chmod -R g+w /sys/kernel/tracing' (recording still needs root)",
+		"this program %s, which would let any user read and write files with its rights; undo that with '%s', and use sudo, or give tracefs to a group: " GROUP_ADVICE,
 		is_set_id ? "is setuid or setgid" : "has a capability to override file permissions",
 		is_set_id ? "chmod ug-s" : "setcap -r");
 }

@@ -38,6 +38,9 @@ const struct flag question_flags[] = {
 	  SETS_TRUE(struct question, plan.only_command) },
 	{ 'P', "pid", "PID", "only this process and its children; without -i, record until Ctrl-C",
 	  add_pids },
+	{ 0, "cgroup", "PATH",
+	  "only the tasks of this service or container, and those that they start",
+	  SETS_TEXT(struct question, plan.cgroup) },
 	{ 0, "duration", "SECONDS", "record for this long", flag_set_duration,
 	  offsetof(struct question, recorder.duration_ns) },
 	{ 'o', "output", "FILE", "keep the trace that is recorded",
@@ -67,6 +70,7 @@ static int check_reading(const struct question *question)
 	const struct plan *plan = &question->recorder.plan;
 	const char *flag = question->recorder.destination.path ? "-o"
 			   : question->plan.only_command       ? "-F"
+			   : question->plan.cgroup	       ? "--cgroup"
 			   : question->plan.clock	       ? "-C"
 			   : question->plan.buffer_kb	       ? "-b"
 			   : question->recorder.duration_ns    ? "--duration"
@@ -106,7 +110,8 @@ int question_parse(struct question *question, const struct verb *verb, int argc,
 		question->bare_flag = argv[first - 1];
 	question->stdout_is_data = question->json;
 	if (question->selection.timeline.inputs.count ||
-	    !(plan->command || question->plan.pids.count || question->recorder.duration_ns))
+	    !(plan->command || question->plan.pids.count || question->plan.cgroup ||
+	      question->recorder.duration_ns))
 		return check_reading(question);
 	TRY(check_recording(question));
 	TRY(question_plan_begin(&question->plan, plan, &question->recorder.observer, verb->name));

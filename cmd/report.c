@@ -234,7 +234,8 @@ static int print_report(struct report *report, int operand_count, char **operand
 static int run_report(const struct verb *verb, int argc, char **argv)
 {
 	struct report report = {};
-	int first = parse_flags(verb, argc, argv, &report);
+	int first =
+		layout_from_environment(&report.print) ?: parse_flags(verb, argc, argv, &report);
 	int result = first < 0 ? first : print_report(&report, argc - first, argv + first);
 
 	selection_free(&report.selection);

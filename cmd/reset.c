@@ -58,7 +58,7 @@ static int keep_kind(void *settings, const char *value, size_t detail)
 static const struct flag reset_flags[] = {
 	{ 'B', NULL, "INSTANCE", "this instance, and not the top level; may be repeated",
 	  choose_instance },
-	{ 'a', NULL, NULL, "every instance, and not the top level", choose_all },
+	{ 'a', NULL, NULL, "every instance, and the top level unless there is a -B", choose_all },
 	{ 't', NULL, NULL, "the top level as well", choose_top },
 	{ 'b', NULL, "KIB",
 	  "resize what the last -B, -a or -t named, or else the top level, to this "
@@ -78,6 +78,7 @@ static int run_reset(const struct verb *verb, int argc, char **argv)
 
 	TRY(add_step(&plan, ""));
 	TRY(parse_flags(verb, argc, argv, &plan));
+	targets_widen_all(&plan.targets);
 	return reset_run(&plan);
 }
 
@@ -90,7 +91,7 @@ VERB(reset) = {
 		"the local clock and the full CPU mask, and empties the buffer. A reset of the "
 		"top level also removes probes and synthetic events. An instance that is being "
 		"recorded is refused.",
-	.example = "ticktrace reset -t -a -d\n"
+	.example = "ticktrace reset -a -d\n"
 		   "ticktrace reset -B one -b 4096 -B two -d",
 	.groups = { { reset_flags } },
 	.run = run_reset,

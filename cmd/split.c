@@ -16,27 +16,36 @@ static void split_settings_free(struct split_settings *settings)
 	array_free(&settings->options.kept.list);
 }
 
-static int set_size(struct split_options *options, const char *value, enum split_unit unit,
-		    int64_t scale)
+static int set_size(struct split_options *options, enum split_unit unit, int64_t size)
 {
-	int64_t count;
-
 	if (options->unit != SPLIT_NOTHING)
 		return fail(EINVAL, "give only one of -s, -m, -u, -e and -p");
-	TRY(parse_integer(value, 1, INT64_MAX / scale, &count));
 	options->unit = unit;
-	options->size = count * scale;
+	options->size = size;
 	return 0;
 }
 
 static int set_duration(void *settings, const char *value, size_t unit_ns)
 {
-	return set_size(settings, value, SPLIT_NS, (int64_t)unit_ns);
+	int64_t billionths, count;
+
+	if (!strchr(value, '.')) {
+		TRY(parse_integer(value, 1, INT64_MAX / (int64_t)unit_ns, &count));
+		return set_size(settings, SPLIT_NS, count * (int64_t)unit_ns);
+	}
+	TRY(parse_seconds(value, &billionths));
+	int64_t ns = billionths / (NS_PER_SEC / (int64_t)unit_ns);
+
+	return ns ? set_size(settings, SPLIT_NS, ns)
+		  : fail(ERANGE, "%s is less than a nanosecond", value);
 }
 
 static int set_count(void *settings, const char *value, size_t unit)
 {
-	return set_size(settings, value, unit, 1);
+	int64_t count;
+
+	TRY(parse_integer(value, 1, INT64_MAX, &count));
+	return set_size(settings, unit, count);
 }
 
 static int add_cpus(void *context, const char *value, size_t detail)

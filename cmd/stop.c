@@ -3,11 +3,21 @@
 #include "control.h"
 #include "control/buffers.h"
 
+static const struct flag switch_flags[] = {
+	{ 'B', NULL, "INSTANCE", "this instance, and not the top level; may be repeated",
+	  flag_add_target },
+	{ 'a', NULL, NULL, "every instance, and the top level unless there is a -B",
+	  SETS_TRUE(struct targets, all) },
+	{ 't', NULL, NULL, "the top level as well", SETS_TRUE(struct targets, top) },
+	{},
+};
+
 static int run_switch(const struct verb *verb, int argc, char **argv)
 {
 	AUTO_TARGETS targets = {};
 
 	TRY(parse_flags(verb, argc, argv, &targets));
+	targets_widen_all(&targets);
 	return buffers_switch(&targets, streq(verb->name, "restart"));
 }
 
@@ -17,8 +27,8 @@ VERB(stop) = {
 	.summary = "stop the kernel from writing to its buffers",
 	.description = "Stops the kernel from writing to the buffer, which keeps what it holds for "
 		       "extract or show. Events and tracers stay on, with their cost, until reset.",
-	.example = "ticktrace stop -a -t",
-	.groups = { { target_flags } },
+	.example = "ticktrace stop -a",
+	.groups = { { switch_flags } },
 	.run = run_switch,
 };
 
@@ -27,6 +37,6 @@ VERB(restart) = {
 	.topic = TOPIC_CONTROL,
 	.summary = "let the kernel write to its buffers again after stop",
 	.example = "ticktrace restart -B audio",
-	.groups = { { target_flags } },
+	.groups = { { switch_flags } },
 	.run = run_switch,
 };

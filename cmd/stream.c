@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/printable.h"
+#include "layout.h"
 #include "live/live.h"
 #include "output_guard.h"
 #include "recorder.h"
@@ -38,6 +39,7 @@ static int open_printer(struct scan *scan, void *context)
 	struct settings *settings = context;
 
 	settings->printing.on_terminal = isatty(fileno(recorder_output(&settings->recorder)));
+	TRY(layout_from_environment(&settings->printing));
 	settings->printer = printer_open(scan, &settings->printing);
 	return settings->printer ? 0 : error_code();
 }

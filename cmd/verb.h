@@ -85,6 +85,12 @@ void for_each_flag(const struct verb *verb,
  */
 MUST_CHECK int parse_flags(const struct verb *verb, int argc, char **argv, void *settings);
 
+/* Whether the program was started by that name, through the link of make install-compat. */
+static inline bool runs_as_trace_cmd(void)
+{
+	return streq(program_invocation_short_name, "trace-cmd");
+}
+
 void print_verb_help(const struct verb *verb, FILE *to);
 void print_overview(FILE *to);
 const char *topic_heading(enum verb_topic topic);

@@ -87,7 +87,7 @@ VERB(wall) = {
 	.summary = "where did the elapsed time go? running, runnable, blocked and sleeping",
 	.operands = "[COMMAND...]",
 	.description =
-		"Splits the lifetime of COMMAND and of each of its children into time running, runnable, blocked (uninterruptible, as for I/O) and sleeping. Then it shows the stacks at which they waited longest, and who woke them. -F is implied, unless -P is given.",
+		"Splits the lifetime of COMMAND and of each of its children into time running, runnable, blocked (uninterruptible, as for I/O) and sleeping. Then it shows the stacks at which they waited longest, and who woke them. -F is implied, unless -P or --cgroup is given.",
 	.example =
 		"ticktrace wall make\nticktrace wall -P 1234 --duration 10\nticktrace wall --user-stacks --folded=build.folded make",
 	.groups = { { flags }, { top_flags }, QUESTION_FLAG_GROUPS },

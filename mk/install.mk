@@ -13,6 +13,7 @@ PUBLIC_HEADERS := $(wildcard lib/include/ticktrace/*.h)
 DOCUMENTS := README.md $(shell find docs -type f)
 COMPAT_LINK = '$(DESTDIR)$(BINDIR)/trace-cmd'
 COMPAT_IS_OURS = [ "$$(readlink $(COMPAT_LINK))" = ticktrace ]
+COMPAT_COMPLETION = '$(DESTDIR)$(COMPLETIONDIR)/trace-cmd'
 REFRESH_LOADER = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" $(LDCONFIG))
 
 .PHONY: man install install-compat uninstall
@@ -53,8 +54,10 @@ install: all man
 install-compat: install
 	@$(COMPAT_IS_OURS) || ln -sT ticktrace $(COMPAT_LINK) || \
 		{ echo 'Left' $(COMPAT_LINK) 'alone: remove it, or choose another PREFIX.' >&2; exit 1; }
+	@[ -e $(COMPAT_COMPLETION) ] || ln -sT ticktrace $(COMPAT_COMPLETION)
 
 uninstall:
+	@if [ "$$(readlink $(COMPAT_COMPLETION))" = ticktrace ]; then rm $(COMPAT_COMPLETION); fi
 	@if $(COMPAT_IS_OURS); then rm $(COMPAT_LINK); fi
 	rm -f '$(DESTDIR)$(BINDIR)/ticktrace' '$(DESTDIR)$(COMPLETIONDIR)/ticktrace' \
 		$(foreach file,$(SHARED) libticktrace.so libticktrace.a pkgconfig/libticktrace.pc,\

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The function tracer: each function indented under its caller. */
+#include "arguments.h"
 #include "plugins.h"
 #include "render/time_column.h"
 
@@ -8,6 +9,7 @@
 enum {
 	IP,
 	PARENT_IP,
+	ARGS,
 	COUNT,
 	TOP_DELTA,
 	BOTTOM_DELTA
@@ -52,6 +54,7 @@ static void prepare(struct renderer *renderer, struct turn *turn)
 		turn->canvas, symbols, field_unsigned(renderer->fields[PARENT_IP], record));
 	bool indents = place->symbol && renderer->settings->indent;
 
+	arguments_prepare(renderer, renderer->fields[ARGS], record);
 	turn->note->pointers[PARENT_IP] = place->symbol;
 	if (indents)
 		turn->note->level = level_of(turn->state, place->name_hash);
@@ -80,6 +83,12 @@ static void render(const struct renderer *renderer, struct span record, const st
 {
 	add_spaces(&canvas->out, 3 * (size_t)note->level);
 	add_function(&canvas->out, renderer, record, note, IP);
+	if (unlikely(renderer->fields[ARGS] && record.size > renderer->fields[ARGS]->offset)) {
+		buffer_add_char(&canvas->out, '(');
+		arguments_add(&canvas->out, renderer->catalog, note->pointers[IP],
+			      field_bytes(renderer->fields[ARGS], record));
+		buffer_add_char(&canvas->out, ')');
+	}
 	if (renderer->settings->parent) {
 		buffer_add_text(&canvas->out, " <-- ");
 		add_function(&canvas->out, renderer, record, note, PARENT_IP);
@@ -108,15 +117,15 @@ const struct plugin function_plugin = {
 	.state_size = sizeof(struct call_stack),
 	.handlers = (const struct handler[]){ { "ftrace",
 						"function",
-						{ "ip", "parent_ip" },
+						{ "ip", "parent_ip", "args" },
 						2,
 						.prepare = prepare,
 						.render = render },
 					      { "ftrace",
 						"func_repeats",
-						{ "ip", "parent_ip", "count", "top_delta_ts",
-						  "bottom_delta_ts" },
-						5,
+						{ "ip", "parent_ip", "args", "count",
+						  "top_delta_ts", "bottom_delta_ts" },
+						2,
 						.prepare = prepare,
 						.describe = describe_repeats },
 					      {} },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The function_graph tracer: calls as nested C, and a call with nothing inside it on one line. */
+#include "arguments.h"
 #include "plugins.h"
 
 #define DEPTH_LIMIT 1024
@@ -9,7 +10,8 @@
 enum {
 	FUNC,
 	DEPTH,
-	CALLTIME,
+	ARGS,
+	CALLTIME = ARGS,
 	RETTIME,
 	RETVAL
 };
@@ -48,6 +50,8 @@ static void fold_leaf(struct renderer *renderer, struct turn *turn)
 	const struct event *entry = turn->event;
 	const struct stream *stream = entry->record->stream;
 	uint64_t function = field_unsigned(renderer->fields[FUNC], entry->data);
+
+	arguments_prepare(renderer, renderer->fields[ARGS], entry->data);
 	const struct record *next = turn->peek(turn);
 	bool big_endian = entry->catalog->big_endian;
 
@@ -145,10 +149,14 @@ static void render_entry(const struct renderer *renderer, struct span record,
 		add_symbol(out, place->symbol);
 	else
 		buffer_add_hex(out, place->address);
+	buffer_add_char(out, '(');
+	if (unlikely(renderer->fields[ARGS] && record.size > renderer->fields[ARGS]->offset))
+		arguments_add(out, renderer->catalog, place->symbol,
+			      field_bytes(renderer->fields[ARGS], record));
 	if (note->flag)
-		buffer_add_text(out, "();");
+		buffer_add_text(out, ");");
 	else
-		buffer_add_text(out, "() {");
+		buffer_add_text(out, ") {");
 	add_depth(out, renderer, depth);
 	if (note->flag && exit->retval)
 		add_result(out, renderer->settings, note->numbers[RESULT]);
@@ -182,7 +190,7 @@ const struct plugin function_graph_plugin = {
 	.handlers =
 		(const struct handler[]){ { "ftrace",
 					    "funcgraph_entry",
-					    { "func", "depth" },
+					    { "func", "depth", "args" },
 					    2,
 					    .bind = bind_entry,
 					    .prepare = fold_leaf,

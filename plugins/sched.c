@@ -68,7 +68,7 @@ static void render_wakeup(const struct renderer *renderer, struct span record,
 	struct buffer *out = &canvas->out;
 
 	add_task(out, fields, record);
-	buffer_add_decimal(out, field_unsigned(fields[PRIO], record));
+	buffer_add_signed(out, (int32_t)field_unsigned(fields[PRIO], record));
 	buffer_add_char(out, ']');
 	if (fields[SUCCESS]) {
 		buffer_add_text(out, " success=");

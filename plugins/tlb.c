@@ -16,7 +16,8 @@ static void render(const struct renderer *renderer, struct span record, const st
 	struct buffer *out = &canvas->out;
 
 	buffer_add_text(out, "pages=");
-	buffer_add_signed(out, (int64_t)field_unsigned(renderer->fields[PAGES], record));
+	buffer_add_signed(out, sign_extended(field_unsigned(renderer->fields[PAGES], record),
+					     renderer->fields[PAGES]->size));
 	buffer_add_text(out, " reason=");
 	buffer_add_text(out, reason < ARRAY_SIZE(reasons) ? reasons[reason] : "");
 	buffer_add_text(out, " (");

@@ -73,6 +73,10 @@ int interrupts_subscribe(struct interrupt_listener *listener)
 		{ "irq", "softirq_exit", on_return, { "vec" }, SOURCE_SOFTIRQ },
 		{ "irq_vectors", "*_entry", on_entry, { "vector" }, SOURCE_VECTOR },
 		{ "irq_vectors", "*_exit", on_return, { "vector" }, SOURCE_VECTOR },
+		{ "powerpc", "timer_interrupt_entry", on_entry, {}, SOURCE_VECTOR },
+		{ "powerpc", "timer_interrupt_exit", on_return, {}, SOURCE_VECTOR },
+		{ "powerpc", "doorbell_entry", on_entry, {}, SOURCE_IPI },
+		{ "powerpc", "doorbell_exit", on_return, {}, SOURCE_IPI },
 		{ "ipi", "ipi_entry", on_entry, {}, SOURCE_IPI },
 		{ "ipi", "ipi_exit", on_return, {}, SOURCE_IPI },
 		{},
@@ -84,6 +88,12 @@ int interrupts_subscribe(struct interrupt_listener *listener)
 bool interrupts_seen(const struct analysis *analysis)
 {
 	return analysis_count(analysis, "irq_handler_entry") ||
-	       analysis_count(analysis, "softirq_entry") ||
-	       analysis_count(analysis, "local_timer_entry");
+	       analysis_count(analysis, "softirq_entry") || interrupts_of_cpus_seen(analysis);
+}
+
+bool interrupts_of_cpus_seen(const struct analysis *analysis)
+{
+	return analysis_count(analysis, "local_timer_entry") ||
+	       analysis_count(analysis, "timer_interrupt_entry") ||
+	       analysis_count(analysis, "ipi_entry") || analysis_count(analysis, "doorbell_entry");
 }

@@ -23,3 +23,6 @@ bool interrupts_seen(const struct analysis *analysis);
 
 /* "TIMER", or NULL. */
 const char *softirq_name(uint64_t vector);
+
+/* Whether it has those of the CPUs' own timers, or those between CPUs. */
+bool interrupts_of_cpus_seen(const struct analysis *analysis);

@@ -31,7 +31,7 @@ int annotate_new_task(const char *instance, pid_t pid)
 }
 
 /* The file starts "PID (COMM) STATE", and the name may hold parentheses of its own. */
-int annotate_running_task(const char *instance, pid_t pid)
+int annotate_running_task(const char *instance, pid_t pid, pid_t in_trace)
 {
 	char path[32];
 
@@ -45,7 +45,7 @@ int annotate_running_task(const char *instance, pid_t pid)
 	AUTO_BUFFER name = {};
 
 	add_on_one_line(&name, span_first(span_of_string(open + 1), close - open - 1));
-	return annotate(instance, "follow %d %c %s", pid, close[2], buffer_text(&name));
+	return annotate(instance, "follow %d %c %s", in_trace, close[2], buffer_text(&name));
 }
 
 int annotate_devices(const char *instance)

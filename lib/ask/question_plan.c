@@ -5,6 +5,7 @@
 #include "ask/annotate.h"
 #include "base/log.h"
 #include "base/parse.h"
+#include "tracefs/cgroup.h"
 #include "tracefs/kernel_tasks.h"
 
 /* Larger than the kernel's default, as a lost event spoils an answer; less on many CPUs. */
@@ -16,11 +17,17 @@ static const char *const task_events[] = { "sched:sched_process_fork", "sched:sc
 					   NULL };
 static const char *const wakeup_events[] = { "?sched:sched_waking", "sched:sched_wakeup",
 					     "sched:sched_wakeup_new", NULL };
-static const char *const interrupt_events[] = {
-	"irq:irq_handler_entry", "irq:irq_handler_exit", "irq:softirq_entry",
-	"irq:softirq_exit",	 "?irq_vectors:*_entry", "?irq_vectors:*_exit",
-	"?ipi:ipi_entry",	 "?ipi:ipi_exit",	 NULL
-};
+static const char *const interrupt_events[] = { "irq:irq_handler_entry",
+						"irq:irq_handler_exit",
+						"irq:softirq_entry",
+						"irq:softirq_exit",
+						"?irq_vectors:*_entry",
+						"?irq_vectors:*_exit",
+						"?ipi:ipi_entry",
+						"?ipi:ipi_exit",
+						"?powerpc:timer_interrupt_*",
+						"?powerpc:doorbell_*",
+						NULL };
 
 int question_plan_add_event(struct question_plan *question, const char *name, const char *filter)
 {
@@ -84,17 +91,48 @@ static int add_family(struct question_plan *question, pid_t root)
 	return 0;
 }
 
+static int add_cgroup(struct question_plan *question)
+{
+	struct thread_ids tasks = {};
+	int result = cgroup_list_tasks(question->cgroup, &tasks);
+
+	array_for_each(task, &tasks.all)
+		result = result ?: array_append(&question->followed, *task);
+	array_free(&tasks.all);
+	return result;
+}
+
+static int on_preparing(struct kernel_pids *pids, pid_t command, void *context)
+{
+	struct question_plan *question = context;
+	AUTO_BUFFER words = {};
+
+	question->kernel_pids = pids;
+	array_for_each(pid, &question->followed)
+		buffer_printf(&words, "%d ", *pid);
+	if (question->only_command)
+		buffer_printf(&words, "%d ", command);
+	TRY(buffer_check(&words));
+	return kernel_pids_learn(pids, buffer_text(&words));
+}
+
 static int on_started(pid_t command, void *context)
 {
 	struct question_plan *question = context;
 	const char *instance = question->instance->name;
 
 	TRY(annotate_moment(instance, "start"));
-	array_for_each(pid, &question->followed)
-		TRY(annotate_running_task(instance, *pid));
+	array_for_each(pid, &question->followed) {
+		pid_t in_trace = kernel_pid_of(question->kernel_pids, *pid);
+
+		if (in_trace > 0)
+			TRY(annotate_running_task(instance, *pid, in_trace)
+				    ?: array_append(&question->in_trace, in_trace));
+	}
 	if (question->only_command && command) {
-		TRY(annotate_new_task(instance, command));
-		TRY(array_append(&question->followed, command));
+		TRY(array_append(&question->in_trace,
+				 kernel_pid_of(question->kernel_pids, command)));
+		TRY(annotate_new_task(instance, *array_last(&question->in_trace)));
 	}
 	return question->names_devices ? annotate_devices(instance) : 0;
 }
@@ -125,10 +163,8 @@ int question_plan_begin(struct question_plan *question, struct plan *plan,
 	if (question->only_command && !plan->command)
 		return fail(EINVAL, "-F needs a command");
 	TRY(check_command_is_no_trace(plan->command));
-	if ((question->only_command || question->pids.count) && !sees_kernel_pids())
-		return fail(
-			ENOTSUP,
-			"-F and -P do not work in a pid namespace, whose pids are not the trace's");
+	if (question->pids.count || question->cgroup)
+		TRY(proc_check_is_ours());
 	question->plan = plan;
 	question->instance = plan_private_instance(plan, purpose);
 	if (!question->instance)
@@ -138,20 +174,25 @@ int question_plan_begin(struct question_plan *question, struct plan *plan,
 	plan->sync_interval_ms = question->clock ? 0 : -1;
 	question->instance->buffer_kb =
 		question->buffer_kb ?: MAX(MIN(share_kb, BUFFER_KB_EACH), BUFFER_KB_LEAST);
-	*observer = (struct observer){ .started = on_started,
+	*observer = (struct observer){ .preparing = on_preparing,
+				       .started = on_started,
 				       .stopping = on_stopping,
 				       .context = question };
 	array_for_each(pid, &question->pids)
 		TRY(add_family(question, *pid));
+	question->family_count = question->followed.count;
+	if (question->cgroup)
+		TRY(add_cgroup(question));
 	TRY(texts_add(&question->instance->options, "markers"));
 	return add_events(question, task_events);
 }
 
 int question_plan_filter_in_kernel(struct question_plan *question)
 {
-	array_for_each(pid, &question->followed)
-		TRY(array_append(&question->instance->pids, *pid));
-	question->plan->all_threads = true;
+	for (size_t i = 0; i < question->family_count; i++)
+		TRY(array_append(&question->instance->pids, question->followed.items[i]));
+	question->plan->cgroup = question->cgroup;
+	question->plan->all_threads = question->family_count;
 	question->plan->only_command = question->only_command;
 	question->instance->follow_children = question->only_command || question->followed.count;
 	return 0;
@@ -171,9 +212,9 @@ int question_plan_record(struct question_plan *question, int (*record)(void *con
 
 static int choose_tasks(const struct question_plan *question, struct analysis *analysis)
 {
-	array_for_each(pid, &question->pids)
-		TRY(tasks_follow(&analysis->tasks, *pid));
-	array_for_each(pid, &question->followed)
+	for (size_t i = 0; !question->instance && i < question->pids.count; i++)
+		TRY(tasks_follow(&analysis->tasks, question->pids.items[i]));
+	array_for_each(pid, &question->in_trace)
 		TRY(tasks_follow(&analysis->tasks, *pid));
 	return annotations_subscribe(analysis);
 }
@@ -195,4 +236,5 @@ void question_plan_free(struct question_plan *question)
 {
 	array_free(&question->pids);
 	array_free(&question->followed);
+	array_free(&question->in_trace);
 }

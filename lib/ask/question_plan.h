@@ -14,12 +14,16 @@ struct question_plan {
 	/* From the flags: */
 	ARRAY(pid_t) pids;
 	bool only_command;
+	const char *cgroup;
 	const char *clock;
 	int64_t buffer_kb;
 	/* Filled in here: */
 	struct plan *plan;
 	struct plan_instance *instance; /* NULL if a file is read instead */
-	ARRAY(pid_t) followed; /* every thread and descendant of ->pids, and then the command */
+	ARRAY(pid_t) followed;		/* every thread and descendant of ->pids, and ->cgroup's */
+	size_t family_count;		/* how many of the first of those are from ->pids */
+	const struct kernel_pids *kernel_pids; /* while it records */
+	ARRAY(pid_t) in_trace;		       /* the same tasks by the kernel's pids */
 	bool names_devices;
 };
 

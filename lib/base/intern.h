@@ -43,6 +43,17 @@ struct intern_table {
 
 struct interned *intern_add(struct intern_table *table, struct span key, size_t value_size);
 
+/* NULL if @key has not been added. */
+ALWAYS_INLINE struct interned *intern_find(const struct intern_table *table, struct span key)
+{
+	struct interned *entry = map_get(&table->by_hash, hash_bytes(key));
+
+	while (entry && (entry->size != key.size ||
+			 (key.size && memcmp(entry->words, key.data, key.size) != 0)))
+		entry = entry->same_hash;
+	return entry;
+}
+
 /*
  * The entry for @key, or NULL. A new one holds a value of @value_size zeroed bytes, if that is not
  * 0.
@@ -50,12 +61,7 @@ struct interned *intern_add(struct intern_table *table, struct span key, size_t 
 ALWAYS_INLINE struct interned *intern_sized(struct intern_table *table, struct span key,
 					    size_t value_size)
 {
-	for (struct interned *entry = map_get(&table->by_hash, hash_bytes(key)); entry;
-	     entry = entry->same_hash)
-		if (entry->size == key.size &&
-		    (!key.size || !memcmp(entry->words, key.data, key.size)))
-			return entry;
-	return intern_add(table, key, value_size);
+	return intern_find(table, key) ?: intern_add(table, key, value_size);
 }
 
 static inline struct interned *intern(struct intern_table *table, struct span key)

@@ -85,3 +85,42 @@ static inline bool is_word_char(int c)
 {
 	return isalnum(c) || c == '_';
 }
+
+/* Takes the letters, digits and underscores that @text starts with. */
+static inline struct span span_take_word(struct span *text)
+{
+	size_t length = 0;
+
+	while (length < text->size && is_word_char(text->data[length]))
+		length++;
+	struct span word = span_first(*text, length);
+
+	*text = span_from(*text, length);
+	return word;
+}
+
+/* The same after passing over whatever is before them. It is empty at the end. */
+static inline struct span span_next_word(struct span *text)
+{
+	while (text->size && !is_word_char(text->data[0]))
+		*text = span_from(*text, 1);
+	return span_take_word(text);
+}
+
+static inline bool span_equals(struct span a, struct span b)
+{
+	return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
+}
+
+/* Takes a C string or character, with its quotes. One that is not closed is the rest of @text. */
+static inline struct span span_take_quoted(struct span *text)
+{
+	size_t end = 1;
+
+	while (end < text->size && text->data[end] != text->data[0])
+		end += text->data[end] == '\\' ? 2 : 1;
+	struct span quoted = span_first(*text, end + 1);
+
+	*text = span_from(*text, end + 1);
+	return quoted;
+}

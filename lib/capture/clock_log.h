@@ -5,7 +5,7 @@
 #include "setup/setup_sampler.h"
 
 /* What `start` measured, for the `extract` that follows. */
-#define START_CLOCKS_PATH STATE_DIRECTORY "/start-clocks"
+#define START_CLOCKS_PATH kernel_path("", "%s/start-clocks", state_directory().text).text
 
 struct clock_log {
 	struct sampler *sampler;

@@ -205,7 +205,8 @@ static int start_drainer(struct drain *drain, size_t index)
 	drainer->drain = drain;
 	/* Not if the user has set the pace, nor if the thread's own events could keep it busy. */
 	drainer->catch_up.wanted = !drain->plan->sleep_us && !drain->plan->busy_poll &&
-				   !drain->plan->trace_recorder && sees_kernel_pids();
+				   !drain->plan->trace_recorder &&
+				   (sees_kernel_pids() || kernel_allows_new_instances());
 	TRY(splice_pipe_open(&drainer->pipe));
 	for (size_t cpu = index; cpu < (size_t)drain->session->state.cpu_count; cpu += drain->count)
 		TRY(add_buffers(drainer, (int)cpu));

@@ -11,6 +11,7 @@
 #include "file/header.h"
 #include "setup/setup.h"
 #include "tracefs/cpu_stats.h"
+#include "tracefs/persistent.h"
 #include "tracefs/setting.h"
 
 static int add_idle_instances(struct names *chosen)
@@ -21,7 +22,14 @@ static int add_idle_instances(struct names *chosen)
 	array_for_each(name, &all.all) {
 		if (names_have(chosen, *name))
 			continue;
-		if (journal_check_idle(*name) < 0)
+		AUTO_BUFFER last_boot = {};
+
+		TRY(persistent_last_boot(*name, &last_boot));
+		if (last_boot.size)
+			log_warning(
+				"instance %s holds an earlier boot, which needs a file of its own; -B %s extracts it",
+				*name, *name);
+		else if (journal_check_idle(*name) < 0)
 			log_warning("%s", error_message());
 		else
 			TRY(names_add(chosen, *name));
@@ -48,6 +56,30 @@ static int choose_instances(const struct extraction *extraction, struct names *c
 		return fail(E2BIG, "a trace holds at most %d instances", INSTANCE_LIMIT - 1);
 	if (extraction->snapshot && !kernel_has("", "snapshot"))
 		return fail(ENOTSUP, "this kernel has no snapshot buffers");
+	return 0;
+}
+
+/* A file has one kernel's symbols, tasks and clocks, so it is all of one boot. */
+static int find_boot(const struct extraction *extraction, const struct names *chosen,
+		     struct buffer *last_boot)
+{
+	TRY(persistent_last_boot(chosen->all.items[0], last_boot));
+	array_for_each(name, &chosen->all) {
+		AUTO_BUFFER own = {};
+
+		TRY(persistent_last_boot(*name, &own));
+		if (!streq(buffer_text(&own), buffer_text(last_boot)))
+			return fail(
+				EINVAL,
+				"%s holds another boot than %s does; extract each to a file of its own",
+				kernel_label(*name).text, kernel_label(chosen->all.items[0]).text);
+	}
+	if (last_boot->size && (extraction->destination->date || extraction->plan->tsc2nsec))
+		return fail(
+			EINVAL,
+			"%s needs the clocks of the boot that instance %s is from, which are gone",
+			extraction->destination->date ? "--date" : "--tsc2nsec",
+			chosen->all.items[0]);
 	return 0;
 }
 
@@ -89,11 +121,17 @@ static int add_instance(struct session *session, const struct extraction *extrac
 	    snapshot_state(name) == SNAPSHOT_IN_USE)
 		log_warning("a snapshot has taken events out of %s; -s extracts them",
 			    kernel_label(name).text);
+	bool as_text = tracer_reports_text(tracer) && (planned->tracer || !extraction->as_events);
+
+	/* Nothing says what an earlier boot's tracer was. */
 	return session_add_instance(
 		session, name,
-		(struct session_instance){ .kind = extraction->snapshot ? KIND_SNAPSHOT
-									: KIND_PAGES,
-					   .tsc2nsec = extraction->plan->tsc2nsec });
+		(struct session_instance){ .kind = as_text		  ? KIND_TEXT
+						   : extraction->snapshot ? KIND_SNAPSHOT
+									  : KIND_PAGES,
+					   .tsc2nsec = extraction->plan->tsc2nsec,
+					   .has_arguments = session->state.last_boot_info[0] &&
+							    kernel_has("", "options/func-args") });
 }
 
 static int copy_start_samples(const struct session *session)
@@ -109,11 +147,18 @@ static int copy_start_samples(const struct session *session)
 	return write_all(fd, samples.data, samples.size, session->spool.path);
 }
 
+static int drain(struct session *session)
+{
+	TRY(session_set(session, phase, PHASE_TRACING));
+	return session_drain_rest(session);
+}
+
 static int extract(struct session *session, const struct extraction *extraction,
-		   const struct names *chosen)
+		   const struct names *chosen, const char *last_boot_info)
 {
 	TRY(session_begin(session, extraction->plan, extraction->destination));
 	TRY(session_set(session, extracted, true));
+	TRY(session_set(session, last_boot_info, last_boot_info));
 	/* The buffers may hold events that have been switched off since. */
 	TRY(session_set(session, all_formats, true));
 	array_for_each(name, &chosen->all)
@@ -121,12 +166,13 @@ static int extract(struct session *session, const struct extraction *extraction,
 	TRY(file_check_session(session, extraction->plan, extraction->destination));
 	if (chosen->all.count == 1 && !chosen->all.items[0][0])
 		TRY(hint_at_others(chosen, session->state.cpu_count));
+	if (last_boot_info[0])
+		return drain(session);
 	TRY(copy_start_samples(session));
 	TRY(session_open_clocks(
 		session, (struct clock_request){ .housekeeping = extraction->plan->housekeeping }));
 	TRY(clock_log_round(&session->clocks, ROUND_EVERY_CPU));
-	TRY(session_set(session, phase, PHASE_TRACING));
-	TRY(session_drain_rest(session));
+	TRY(drain(session));
 	/* A second round puts even the events that came meanwhile between two samples. */
 	return clock_log_round(&session->clocks, ROUND_EVERY_CPU);
 }
@@ -136,6 +182,7 @@ int extract_buffers(const struct extraction *extraction, const struct progress *
 {
 	struct session session;
 	AUTO_NAMES chosen = {};
+	AUTO_BUFFER last_boot = {};
 
 	*result = (struct recording_result){ .command_status = -1 };
 	TRY(placement_enter(&(struct placement){}, extraction->plan->housekeeping));
@@ -145,7 +192,9 @@ int extract_buffers(const struct extraction *extraction, const struct progress *
 	if (!starvation)
 		return error_code();
 	TRY(choose_instances(extraction, &chosen));
+	TRY(find_boot(extraction, &chosen, &last_boot));
 	TRY(destination_check(extraction->destination));
-	return session_finish(&session, UNDO_ALL, extract(&session, extraction, &chosen), progress,
-			      result);
+	return session_finish(&session, UNDO_ALL,
+			      extract(&session, extraction, &chosen, buffer_text(&last_boot)),
+			      progress, result);
 }

@@ -9,6 +9,7 @@ struct extraction {
 	const struct destination *destination;
 	bool every_instance; /* but for the top level, and those that are being recorded */
 	bool snapshot;
+	bool as_events; /* even from a latency tracer, unless the plan names that */
 };
 
 MUST_CHECK int extract_buffers(const struct extraction *extraction, const struct progress *progress,

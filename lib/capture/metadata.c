@@ -2,8 +2,11 @@
 #include "capture/metadata.h"
 
 #include "base/log.h"
+#include "base/span.h"
 #include "capture/name_log.h"
+#include "file/last_boot.h"
 #include "tracefs/events.h"
+#include "tracefs/running_kernel.h"
 
 /* Leaves room for a number that is known only later, and returns where it is. */
 static size_t open_number(struct buffer *body, size_t size)
@@ -50,23 +53,26 @@ static int add_header_info(const struct metadata *metadata, struct buffer *body)
 }
 
 /* Appends a count and the formats of @events, but for those that have gone with their module. */
-static int add_formats(const struct metadata *metadata, char *const *events, size_t count,
+static int add_formats(struct metadata *metadata, char *const *events, size_t count,
 		       struct buffer *body)
 {
 	size_t at = open_number(body, 4), added = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (add_file(body, path_of(metadata, event_file(events[i], "format").text).text,
-			     8) == 0)
-			added++;
-		else if (error_code() != -ENOENT)
-			return error_code();
+		size_t start = body->size;
+		int result = add_file(
+			body, path_of(metadata, event_file(events[i], "format").text).text, 8);
+
+		if (result < 0 && result != -ENOENT)
+			return result;
+		added += result == 0;
+		TRY(kernel_names_want(&metadata->names, span_from(buffer_span(body), start)));
 	}
 	close_number(body, at, 4, added);
 	return 0;
 }
 
-static int add_built_in_formats(const struct metadata *metadata, struct buffer *body)
+static int add_built_in_formats(struct metadata *metadata, struct buffer *body)
 {
 	AUTO_NAMES events = {};
 
@@ -74,8 +80,7 @@ static int add_built_in_formats(const struct metadata *metadata, struct buffer *
 	return add_formats(metadata, events.all.items, events.all.count, body);
 }
 
-static int add_systems(const struct metadata *metadata, const struct names *events,
-		       struct buffer *body)
+static int add_systems(struct metadata *metadata, const struct names *events, struct buffer *body)
 {
 	size_t at = open_number(body, 4), systems = 0;
 	char *const *names = events->all.items;
@@ -94,7 +99,7 @@ static int add_systems(const struct metadata *metadata, const struct names *even
 	return 0;
 }
 
-static int add_event_formats(const struct metadata *metadata, struct buffer *body)
+static int add_event_formats(struct metadata *metadata, struct buffer *body)
 {
 	AUTO_NAMES systems = {};
 	AUTO_NAMES all = {};
@@ -125,19 +130,53 @@ static void add_symbols(const struct metadata *metadata, struct buffer *body)
 	if (add_file(body, metadata->kallsyms, 4) < 0) {
 		log_warning("%s; functions will show as addresses", error_message());
 	} else if (addresses_are_hidden(body)) {
-		log_warning(
-			"kernel.kptr_restrict hides the kernel's symbols, so functions will show as addresses; set it to 1 to have their names");
+		log_warning("the kernel hides its symbols, so functions will show as addresses; %s",
+			    is_real_root() ? "set kernel.kptr_restrict to 1 to have their names"
+					   : "their names need root, or CAP_SYSLOG");
 		body->size = 0;
 	}
 }
 
+/* This boot's names would be wrong for an earlier one's pids. */
 static int add_task_names(const struct metadata *metadata, struct buffer *body)
 {
 	size_t at = open_number(body, 8);
 
-	TRY(name_log_gather(path_of(metadata, "saved_cmdlines").text, metadata->spool, body));
+	if (!metadata->last_boot_info)
+		TRY(name_log_gather(path_of(metadata, "saved_cmdlines").text, metadata->spool,
+				    body));
 	close_number(body, at, 8, body->size - at - 8);
 	return 0;
+}
+
+/* So that every reader finds the right symbols, whether it knows of earlier boots or not. */
+static int move_to_last_boot(const struct metadata *metadata, struct buffer *body)
+{
+	AUTO_BUFFER kallsyms = {};
+	AUTO_BUFFER modules = {};
+	AUTO_BUFFER present = *body;
+
+	*body = (struct buffer){ .big_endian = present.big_endian };
+	if (!metadata->kallsyms || kernel_read("", metadata->kallsyms, &kallsyms) < 0)
+		return 0;
+	IGNORE_FAILURE(kernel_read("", "/proc/modules", &modules));
+	size_t at = open_number(body, 4);
+
+	last_boot_move(
+		&(struct boot_move){ .last_boot_info = span_of_string(metadata->last_boot_info),
+				     .kallsyms = buffer_span(&kallsyms),
+				     .modules = buffer_span(&modules) },
+		span_from(buffer_span(&present), 4), body);
+	close_number(body, at, 4, body->size - at - 4);
+	return 0;
+}
+
+static void add_btf(struct buffer *body)
+{
+	if (kernel_read("", KERNEL_BTF, body) == 0)
+		return;
+	log_warning("%s; arguments will have no names", error_message());
+	body->size = 0;
 }
 
 static int add_section(struct metadata *metadata, enum section_id id, struct buffer *body)
@@ -148,19 +187,45 @@ static int add_section(struct metadata *metadata, enum section_id id, struct buf
 	case SECTION_FTRACE_EVENTS:
 		return add_built_in_formats(metadata, body);
 	case SECTION_EVENT_FORMATS:
-		return add_event_formats(metadata, body);
+		buffer_add(body, metadata->formats.data, metadata->formats.size);
+		return body->size ? 0 : add_event_formats(metadata, body);
 	case SECTION_KALLSYMS:
 		if (metadata->kallsyms)
 			add_symbols(metadata, body);
-		return 0;
+		break;
 	case SECTION_PRINTK:
 		if (add_file(body, path_of(metadata, "printk_formats").text, 4) < 0 &&
 		    error_code() != -ENOENT)
 			return error_code();
-		return 0;
-	default:
+		break;
+	case SECTION_CMDLINES:
 		return add_task_names(metadata, body);
+	default:
+		if (id == SECTION_BTF && metadata->with_btf)
+			add_btf(body);
+		return 0;
 	}
+	return metadata->last_boot_info ? move_to_last_boot(metadata, body) : 0;
+}
+
+int metadata_add_names(struct metadata *metadata, struct option_list *options)
+{
+	AUTO_BUFFER text = {};
+
+	metadata->formats.big_endian = HOST_BIG_ENDIAN;
+	TRY(add_event_formats(metadata, &metadata->formats));
+	TRY(buffer_check(&metadata->formats));
+	TRY(running_kernel_define(&metadata->names));
+	kernel_names_encode(&metadata->names, &text);
+	TRY(buffer_check(&text));
+	return text.size ? options_add_text(options, OPTION_NAMES, buffer_text(&text)) : 0;
+}
+
+void metadata_free(struct metadata *metadata)
+{
+	kernel_names_free(&metadata->names);
+	buffer_free(&metadata->formats);
+	buffer_free(&metadata->body);
 }
 
 int metadata_section(struct metadata *metadata, enum section_id id, struct span *body)

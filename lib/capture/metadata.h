@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/spool.h"
+#include "file/kernel_names.h"
 #include "file/reader.h"
 #include "tracefs/kernel.h"
 
@@ -12,8 +13,15 @@ struct metadata {
 	const char *header_page;    /* the text that goes with the file's page size, or NULL */
 	const struct names *events; /* whose formats to save, sorted; NULL for all */
 	const struct spool *spool;  /* with the names of tasks, or NULL */
-	struct buffer body;
+	const char *last_boot_info; /* of the earlier boot that the events are from, or NULL */
+	bool with_btf;
+	struct kernel_names names;
+	struct buffer formats, body;
 };
+
+/* Reads the formats, and adds the option that defines the names which they leave undefined. */
+MUST_CHECK int metadata_add_names(struct metadata *metadata, struct option_list *options);
+void metadata_free(struct metadata *metadata);
 
 /* A body as the writer takes it, valid until the next call. */
 MUST_CHECK int metadata_section(struct metadata *metadata, enum section_id id, struct span *body);

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/progress.h"
+#include "tracefs/kernel_pids.h"
 
 /* A thread that the caller started before the recording could run on an isolated CPU. */
 struct observer_threads {
@@ -15,6 +16,8 @@ struct observer_threads {
 
 /* Every callback is optional, and runs on the thread that starts or finishes the recording. */
 struct observer {
+	/* The kernel is about to be set up. @pids lasts until the recording is finished. */
+	int (*preparing)(struct kernel_pids *pids, pid_t command, void *context);
 	/* Tracing is on, and the command (or 0) is about to run. Returns 1 to end the recording. */
 	int (*started)(pid_t command, void *context);
 	/* Tracing is about to be switched off. */

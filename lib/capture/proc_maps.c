@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What is saved of a process is a line "=PID NAME", and its maps file. */
+/*
+ * What is saved of a process is a line "=PID NAME", and its maps file. In a pid namespace, a
+ * line "+ PID=KERNEL-PID ..." has those that are known.
+ */
 #include "capture/proc_maps.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "base/io.h"
+#include "base/log.h"
 #include "base/map.h"
 #include "base/printable.h"
-#include "tracefs/kernel.h"
+#include "tracefs/kernel_tasks.h"
 
 #define NAME_ROOM 64
 
@@ -47,6 +52,31 @@ void proc_maps_save(pid_t pid, int fd)
 		if (write(fd, bytes, got) != got)
 			return;
 	}
+}
+
+int proc_maps_save_pids(const struct kernel_pids *pids, int fd)
+{
+	AUTO_BUFFER line = {};
+
+	if (sees_kernel_pids())
+		return 0;
+	buffer_add_char(&line, '+');
+	map_for_each(slot, &pids->known)
+		buffer_printf(&line, " %d=%d", (pid_t)slot->key,
+			      kernel_pid_of(pids, (pid_t)slot->key));
+	buffer_add_char(&line, '\n');
+	TRY(buffer_check(&line));
+	return write_all(fd, line.data, line.size, "the memory maps");
+}
+
+/* 0 or less if it is not known. */
+static int64_t kernel_pid_in(const char *pids, uint64_t pid)
+{
+	char word[32];
+	int length = snprintf(word, sizeof(word), " %" PRIu64 "=", pid);
+	const char *found = pids ? strstr(pids, word) : NULL;
+
+	return !pids ? (int64_t)pid : found ? strtoll(found + length, NULL, 10) : 0;
 }
 
 /* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE NAME". Returns whether it has a name. */
@@ -94,15 +124,23 @@ int proc_maps_add_options(const char *saved, struct option_list *options)
 	AUTO_NAMES lines = {};
 	struct map added = {};
 	int result = names_split(&lines, saved, "\n");
+	const char *pids = NULL;
 
+	array_for_each(line, &lines.all)
+		pids = **line == '+' ? *line : pids;
 	for (size_t end = lines.all.count, at = end; result >= 0 && at--;) {
 		char **line = &lines.all.items[at];
 
 		if (**line != '=')
 			continue;
-		uint64_t pid = strtoull(*line + 1, NULL, 10);
+		int64_t pid = kernel_pid_in(pids, strtoull(*line + 1, NULL, 10));
 
-		result = map_get(&added, pid) ? 0 : add_process(pid, line, end - at, options);
+		if (pid <= 0)
+			log_warning(
+				"in a pid namespace, the memory maps of the command's children cannot be matched to their events");
+		result = pid <= 0 || map_get(&added, pid)
+				 ? 0
+				 : add_process(pid, line, end - at, options);
 		if (result > 0)
 			result = map_put(&added, pid, line);
 		end = at;

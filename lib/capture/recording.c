@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 
 #include "base/file_limit.h"
 #include "base/log.h"
@@ -34,6 +35,7 @@ struct recording {
 	struct starvation_watch *starvation;
 	struct setup setup;
 	struct session session;
+	struct kernel_pids pids;
 	struct command *command;
 	struct drain *drain;
 	struct instance_watch *_Atomic watch;
@@ -151,6 +153,8 @@ static int add_instance(struct recording *recording, const struct setup_instance
 {
 	bool clears = plan_takes_snapshots(instance->plan) && !recording->plan->keep_setup;
 	struct session *session = &recording->session;
+	AUTO_FREE char *tracer = kernel_get(instance->name, "current_tracer");
+	bool reports_text = tracer_reports_text(tracer);
 	struct snapshot_start snapshot = {};
 
 	if (!tracer_reports_text(instance->plan->tracer))
@@ -161,7 +165,7 @@ static int add_instance(struct recording *recording, const struct setup_instance
 	setup_describe(&recording->setup, instance, &description);
 	return session_add_instance(session, instance->name,
 				    (struct session_instance){
-					    .kind = KIND_PAGES,
+					    .kind = reports_text ? KIND_TEXT : KIND_PAGES,
 					    .tsc2nsec = instance->tsc2nsec,
 					    .setup = buffer_text(&description),
 					    .had_snapshot = snapshot.in_use,
@@ -233,8 +237,7 @@ static int start_threads(struct recording *recording)
 		buffer_printf(&pool->thread_ids, "%d ", gettid());
 	if (recording->command)
 		buffer_printf(&pool->thread_ids, "%d ", command_supervisor(recording->command));
-	return own_events_hide(&recording->setup, recording->session.journal,
-			       buffer_text(&pool->thread_ids));
+	return own_events_hide(&recording->setup, &recording->pids, buffer_text(&pool->thread_ids));
 }
 
 static int switch_on(struct recording *recording)
@@ -265,6 +268,23 @@ static int switch_on(struct recording *recording)
 	return error_code();
 }
 
+static int apply_setup(struct recording *recording)
+{
+	const struct observer *observer = recording->observer;
+	struct kernel_pids *pids = &recording->pids;
+	pid_t command = command_pid(recording->command);
+	char word[16];
+
+	*pids = setup_kernel_pids(&recording->setup, recording->session.journal);
+	snprintf(word, sizeof(word), "%d", command);
+	if (recording->plan->proc_map)
+		TRY(kernel_pids_learn(pids, word));
+	if (observer->preparing)
+		TRY(observer->preparing(pids, command, observer->context));
+	TRY(setup_apply(&recording->setup, pids, command));
+	return recording->maps_fd < 0 ? 0 : proc_maps_save_pids(pids, recording->maps_fd);
+}
+
 static int start(struct recording *recording)
 {
 	const struct plan *plan = recording->plan;
@@ -289,8 +309,7 @@ static int start(struct recording *recording)
 	/* After the fork, so that the command has the limit that we were given. */
 	file_limit_raise();
 	recording->raised_file_limit = true;
-	TRY(setup_apply(&recording->setup, recording->session.journal,
-			command_pid(recording->command)));
+	TRY(apply_setup(recording));
 	TRY(add_instances(recording));
 	struct cpu_set busy = starvation_busy_cpus(recording->starvation);
 
@@ -325,6 +344,7 @@ static void recording_free(struct recording *recording)
 	pthread_mutex_destroy(&recording->chore_lock);
 	thread_pool_free(&recording->pool);
 	setup_free(&recording->setup);
+	kernel_pids_free(&recording->pids);
 	starvation_watch_close(&recording->starvation);
 	if (recording->raised_file_limit)
 		file_limit_restore();

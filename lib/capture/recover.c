@@ -10,8 +10,9 @@
 /* Tracing has gone on since the kill, so the kernel has the end of the trace. */
 static int drain_interrupted(struct session *session)
 {
-	if (session_open_clocks(session, (struct clock_request){}) < 0 ||
-	    clock_log_round(&session->clocks, ROUND_EVERY_CPU) < 0)
+	if (!session->state.last_boot_info[0] &&
+	    (session_open_clocks(session, (struct clock_request){}) < 0 ||
+	     clock_log_round(&session->clocks, ROUND_EVERY_CPU) < 0))
 		log_warning("%s", error_message());
 	/* If something has gone, such as an instance, the rest is still the best trace there is. */
 	if (session_drain_rest(session) < 0)
@@ -42,6 +43,7 @@ static int resume(struct session *session, struct journal *journal,
 	struct saved_error no_spool = {};
 
 	error_keep_first(&no_spool, session_resume(session, journal));
+	TRY(journal_lock_instances(journal));
 	enum session_phase phase = session->state.phase;
 
 	if (phase == PHASE_TRACING && !session->state.extracted)

@@ -11,6 +11,7 @@
 #include "capture/spool_sink.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/cpu_stats.h"
+#include "tracefs/persistent.h"
 #include "tracefs/setting.h"
 
 int session_set_output(struct session *session, const char *path)
@@ -81,7 +82,7 @@ int session_begin(struct session *session, const struct plan *plan,
 	TRY(session_state_load(session->journal, &session->state));
 	TRY(note_plan(session, plan, destination));
 	if (destination_is_live(destination))
-		return create_spool(session, STATE_DIRECTORY);
+		return create_spool(session, state_directory().text);
 	TRY(session_set_output(session, destination_path(destination)));
 	TRY(create_spool_for_file(session, destination->temp_directory));
 	return disk_room_left(session, 0) > 0 ? 0 : disk_room_fail(session);
@@ -116,7 +117,8 @@ static int list_events(const char *name, const char *earlier, struct buffer *tex
 	AUTO_NAMES events = {};
 
 	TRY(names_split(&events, earlier, "\n"));
-	TRY(kernel_words(name, "set_event", "\n", &events));
+	if (!instance_is_read_only(name))
+		TRY(kernel_words(name, "set_event", "\n", &events));
 	names_sort(&events);
 	array_for_each(event, &events.all)
 		buffer_printf(text, "%s\n", *event);
@@ -160,6 +162,14 @@ static int64_t largest_buffer_kb(const struct session *session, const char *name
 	return (int64_t)(size / 1024);
 }
 
+static bool records_arguments(const char *name, const char *tracer)
+{
+	const char *option =
+		streq(tracer ?: "", "function") ? "options/func-args" : "options/funcgraph-args";
+
+	return tracer && starts_with(tracer, "function") && setting_number(name, option) > 0;
+}
+
 int session_add_instance(struct session *session, const char *name, struct session_instance known)
 {
 	int page_size = instance_page_size(name);
@@ -179,7 +189,7 @@ int session_add_instance(struct session *session, const char *name, struct sessi
 
 	if (!clock)
 		return error_code();
-	known.kind = tracer_reports_text(tracer) ? KIND_TEXT : known.kind;
+	known.has_arguments |= records_arguments(name, tracer);
 	known.page_size = page_size;
 	known.buffer_kb = largest_buffer_kb(session, name);
 	known.header_page = buffer_text(&header_page);

@@ -81,8 +81,8 @@ MUST_CHECK int session_resume(struct session *session, struct journal *journal);
 MUST_CHECK int session_set_output(struct session *session, const char *path);
 
 /*
- * Adds an instance as it is now. @known has what the kernel cannot tell: ->kind, unless its tracer
- * reports text, ->tsc2nsec, the start of ->setup, and what snapshot_begin() has found.
+ * Adds an instance as it is now. @known has what the kernel cannot tell: ->kind, ->tsc2nsec,
+ * the start of ->setup, and what snapshot_begin() has found.
  */
 MUST_CHECK int session_add_instance(struct session *session, const char *name,
 				    struct session_instance known);

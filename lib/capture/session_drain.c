@@ -103,6 +103,8 @@ static int check_events_on(struct session *session, struct session_instance *ins
 	AUTO_NAMES before = {};
 	AUTO_NAMES now = {};
 
+	if (session->state.last_boot_info[0])
+		return 0;
 	TRY(names_split(&before, instance->events, "\n"));
 	TRY(kernel_words(instance->name, "set_event", "\n", &now));
 	names_sort(&now);

@@ -210,15 +210,29 @@ static int add_clocks(const struct session *session, struct trace_header *header
 	return session->state.date ? add_date(header, calibration) : 0;
 }
 
+/* An earlier boot's id is gone, so its file counts as a machine of its own. */
+static int add_boot(const struct session *session, struct trace_header *header)
+{
+	const char *info = session->state.last_boot_info;
+
+	if (info[0]) {
+		AUTO_FREE char *text = string_format("%s:%s", session->instances.items->name, info);
+
+		return text ? options_add_text(&header->options, OPTION_LAST_BOOT_INFO, text)
+			    : -ENOMEM;
+	}
+	AUTO_FREE char *id = kernel_get("", BOOT_ID_FILE);
+
+	return id ? options_add_text(&header->instances.items->options, OPTION_BOOT_ID, id) : 0;
+}
+
 int session_add_options(const struct session *session, struct trace_header *header)
 {
-	AUTO_FREE char *boot_id = kernel_get("", "/proc/sys/kernel/random/boot_id");
 	AUTO_BUFFER maps = {};
 
 	array_for_each(instance, &header->instances)
 		TRY(add_instance_options(session, header, instance));
-	if (boot_id)
-		TRY(options_add_text(&header->instances.items->options, OPTION_BOOT_ID, boot_id));
+	TRY(add_boot(session, header));
 	TRY(add_machine(header));
 	TRY(add_pieces(&header->options, OPTION_HOOK, session->state.hooks, "\n"));
 	TRY(add_pieces(&header->options, OPTION_OFFSET, session->state.ts_offset, " \n"));

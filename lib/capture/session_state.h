@@ -31,8 +31,9 @@ struct session_state {
 	const char *ts_offset, *extra_clock;
 	const char *hooks; /* a line each */
 
-	bool extracted;	   /* the buffers were filled before the session began */
-	bool count_events; /* the spool may not have all that the kernel says was read */
+	bool extracted;		    /* the buffers were filled before the session began */
+	const char *last_boot_info; /* "" unless that was in an earlier boot */
+	bool count_events;	    /* the spool may not have all that the kernel says was read */
 };
 
 /* Journals hold these letters. */
@@ -50,6 +51,7 @@ struct session_instance {
 	const char *header_page; /* the text of that file */
 	const char *clock;
 	bool tsc2nsec;
+	bool has_arguments; /* its tracer records those of functions */
 	const char *setup;  /* the text of OPTION_SETUP */
 	const char *events; /* those that have been on, a line each */
 

@@ -44,7 +44,7 @@ static void writing_free(struct writing *writing)
 	loss_report_free(&writing->losses);
 	free(writing->counted);
 	spool_reader_close(&writing->reader);
-	buffer_free(&writing->metadata.body);
+	metadata_free(&writing->metadata);
 	names_free(&writing->events);
 	header_free(&writing->header);
 }
@@ -55,6 +55,15 @@ static bool needs_symbols(const struct writing *writing)
 	return writing->session->state.phase != PHASE_DRAINED ||
 	       writing->written.total_bytes > SYMBOL_CHECK_LIMIT ||
 	       spooled_pages_need_symbols(writing->session);
+}
+
+static bool has_arguments(const struct session *session)
+{
+	array_for_each(instance, &session->instances) {
+		if (instance->has_arguments)
+			return true;
+	}
+	return false;
 }
 
 static int prepare(struct writing *writing)
@@ -79,8 +88,11 @@ static int prepare(struct writing *writing)
 		.header_page = session_model_instance(session)->header_page,
 		.events = session->state.all_formats ? NULL : &writing->events,
 		.spool = &session->spool,
+		.last_boot_info =
+			session->state.last_boot_info[0] ? session->state.last_boot_info : NULL,
+		.with_btf = has_arguments(session),
 	};
-	return 0;
+	return metadata_add_names(&writing->metadata, &writing->header.instances.items->options);
 }
 
 static int check_room(const struct session *session, uint64_t size)

@@ -40,9 +40,11 @@ static bool sets_a_clock(const struct setup *setup)
 
 static int apply(const struct setup *setup, struct journal *journal, struct command *command)
 {
+	CLEANUP(kernel_pids_free) struct kernel_pids pids = setup_kernel_pids(setup, journal);
+
 	if (command)
 		TRY(command_spawn(command, -1, false));
-	TRY(setup_apply(setup, journal, command_pid(command)));
+	TRY(setup_apply(setup, &pids, command_pid(command)));
 	struct clock_request request = { .clocks = setup_clocks(setup, true),
 					 .housekeeping = setup->plan->housekeeping };
 

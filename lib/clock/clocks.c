@@ -26,9 +26,9 @@ enum clock_id clock_find(const char *name)
 {
 	enum clock_id id = 0;
 
-	if (streq(name, TSC2NSEC_NAME))
+	if (!strcasecmp(name, TSC2NSEC_NAME))
 		return CLK_TSC;
-	while (id < CLK_COUNT && !streq(name, clocks[id].name))
+	while (id < CLK_COUNT && strcasecmp(name, clocks[id].name) != 0)
 		id++;
 	return id;
 }
@@ -50,7 +50,7 @@ struct short_text clock_reading_text(enum clock_id id, uint64_t value)
 int timeline_clock_parse(const char *name, enum clock_id *id)
 {
 	*id = clock_find(name);
-	if (clocks[*id].is_timeline || streq(name, TSC2NSEC_NAME))
+	if (clocks[*id].is_timeline || !strcasecmp(name, TSC2NSEC_NAME))
 		return 0;
 	return fail(
 		EINVAL,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Reads an instance that serves only to measure the clocks. */
+/* Reads an instance that serves only the recorder, as for measuring the clocks. */
 #pragma once
 
 #include "ring/page.h"

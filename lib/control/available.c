@@ -10,6 +10,7 @@
 #include "clock/host_clocks.h"
 #include "file/codec.h"
 #include "tracefs/events.h"
+#include "tracefs/running_kernel.h"
 #include "tracefs/setting.h"
 
 struct pattern {
@@ -145,7 +146,7 @@ int listing_events(const struct event_query *query, struct buffer *out)
 	return 0;
 }
 
-static int add_matching_functions(const char *typed, struct buffer *out)
+static int add_matching_functions(const char *typed, struct kernel_types *types, struct buffer *out)
 {
 	struct nearest nearest = { .typed = typed };
 	AUTO_PATTERN pattern = {};
@@ -155,9 +156,15 @@ static int add_matching_functions(const char *typed, struct buffer *out)
 	TRY(pattern_compile(&pattern, typed, strlen(typed)));
 	TRY(kernel_words("", "available_filter_functions", "\n", &functions));
 	array_for_each(function, &functions.all) {
+		bool in_module = strchr(*function, ' ');
+
 		*strchrnul(*function, ' ') = 0; /* before its [module] */
-		if (pattern_matches(&pattern, *function))
-			buffer_printf(out, "%s\n", *function);
+		if (!pattern_matches(&pattern, *function))
+			continue;
+		buffer_add_text(out, *function);
+		if (types && !in_module)
+			kernel_types_add_prototype(types, span_of_string(*function), out);
+		buffer_add_char(out, '\n');
 	}
 	if (out->size > size_before)
 		return 0;
@@ -167,13 +174,18 @@ static int add_matching_functions(const char *typed, struct buffer *out)
 	return 0;
 }
 
-int listing_functions(const char *pattern, struct buffer *out)
+int listing_functions(const char *pattern, bool prototypes, struct buffer *out)
 {
 	TRY(kernel_init());
 	if (!kernel_has("", "available_filter_functions"))
 		return fail(ENOTSUP, "this kernel was built without CONFIG_DYNAMIC_FTRACE");
-	return pattern ? add_matching_functions(pattern, out)
-		       : kernel_read("", "available_filter_functions", out);
+	if (!pattern && !prototypes)
+		return kernel_read("", "available_filter_functions", out);
+	AUTO_KERNEL_TYPES *types = prototypes ? running_kernel_types() : NULL;
+
+	if (prototypes && (!types || kernel_types_index_functions(types) < 0))
+		return fail_within("--proto");
+	return add_matching_functions(pattern ?: ".", types, out);
 }
 
 static void add_lines(const struct names *lines, struct buffer *out)

@@ -11,7 +11,7 @@ struct event_query {
 };
 
 MUST_CHECK int listing_events(const struct event_query *query, struct buffer *out);
-MUST_CHECK int listing_functions(const char *pattern, struct buffer *out);
+MUST_CHECK int listing_functions(const char *pattern, bool prototypes, struct buffer *out);
 
 MUST_CHECK int listing_systems(struct buffer *out);
 MUST_CHECK int listing_tracers(struct buffer *out);

@@ -28,7 +28,7 @@ static int write_formats(int fd)
 			     : error_code();
 
 	header_free(&header);
-	buffer_free(&metadata.body);
+	metadata_free(&metadata);
 	return result;
 }
 

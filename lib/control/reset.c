@@ -111,13 +111,28 @@ static int meet_fate(struct reset_step fate)
 	return fate.size_kb ? setting_write(fate.instance, "buffer_size_kb", size) : 0;
 }
 
+/* trace-cmd's record leaves its instances for `reset -d`, and ours has removed them already. */
+static int resolve_targets(const struct reset_plan *plan, struct names *instances)
+{
+	AUTO_TARGETS targets = { .all = plan->targets.all, .top = plan->targets.top };
+
+	TRY(kernel_init());
+	array_for_each(name, &plan->targets.named.all) {
+		if (!fate_of(plan, *name).remove || kernel_has(*name, "."))
+			TRY(names_add(&targets.named, *name));
+	}
+	if (targets_are_default(&targets) && !targets_are_default(&plan->targets))
+		return 0;
+	return targets_resolve(&targets, instances);
+}
+
 int reset_run(const struct reset_plan *plan)
 {
 	AUTO_NAMES instances = {};
 	AUTO_NAMES events = {};
 	struct saved_error failure = {};
 
-	TRY(targets_resolve(&plan->targets, &instances));
+	TRY(resolve_targets(plan, &instances));
 	TRY(targets_check_idle(&instances));
 	bool resets_top = names_have(&instances, "");
 	bool only_resizes_top = !resets_top && fate_of(plan, "").size_kb;

@@ -22,7 +22,7 @@ static void restoration_free(struct restoration *job)
 	header_free(&job->header);
 	array_free(&job->pages.all);
 	trace_file_close(job->description);
-	buffer_free(&job->metadata.body);
+	metadata_free(&job->metadata);
 	free(job->tracefs);
 	free(job->kallsyms);
 }

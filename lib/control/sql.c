@@ -83,6 +83,10 @@ static int explain_rejection(struct compilation *compilation, const char *messag
 	AUTO_NAMES lines = {};
 	AUTO_BUFFER why = {};
 
+	if (message && strstr(message, "Field '(null)'"))
+		return fail(
+			EINVAL,
+			"WHERE cannot test a computed column; make the synthetic event without that test, and then filter it, as in: record -e NAME -f 'COLUMN > 100'");
 	if (message)
 		TRY(names_split(&lines, caret ? caret + 2 : message, "\n"));
 	array_for_each(line, &lines.all)

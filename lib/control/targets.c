@@ -2,6 +2,7 @@
 #include "control/targets.h"
 
 #include "tracefs/journal.h"
+#include "tracefs/persistent.h"
 
 void targets_free(struct targets *targets)
 {
@@ -20,7 +21,8 @@ static int add_every_instance(struct names *into)
 
 	TRY(kernel_list("", "instances", true, &instances));
 	array_for_each(name, &instances.all) {
-		if (!starts_with(*name, "ticktrace-") || journal_check_idle(*name) == 0)
+		if ((!starts_with(*name, "ticktrace-") || journal_check_idle(*name) == 0) &&
+		    !instance_is_read_only(*name))
 			TRY(names_add(into, *name));
 	}
 	return 0;

@@ -20,6 +20,12 @@ struct targets {
 
 void targets_free(struct targets *targets);
 
+/* As trace-cmd takes -a where it changes something: it has the top level, unless there is a -B. */
+static inline void targets_widen_all(struct targets *targets)
+{
+	targets->top |= targets->all && !targets->named.all.count;
+}
+
 /* Whether none was chosen, which means the top level. */
 bool targets_are_default(const struct targets *targets);
 

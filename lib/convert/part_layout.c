@@ -100,14 +100,14 @@ static int carry_calibration(struct trace_header *to, const struct trace_header 
 	return extension_add_calibration(to, &calibration);
 }
 
-static int carry_boot_id(struct trace_header *to, const struct trace_header *from)
+/* For an option that the top level holds for the whole file. */
+static int carry_option(struct trace_header *to, const struct trace_header *from, uint16_t id)
 {
-	const struct trace_option *id =
-		options_find(&from->instances.items->options, OPTION_BOOT_ID);
+	const struct trace_option *option = options_find(&from->instances.items->options, id);
 
 	array_for_each(instance, &to->instances)
-		options_remove(&instance->options, OPTION_BOOT_ID);
-	return id ? options_add(&to->instances.items->options, id->id, option_span(id)) : 0;
+		options_remove(&instance->options, id);
+	return option ? options_add(&to->instances.items->options, id, option_span(option)) : 0;
 }
 
 int part_layout_init(struct part_layout *layout, const struct trace_file *input,
@@ -128,7 +128,8 @@ int part_layout_init(struct part_layout *layout, const struct trace_file *input,
 	header->instances.count = 0;
 	TRY(add_top(layout, input, kept));
 	TRY(add_named(layout, input, kept));
-	TRY(carry_boot_id(header, &input->header));
+	TRY(carry_option(header, &input->header, OPTION_BOOT_ID));
+	TRY(carry_option(header, &input->header, OPTION_NAMES));
 	return carry_calibration(header, &input->header);
 }
 

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/catalog.h"
 
+#include "base/log.h"
+#include "base/span.h"
+#include "file/last_boot.h"
+
 static void report_damage(struct catalog *catalog, const char *system)
 {
 	enum section_id id =
@@ -70,6 +74,8 @@ void catalog_close(struct catalog *catalog)
 		symbols_close(catalog->symbols);
 	task_names_free(&catalog->task_names);
 	printk_strings_free(&catalog->printk);
+	kernel_names_free(&catalog->names);
+	kernel_types_close(catalog->types_of_btf);
 	free(catalog);
 }
 
@@ -133,14 +139,89 @@ struct task_names *catalog_task_names(struct catalog *catalog)
 	return &catalog->task_names;
 }
 
+static int load_printk(struct catalog *catalog)
+{
+	struct span text = trace_file_text(catalog->file, SECTION_PRINTK);
+	AUTO_BUFFER moved = {};
+
+	TRY(last_boot_move_section(catalog->file, &text, &moved));
+	return printk_strings_load(&catalog->printk, text);
+}
+
 const struct printk_strings *catalog_printk(struct catalog *catalog)
 {
-	if (!catalog->has_printk &&
-	    printk_strings_load(&catalog->printk, trace_file_text(catalog->file, SECTION_PRINTK)) <
-		    0) {
+	if (!catalog->has_printk && load_printk(catalog) < 0) {
 		catalog->file->out_of_memory = true;
 		printk_strings_free(&catalog->printk);
 	}
 	catalog->has_printk = true;
 	return &catalog->printk;
+}
+
+static int load_btf(struct catalog *catalog)
+{
+	struct span btf = trace_file_body(catalog->file, SECTION_BTF);
+
+	if (!btf.size)
+		return 0;
+	catalog->types_of_btf = kernel_types_open(btf);
+	trace_file_unload(catalog->file, SECTION_BTF);
+	return catalog->types_of_btf ? kernel_types_index_functions(catalog->types_of_btf)
+				     : error_code();
+}
+
+const struct kernel_types *catalog_kernel_types(struct catalog *catalog)
+{
+	int result = catalog->has_btf ? 0 : load_btf(catalog);
+
+	catalog->has_btf = true;
+	if (result == -ENOMEM)
+		catalog->file->out_of_memory = true;
+	else if (result < 0)
+		log_warning("%s: arguments and constants have no names: %s", catalog->file->path,
+			    error_message());
+	return catalog->types_of_btf;
+}
+
+static int load_names(struct catalog *catalog)
+{
+	const struct trace_option *option =
+		options_find(&catalog->file->header.instances.items->options, OPTION_NAMES);
+
+	if (option)
+		return kernel_names_decode(&catalog->names, option_span(option));
+	const struct kernel_types *types = catalog_kernel_types(catalog);
+
+	if (!types)
+		return 0;
+	array_for_each(type, &catalog->types)
+		TRY(kernel_names_want(&catalog->names, type->format));
+	return kernel_types_define(types, &catalog->names);
+}
+
+static bool find_name(struct catalog *catalog, enum name_kind kind, struct span name,
+		      int64_t *value)
+{
+	if (!catalog->has_names && catalog->file->header.instances.count && load_names(catalog) < 0)
+		catalog->file->out_of_memory = true;
+	catalog->has_names = true;
+	return kernel_names_find(&catalog->names, kind, name, value);
+}
+
+bool catalog_constant(struct catalog *catalog, struct span name, int64_t *value)
+{
+	return !kernel_names_is_variable(name) && find_name(catalog, NAME_CONSTANT, name, value);
+}
+
+struct c_type catalog_c_type(struct catalog *catalog, struct span name, bool is_struct)
+{
+	int64_t size;
+
+	if (span_is(name, "REC") || span_is(name, "page") || kernel_names_is_variable(name))
+		return (struct c_type){};
+	if (!is_struct && find_name(catalog, NAME_SIGNED_TYPE, name, &size))
+		return (struct c_type){ .size = size, .is_signed = true };
+	return c_unsigned(
+		find_name(catalog, is_struct ? NAME_STRUCT : NAME_UNSIGNED_TYPE, name, &size) ? size
+											      : 0);
 }

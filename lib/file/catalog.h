@@ -8,6 +8,7 @@
 #pragma once
 
 #include "file/format.h"
+#include "file/kernel_types.h"
 #include "file/printk.h"
 #include "file/reader.h"
 #include "file/symbols.h"
@@ -23,7 +24,9 @@ struct catalog {
 	struct symbols *symbols;
 	struct task_names task_names;
 	struct printk_strings printk;
-	bool has_task_names, has_printk, owns_symbols;
+	struct kernel_names names;
+	struct kernel_types *types_of_btf;
+	bool has_task_names, has_printk, has_names, has_btf, owns_symbols;
 };
 
 /*
@@ -52,3 +55,10 @@ const struct event_type *catalog_find(struct catalog *catalog, const char *syste
 struct symbols *catalog_symbols(struct catalog *catalog);
 struct task_names *catalog_task_names(struct catalog *catalog);
 const struct printk_strings *catalog_printk(struct catalog *catalog);
+
+/* From the file's BTF, with its functions indexed. NULL if there is none that can be read. */
+const struct kernel_types *catalog_kernel_types(struct catalog *catalog);
+
+/* What a name in a print format stands for. A type that is not known has no size. */
+bool catalog_constant(struct catalog *catalog, struct span name, int64_t *value);
+struct c_type catalog_c_type(struct catalog *catalog, struct span name, bool is_struct);

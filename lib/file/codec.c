@@ -15,7 +15,7 @@ static const char *const names[] = {
 int codec_parse(const char *name, enum codec *codec)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (streq(streq(name, "any") ? "zstd" : name, names[i])) {
+		if (!strcasecmp(strcasecmp(name, "any") ? name : "zstd", names[i])) {
 			*codec = i;
 			return 0;
 		}

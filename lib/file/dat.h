@@ -22,7 +22,19 @@
 
 static inline uint16_t section_option_id(enum section_id id)
 {
-	return OPTION_HEADER_INFO + id;
+	return id == SECTION_BTF       ? OPTION_BTF
+	       : id == SECTION_MODULES ? OPTION_MODULES
+				       : OPTION_HEADER_INFO + id;
+}
+
+/* SECTION_COUNT if it names none. */
+static inline enum section_id section_of_option(uint16_t option)
+{
+	enum section_id id = 0;
+
+	while (id < SECTION_COUNT && section_option_id(id) != option)
+		id++;
+	return id;
 }
 
 /* The width of the count or size with which a section's body starts. */

@@ -162,6 +162,29 @@ static int add_field(struct event_type *type, struct span line, unsigned long_si
 	return result;
 }
 
+/* An array of char may hold any bytes, as the one that a program gave to write() does. */
+static bool is_printed_as_bytes(const struct field *field, struct span print_format)
+{
+	static const char *const calls[] = { "__print_dynamic_array(",
+					     "__print_hex(__get_dynamic_array(",
+					     "__print_hex(REC->" };
+
+	for (struct span rest = print_format; rest.size;) {
+		const uint8_t *call = memmem(rest.data, rest.size, "__print_", strlen("__print_"));
+
+		if (!call)
+			break;
+		rest = span_from(rest, call - rest.data);
+		for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+			if (span_skip(&rest, calls[i]) &&
+			    span_is(span_take_word(&rest), field->name))
+				return true;
+		}
+		rest = span_from(rest, 1);
+	}
+	return false;
+}
+
 int event_type_parse(struct event_type *type, unsigned long_size, bool big_endian)
 {
 	struct span text = type->format;
@@ -176,6 +199,12 @@ int event_type_parse(struct event_type *type, unsigned long_size, bool big_endia
 			type->common_count = type->fields.count;
 	}
 	type->print_format = span_trimmed(span_until_nul(text));
+	array_for_each(field, &type->fields) {
+		if (field->kind == FIELD_STRING && is_printed_as_bytes(field, type->print_format)) {
+			field->kind = FIELD_ARRAY;
+			field->is_signed = false;
+		}
+	}
 	return 0;
 }
 

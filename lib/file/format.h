@@ -108,10 +108,11 @@ int64_t field_element(const struct field *field, struct span bytes, size_t index
 /* Every kernel starts a record alike: type (2 bytes), flags, preempt count, pid (4 bytes). */
 enum {
 	FLAG_IRQS_OFF = 0x01,
-	FLAG_IRQS_UNSUPPORTED = 0x02,
+	FLAG_LAZY_RESCHED = 0x02, /* see header_has_lazy_resched() */
 	FLAG_NEED_RESCHED = 0x04,
 	FLAG_HARDIRQ = 0x08,
 	FLAG_SOFTIRQ = 0x10,
+	FLAG_PREEMPT_RESCHED = 0x20,
 };
 
 static inline uint8_t record_flags(struct span record)

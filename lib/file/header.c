@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/header.h"
 
+#include "base/span.h"
+
 struct trace_instance *header_add_instance(struct trace_header *header, const char *name,
 					   const char *clock, uint32_t page_size)
 {
@@ -82,4 +84,24 @@ bool instance_has_data(const struct trace_instance *instance)
 const char *instance_label(const struct trace_instance *instance)
 {
 	return *instance->name ? instance->name : "top";
+}
+
+/* The option is "Linux HOST RELEASE MACHINE". */
+bool header_has_lazy_resched(const struct trace_header *header)
+{
+	const struct trace_option *uname = options_find(&header->options, OPTION_UNAME);
+	struct span rest = uname ? span_until_nul(option_span(uname)) : (struct span){};
+	uint64_t major, minor;
+
+	span_split(&rest, ' ');
+	span_split(&rest, ' ');
+	struct span release = span_split(&rest, ' ');
+
+	if (!span_skip_number(&release, 10, &major) || !span_skip(&release, ".") ||
+	    !span_skip_number(&release, 10, &minor))
+		return false;
+	bool is_real_time = memmem(release.data, release.size, "rt", 2) ||
+			    memmem(release.data, release.size, "realtime", 8);
+
+	return major > 6 || (major == 6 && minor >= (is_real_time ? 6 : 13));
 }

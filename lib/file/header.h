@@ -55,3 +55,6 @@ bool instance_has_data(const struct trace_instance *instance);
 
 /* Its name for a message: "top" for the top level. */
 const char *instance_label(const struct trace_instance *instance);
+
+/* Whether FLAG_LAZY_RESCHED means that. In older kernels it is unused, or some vendor's own. */
+bool header_has_lazy_resched(const struct trace_header *header);

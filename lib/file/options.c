@@ -30,8 +30,10 @@ int options_add_text(struct option_list *list, uint16_t id, const char *text)
 
 int options_copy(struct option_list *to, const struct option_list *from)
 {
-	array_for_each(option, &from->all)
+	array_for_each(option, &from->all) {
 		TRY(options_add(to, option->id, option_span(option)));
+		array_last(&to->all)->is_offset = option->is_offset;
+	}
 	return 0;
 }
 
@@ -80,14 +82,16 @@ void options_encode(struct buffer *out, const struct option_list *list)
 const char *option_name(uint16_t id)
 {
 	static const char *const standard[] = {
-		"DONE",		 "DATE",     "CPUSTAT",	 "BUFFER",   "TRACECLOCK",  "UNAME",
-		"HOOK",		 "OFFSET",   "CPUCOUNT", "VERSION",  "PROCMAPS",    "TRACEID",
-		"TIME_SHIFT",	 "GUEST",    "TSC2NSEC", "STRINGS",  "HEADERS",	    "FTRACE EVENTS",
-		"EVENT FORMATS", "KALLSYMS", "PRINTK",	 "CMDLINES", "BUFFER_TEXT",
+		"DONE",	    "DATE",	"CPUSTAT",	 "BUFFER",	  "TRACECLOCK",
+		"UNAME",    "HOOK",	"OFFSET",	 "CPUCOUNT",	  "VERSION",
+		"PROCMAPS", "TRACEID",	"TIME_SHIFT",	 "GUEST",	  "TSC2NSEC",
+		"STRINGS",  "HEADERS",	"FTRACE EVENTS", "EVENT FORMATS", "KALLSYMS",
+		"PRINTK",   "CMDLINES", "BUFFER_TEXT",	 "BTF",		  "LAST_BOOT_INFO",
+		"MODULES",
 	};
 	static const char *const ours[] = {
-		"CLOCK_SERIES",	      "SETUP",	"LOSSES",  "DATA_CHECKSUMS",
-		"METADATA_CHECKSUMS", "ORIGIN", "BOOT_ID", "DISRUPTIONS",
+		"CLOCK_SERIES", "SETUP",   "LOSSES",	  "DATA_CHECKSUMS", "METADATA_CHECKSUMS",
+		"ORIGIN",	"BOOT_ID", "DISRUPTIONS", "NAMES",
 	};
 	size_t our_index = (size_t)id - OPTION_CLOCK_SERIES;
 

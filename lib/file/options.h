@@ -30,6 +30,9 @@ enum option_id {
 	OPTION_PRINTK,
 	OPTION_CMDLINES,
 	OPTION_BUFFER_TEXT,
+	OPTION_BTF,
+	OPTION_LAST_BOOT_INFO,
+	OPTION_MODULES,
 
 	OPTION_TAIL = 0x7400,
 	OPTION_CLOCK_SERIES,
@@ -40,6 +43,7 @@ enum option_id {
 	OPTION_ORIGIN,
 	OPTION_BOOT_ID,
 	OPTION_DISRUPTIONS,
+	OPTION_NAMES,
 };
 
 #define OPTION_SIZE_LIMIT (256U << 20)
@@ -47,6 +51,8 @@ enum option_id {
 
 struct trace_option {
 	uint16_t id;
+	bool is_offset; /* of a section that we cannot carry over, so it is in no file that we write
+			 */
 	uint32_t size;
 	uint8_t *data; /* with a NUL after it, so that a text option is a string */
 };

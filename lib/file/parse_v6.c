@@ -39,7 +39,7 @@ static void skip_section(struct input *input, enum section_id id)
 
 static int locate_sections(struct input *input)
 {
-	for (int id = 0; id < SECTION_COUNT; id++) {
+	for (int id = 0; id < SECTION_V6_COUNT; id++) {
 		uint64_t start = input->at;
 
 		skip_section(input, id);

@@ -107,16 +107,32 @@ static int parse_buffer_option(struct input *input, uint16_t id, struct span dat
 	return 0;
 }
 
+/* By v7's rule, an option that locates a section is its offset, and has the section's own id. */
+static int parse_other_option(struct trace_file *file, uint16_t id, struct span data)
+{
+	uint64_t offset = data.size == 8 ? load_u64(data.data, file->header.big_endian) : 0;
+	uint8_t found[2];
+	bool is_offset = id >= OPTION_BTF && offset && offset < file->size &&
+			 trace_file_read(file, found, sizeof(found), offset) == sizeof(found) &&
+			 load_u16(found, file->header.big_endian) == id;
+
+	if (is_offset && section_of_option(id) < SECTION_COUNT)
+		return locate_section(file, section_of_option(id), offset);
+	TRY(parse_keep_option(file, id, data));
+	array_last(&file->header.options.all)->is_offset = is_offset;
+	return 0;
+}
+
 static int parse_option(struct input *input, uint16_t id, struct span data, uint64_t *next_section)
 {
 	struct trace_file *file = input->file;
 	struct cursor cursor = cursor_over(data, file->header.big_endian);
-	bool is_section = id >= OPTION_HEADER_INFO && id <= OPTION_CMDLINES;
+	bool is_section = section_of_option(id) < SECTION_V6_COUNT;
 
 	if (id == OPTION_BUFFER || id == OPTION_BUFFER_TEXT)
 		return parse_buffer_option(input, id, data);
 	if (id != OPTION_DONE && id != OPTION_CPUCOUNT && !is_section)
-		return parse_keep_option(file, id, data);
+		return parse_other_option(file, id, data);
 	uint64_t number = cursor_uint(&cursor, id == OPTION_CPUCOUNT ? 4 : 8);
 
 	if (cursor.overrun)
@@ -124,7 +140,7 @@ static int parse_option(struct input *input, uint16_t id, struct span data, uint
 	if (id == OPTION_CPUCOUNT)
 		return parse_set_cpu_count(file, number);
 	if (is_section)
-		return locate_section(file, id - OPTION_HEADER_INFO, number);
+		return locate_section(file, section_of_option(id), number);
 	*next_section = number;
 	return 0;
 }

@@ -177,6 +177,17 @@ static int finish_header(struct trace_file *file)
 	return 0;
 }
 
+/* An early release of ours copied such options without their sections. */
+static void check_optional_sections(struct trace_file *file)
+{
+	for (int id = SECTION_V6_COUNT; id < SECTION_COUNT; id++) {
+		if (options_find(&file->header.options, section_option_id(id)) &&
+		    !file->header.instances.items->extended)
+			trace_file_damage(file, 0, "the %s section is not where it should be",
+					  section_title(id));
+	}
+}
+
 static int read_file_header(struct trace_file *file, bool needs_data)
 {
 	AUTO_INPUT input = { .file = file };
@@ -196,6 +207,7 @@ static int read_file_header(struct trace_file *file, bool needs_data)
 		trace_file_damage(file, input.at, "%s", error_message());
 	tails_apply_checksums(file);
 	check_recording_finished(file);
+	check_optional_sections(file);
 	return finish_header(file);
 }
 

@@ -20,6 +20,10 @@ enum section_id {
 	SECTION_KALLSYMS,
 	SECTION_PRINTK,
 	SECTION_CMDLINES,
+	SECTION_V6_COUNT,
+	/* Only v7 has these, and need not. A body is just the kernel's file. */
+	SECTION_BTF = SECTION_V6_COUNT,
+	SECTION_MODULES,
 	SECTION_COUNT,
 };
 
@@ -92,7 +96,10 @@ bool trace_files_share_section(struct trace_file *a, struct trace_file *b, enum 
  */
 MUST_CHECK int trace_file_section(struct trace_file *file, enum section_id id, struct span *body);
 
-/* Just the text of the kallsyms, printk or cmdlines section. A damaged one is logged, and empty. */
+/* The same for one that the events can be read without. A damaged one is logged, and empty. */
+struct span trace_file_body(struct trace_file *file, enum section_id id);
+
+/* Just the text of the kallsyms, printk or cmdlines section. */
 struct span trace_file_text(struct trace_file *file, enum section_id id);
 
 /* The same in memory that @owner gets, where it may be changed, as may the byte after it. */

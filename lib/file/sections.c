@@ -8,7 +8,8 @@
 const char *section_title(enum section_id id)
 {
 	static const char *const titles[SECTION_COUNT] = {
-		"headers", "ftrace events", "events format", "kallsyms", "printk", "command lines",
+		"headers", "ftrace events", "events format", "kallsyms",
+		"printk",  "command lines", "BTF",	     "modules",
 	};
 
 	return titles[id];
@@ -81,8 +82,7 @@ int trace_file_section(struct trace_file *file, enum section_id id, struct span 
 	return 0;
 }
 
-/* For a section without which the events can still be read. */
-static struct span body_or_nothing(struct trace_file *file, enum section_id id)
+struct span trace_file_body(struct trace_file *file, enum section_id id)
 {
 	struct span body;
 	int status = trace_file_section(file, id, &body);
@@ -98,7 +98,7 @@ static struct span body_or_nothing(struct trace_file *file, enum section_id id)
 
 struct span trace_file_text(struct trace_file *file, enum section_id id)
 {
-	struct cursor cursor = cursor_over(body_or_nothing(file, id), file->header.big_endian);
+	struct cursor cursor = cursor_over(trace_file_body(file, id), file->header.big_endian);
 	struct span text = cursor_span(&cursor, cursor_uint(&cursor, section_prefix_size(id)));
 
 	if (cursor.overrun && cursor.bytes.size)
@@ -181,7 +181,7 @@ static int visit_system(struct cursor *cursor, const char *system, format_visito
 static int visit_section(struct trace_file *file, enum section_id id, format_visitor visit,
 			 void *context)
 {
-	struct cursor cursor = cursor_over(body_or_nothing(file, id), file->header.big_endian);
+	struct cursor cursor = cursor_over(trace_file_body(file, id), file->header.big_endian);
 	bool is_ftrace = id == SECTION_FTRACE_EVENTS;
 
 	for (uint32_t left = is_ftrace ? 1 : cursor_count(&cursor, 5); left && !cursor.overrun;

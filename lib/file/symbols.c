@@ -5,7 +5,9 @@
 #include <stdatomic.h>
 
 #include "base/io.h"
+#include "base/log.h"
 #include "base/span.h"
+#include "file/last_boot.h"
 
 #define LINE_LIMIT 1024 /* the kernel allows a name 511 bytes */
 
@@ -13,8 +15,9 @@ struct symbols {
 	struct trace_file *file;
 	pthread_mutex_t lock;
 	atomic_bool loaded;
-	struct buffer text; /* with a NUL written after each name */
-	struct buffer all;  /* of struct symbol */
+	struct buffer text;  /* with a NUL written after each name */
+	struct buffer moved; /* in its place, for the trace of an earlier boot */
+	struct buffer all;   /* of struct symbol */
 };
 
 struct symbols *symbols_open(struct trace_file *file)
@@ -35,6 +38,7 @@ void symbols_close(struct symbols *symbols)
 	pthread_mutex_destroy(&symbols->lock);
 	buffer_free(&symbols->all);
 	buffer_free(&symbols->text);
+	buffer_free(&symbols->moved);
 	free(symbols);
 }
 
@@ -161,8 +165,10 @@ static int parse(struct symbols *symbols, struct span text)
 
 static int load(struct symbols *symbols)
 {
-	return parse(symbols,
-		     trace_file_take_text(symbols->file, SECTION_KALLSYMS, &symbols->text));
+	struct span text = trace_file_take_text(symbols->file, SECTION_KALLSYMS, &symbols->text);
+
+	TRY(last_boot_move_section(symbols->file, &text, &symbols->moved));
+	return parse(symbols, text);
 }
 
 int symbols_replace(struct symbols *symbols, const char *path)
@@ -171,6 +177,13 @@ int symbols_replace(struct symbols *symbols, const char *path)
 	TRY(read_file(path, &symbols->text));
 	symbols->loaded = true;
 	TRY(parse(symbols, buffer_span(&symbols->text)));
+	size_t count;
+	const struct symbol *all = symbols_all(symbols, &count);
+
+	if (count && !all[count - 1].address)
+		log_warning(
+			"every address in %s is 0, so functions will show as addresses; copy /proc/kallsyms as root",
+			path);
 	return symbols->all.size
 		       ? 0
 		       : fail(EINVAL, "%s has no lines like those of /proc/kallsyms", path);

@@ -26,6 +26,12 @@ const struct symbol *symbols_named(struct symbols *symbols, const char *name);
 /* All of them, by rising address. */
 const struct symbol *symbols_all(struct symbols *symbols, size_t *count);
 
+/* By its letter, which is before its name in the text. */
+static inline bool symbol_is_code(const struct symbol *symbol)
+{
+	return (symbol->name[-2] | 0x20) == 't' || (symbol->name[-2] | 0x20) == 'w';
+}
+
 /* NULL for the kernel proper. */
 static inline const char *symbol_module(const struct symbol *symbol)
 {

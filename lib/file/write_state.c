@@ -56,7 +56,7 @@ int write_state_get_section(struct write_state *state, enum section_id id, struc
 	if (body->size > SECTION_SIZE_LIMIT)
 		return fail(EFBIG, "the %s section is past the limit of %u bytes",
 			    section_title(id), SECTION_SIZE_LIMIT);
-	if (!body->size)
+	if (!body->size && id < SECTION_V6_COUNT)
 		*body = (struct span){ nothing, section_prefix_size(id) };
 	state->section_checksums[id] = checksum(0, *body);
 	return 0;

@@ -5,7 +5,7 @@
 static const uint16_t described[] = {
 	OPTION_DONE,	    OPTION_BUFFER,	  OPTION_BUFFER_TEXT,	OPTION_STRINGS,
 	OPTION_HEADER_INFO, OPTION_FTRACE_EVENTS, OPTION_EVENT_FORMATS, OPTION_KALLSYMS,
-	OPTION_PRINTK,	    OPTION_CMDLINES,
+	OPTION_PRINTK,	    OPTION_CMDLINES,	  OPTION_BTF,		OPTION_MODULES,
 };
 
 static const char *description(uint16_t id)
@@ -20,7 +20,7 @@ static const char *description(uint16_t id)
 	case OPTION_STRINGS:
 		return "strings";
 	default:
-		return section_title(id - OPTION_HEADER_INFO);
+		return section_title(section_of_option(id));
 	}
 }
 
@@ -69,8 +69,10 @@ static int write_kernel_sections(struct write_state *state)
 	for (int id = 0; id < SECTION_COUNT; id++) {
 		struct span body;
 
-		state->section_offsets[id] = state->at;
 		TRY(write_state_get_section(state, id, &body));
+		if (!body.size)
+			continue;
+		state->section_offsets[id] = state->at;
 		TRY(write_section(state, section_option_id(id), body,
 				  state->header.codec != CODEC_NONE));
 	}
@@ -112,8 +114,11 @@ static void add_number_option(struct write_state *state, uint16_t id, uint64_t v
 static int add_options_section(struct write_state *state)
 {
 	add_section_header(state, OPTION_DONE, false, 0);
-	for (int id = 0; id < SECTION_COUNT; id++)
-		add_number_option(state, section_option_id(id), state->section_offsets[id], 8);
+	for (int id = 0; id < SECTION_COUNT; id++) {
+		if (state->section_offsets[id])
+			add_number_option(state, section_option_id(id), state->section_offsets[id],
+					  8);
+	}
 	add_number_option(state, OPTION_CPUCOUNT, state->header.cpu_count, 4);
 	options_encode(&state->pending, &state->header.options);
 	array_for_each(instance, &state->header.instances)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "file/writer.h"
 
+#include "base/log.h"
 #include "file/write_state.h"
 
 static int check_fits_v6(const struct trace_header *header, const struct trace_instance *instance)
@@ -70,6 +71,23 @@ static int label_clocks(struct trace_header *header)
 	return 0;
 }
 
+/* In the new file they would point at something else. */
+static void drop_offsets(struct option_list *list)
+{
+	for (size_t i = list->all.count; i--;) {
+		uint16_t id = list->all.items[i].id;
+
+		if (!list->all.items[i].is_offset && section_of_option(id) == SECTION_COUNT)
+			continue;
+		if (!option_name(id))
+			log_warning(
+				"section %u is of a kind that ticktrace does not know, and is left out",
+				id);
+		options_remove(list, id);
+		i = MIN(i, list->all.count);
+	}
+}
+
 static void add_initial_format(struct buffer *out, const struct trace_header *header)
 {
 	buffer_add(out, FILE_MAGIC, FILE_MAGIC_SIZE);
@@ -100,6 +118,7 @@ int trace_write(int fd, const char *what, const struct trace_header *header,
 			    "cannot write a trace to %s, in which we cannot seek; name a file",
 			    what);
 	TRY(header_copy(&state.header, header));
+	drop_offsets(&state.header.options);
 	TRY(label_clocks(&state.header));
 	add_initial_format(&state.pending, header);
 	return header->version == 6 ? write_state_write_v6(&state) : write_state_write_v7(&state);

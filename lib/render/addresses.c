@@ -14,6 +14,8 @@ enum {
 	FAMILY_IP6 = 10,
 	SOCKET_IP4_SIZE = 16,
 	SOCKET_IP6_SIZE = 28,
+	FLOW_INFO_MASK = 0x0fffffff,
+	RAW_SIZE_LIMIT = 64, /* the kernel's, for %ph */
 };
 
 void add_hex_bytes(struct buffer *out, struct span bytes, char separator)
@@ -31,18 +33,24 @@ void add_hex_bytes(struct buffer *out, struct span bytes, char separator)
 	out->size = at - out->data;
 }
 
-/* What libtraceevent prints instead of an address of the wrong size; or NULL. */
-static const char *address_misfit(const struct specifier *conversion, size_t size)
+/* How many bytes the conversion needs at least, or 0 if it is none that is known here. */
+static size_t bytes_needed(const char *letters)
 {
-	const char *letters = conversion->extension;
-
 	if (toupper(letters[0]) == 'M')
-		return size == MAC_SIZE ? NULL : "INVALIDMAC";
+		return MAC_SIZE;
 	if (letters[0] == 'U')
-		return size == UUID_SIZE ? NULL : "INVALIDUUID";
-	if (letters[1] == '4')
-		return size == IP4_SIZE ? NULL : "INVALIDIPv4";
-	return letters[1] != '6' || size == IP6_SIZE ? NULL : "INVALIDIPv6";
+		return UUID_SIZE;
+	if (toupper(letters[0]) != 'I')
+		return 0;
+	return letters[1] == '4'   ? IP4_SIZE
+	       : letters[1] == '6' ? IP6_SIZE
+	       : letters[1] == 'S' ? 2
+				   : 0;
+}
+
+bool specifier_takes_bytes(const struct specifier *conversion)
+{
+	return bytes_needed(conversion->extension) || strchr("hba", conversion->extension[0]);
 }
 
 static void add_mac(struct buffer *out, const char *letters, const uint8_t *bytes)
@@ -126,51 +134,59 @@ static void add_ip6(struct buffer *out, const char *letters, const uint8_t *byte
 	}
 }
 
-static void add_socket(struct buffer *out, const char *letters, struct span bytes, bool big_endian)
+static void add_socket_ip6(struct buffer *out, const char *letters, const uint8_t *bytes)
 {
-	unsigned family = bytes.size >= 2 ? load_u16(bytes.data, big_endian) : 0;
-	bool port = letters[0] == 'I' && strchr(letters, 'p');
+	bool enclosed = strpbrk(letters, "pfs");
 
-	if (family != FAMILY_IP4 && family != FAMILY_IP6)
-		return;
-	if (bytes.size < (family == FAMILY_IP4 ? SOCKET_IP4_SIZE : SOCKET_IP6_SIZE)) {
-		buffer_add_text(out, family == FAMILY_IP4 ? "INVALIDIPv4" : "INVALIDIPv6");
-		return;
+	buffer_add_text(out, enclosed ? "[" : "");
+	add_ip6(out, letters, bytes + 8);
+	buffer_add_text(out, enclosed ? "]" : "");
+}
+
+static bool add_socket(struct buffer *out, const char *letters, struct span bytes, bool big_endian)
+{
+	unsigned family = load_u16(bytes.data, big_endian);
+
+	if (family != FAMILY_IP4 && family != FAMILY_IP6) {
+		buffer_add_text(out, "(einval)");
+		return true;
 	}
-	if (family == FAMILY_IP4) {
+	if (bytes.size < (family == FAMILY_IP4 ? SOCKET_IP4_SIZE : SOCKET_IP6_SIZE))
+		return false;
+	if (family == FAMILY_IP4)
 		add_ip4(out, letters, bytes.data + 4, big_endian);
-	} else {
-		buffer_add_text(out, port ? "[" : "");
-		add_ip6(out, letters, bytes.data + 8);
-		buffer_add_text(out, port ? "]" : "");
-	}
-	if (port) {
-		buffer_add_char(out, ':');
-		buffer_add_decimal(out, load_u16(bytes.data + 2, true));
-	}
+	else
+		add_socket_ip6(out, letters, bytes.data);
+	if (strchr(letters, 'p'))
+		buffer_printf(out, ":%u", load_u16(bytes.data + 2, true));
+	if (family == FAMILY_IP6 && strchr(letters, 'f'))
+		buffer_printf(out, "/%u", load_u32(bytes.data + 4, true) & FLOW_INFO_MASK);
+	if (family == FAMILY_IP6 && strchr(letters, 's'))
+		buffer_printf(out, "%%%u", load_u32(bytes.data + 24, big_endian));
+	return true;
 }
 
 static void add_raw(struct buffer *out, const struct specifier *conversion, struct span bytes)
 {
 	char style = conversion->extension[1];
+	int count = conversion->width_is_argument ? conversion->width : MAX(conversion->width, 1);
 
-	add_hex_bytes(out, span_first(bytes, conversion->width_is_argument ? conversion->width : 1),
+	add_hex_bytes(out, span_first(bytes, MIN(count, RAW_SIZE_LIMIT)),
 		      (char)(style == 'C'   ? ':'
 			     : style == 'D' ? '-'
 			     : style == 'N' ? 0
 					    : ' '));
 }
 
-void specifier_add_bytes(struct buffer *out, const struct specifier *conversion, struct span bytes,
+bool specifier_add_bytes(struct buffer *out, const struct specifier *conversion, struct span bytes,
 			 bool big_endian)
 {
-	const char *letters = conversion->extension,
-		   *misfit = address_misfit(conversion, bytes.size);
+	const char *letters = conversion->extension;
 
-	if (misfit)
-		buffer_add_text(out, misfit);
-	else if (letters[0] == 'h')
+	if (letters[0] == 'h')
 		add_raw(out, conversion, bytes);
+	else if (!bytes_needed(letters) || bytes.size < bytes_needed(letters))
+		return false;
 	else if (letters[0] == 'U')
 		add_uuid(out, letters, bytes.data);
 	else if (toupper(letters[0]) == 'M')
@@ -179,6 +195,7 @@ void specifier_add_bytes(struct buffer *out, const struct specifier *conversion,
 		add_ip4(out, letters, bytes.data, big_endian);
 	else if (letters[1] == '6')
 		add_ip6(out, letters, bytes.data);
-	else if (letters[1] == 'S')
-		add_socket(out, letters, bytes, big_endian);
+	else
+		return add_socket(out, letters, bytes, big_endian);
+	return true;
 }

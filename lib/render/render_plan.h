@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * This folder writes the text of one event, which is what follows its name in a report. The kernel
- * gives each type of event a print format. That is made safe (format_sanitizer.h), parsed by
- * libtraceevent (traceevent.h), and compiled into a render plan. A plugin (plugin.h) can write the
- * text instead.
+ * gives each type of event a print format, which is C. That is parsed (expression.h) and compiled
+ * into a render plan. A plugin (plugin.h) can write the text instead, and so can one of
+ * libtraceevent's (traceevent.h).
  *
  * A render plan is a flat list of steps. Each step writes some fixed text and one value (value.h),
  * which is computed from the record.
  */
 #pragma once
 
-#include "render/value.h"
+#include "render/expression.h"
 
 enum step_kind {
 	STEP_NOTHING,
@@ -22,7 +22,7 @@ enum step_kind {
 	STEP_POINTER,
 	STEP_FUNCTION,
 	STEP_RAW_FUNCTION, /* its address as well */
-	STEP_BYTES,	   /* %pM and the like, of ->field */
+	STEP_BYTES,	   /* %pM and the like, which print what a pointer points to */
 	STEP_FIELD,	   /* ->field, by its type alone */
 };
 
@@ -50,9 +50,12 @@ struct render_plan {
 	bool remembers; /* it has a ->seen_binary, so it must see its records in order */
 };
 
-/* @event is libtraceevent's parse of @type. Each of these returns NULL on failure. */
+/*
+ * Each of these returns NULL on failure. A value that only the kernel has is written as '?'. This
+ * one fails if that would hide a field which no other value shows.
+ */
 struct render_plan *render_plan_compile(struct catalog *catalog, const struct event_type *type,
-					struct tep_event *event, struct span format);
+					struct function_finder functions);
 
 /* For a record that is just the arguments which trace_printk() packed for @format. */
 struct render_plan *render_plan_compile_packed(struct catalog *catalog, const char *format);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/span.h"
+#include "render/bitmap.h"
 #include "render/render_plan.h"
 
 /* Of one event: a format may show a large field many times over. */
 #define TEXT_SIZE_LIMIT (16U << 20)
+#define ERRNO_LIMIT 4095
 
 static bool is_printable(struct span text)
 {
@@ -58,7 +60,8 @@ static void add_function(const struct step *step, struct evaluation *evaluation)
 {
 	struct symbols *symbols = evaluation->catalog->symbols;
 	struct canvas *canvas = evaluation->canvas;
-	uint64_t address = value_number(step->value, evaluation);
+	uint64_t address = c_type_convert(c_unsigned(evaluation->catalog->long_size),
+					  value_number(step->value, evaluation));
 
 	if (step->kind == STEP_FUNCTION || canvas_place(canvas, symbols, address)->symbol)
 		canvas_add_function(canvas, symbols, address,
@@ -67,12 +70,35 @@ static void add_function(const struct step *step, struct evaluation *evaluation)
 		buffer_printf(&canvas->out, " (0x%" PRIx64 ")", address);
 }
 
-static void add_pointer(struct buffer *out, uint64_t address)
+static void add_pointer(struct buffer *out, const struct step *step, struct evaluation *evaluation)
 {
-	if (address)
+	unsigned long_size = evaluation->catalog->long_size;
+	uint64_t address =
+		c_type_convert(c_unsigned(long_size), value_number(step->value, evaluation));
+	int64_t error = sign_extended(address, long_size);
+
+	if (step->conversion.extension[0] == 'e' && error < 0 && error >= -ERRNO_LIMIT)
+		buffer_add_signed(out, error);
+	else if (address)
 		add_0x(out, address);
 	else
 		buffer_add_text(out, "(nil)");
+}
+
+static void add_pointed_to(struct buffer *out, const struct step *step,
+			   const struct specifier *conversion, struct evaluation *evaluation)
+{
+	struct span bytes = value_bytes(step->value, evaluation);
+
+	if (conversion->extension[0] == 'b')
+		bitmap_add(out, bitmap_of(bytes, conversion->width, evaluation->catalog),
+			   conversion->extension[1] == 'l');
+	else if (conversion->extension[0] == 'a' && step->field &&
+		 is_integer_size(step->field->size))
+		buffer_printf(out, "0x%0*" PRIx64, 2 * (int)step->field->size,
+			      field_unsigned(step->field, evaluation->record));
+	else if (!specifier_add_bytes(out, conversion, bytes, evaluation->big_endian))
+		evaluation->unknown = evaluation->faulted = true;
 }
 
 /* The step's conversion with each * filled in. */
@@ -97,8 +123,7 @@ static struct specifier with_widths(const struct step *step, struct evaluation *
 	return conversion;
 }
 
-__attribute__((noinline)) static void run_step(const struct step *step,
-					       struct evaluation *evaluation)
+static void add_value(const struct step *step, struct evaluation *evaluation)
 {
 	struct specifier conversion = with_widths(step, evaluation);
 	struct buffer *out = &evaluation->canvas->out;
@@ -110,18 +135,30 @@ __attribute__((noinline)) static void run_step(const struct step *step,
 	case STEP_TEXT:
 		return value_add_text(step->value, &conversion, evaluation);
 	case STEP_POINTER:
-		return add_pointer(out, value_number(step->value, evaluation));
+		return add_pointer(out, step, evaluation);
 	case STEP_FUNCTION:
 	case STEP_RAW_FUNCTION:
 		return add_function(step, evaluation);
 	case STEP_BYTES:
-		return specifier_add_bytes(out, &conversion,
-					   field_bytes(step->field, evaluation->record),
-					   evaluation->big_endian);
+		return add_pointed_to(out, step, &conversion, evaluation);
 	case STEP_FIELD:
 		return add_field(out, step, evaluation->record);
 	default:
 		return;
+	}
+}
+
+__attribute__((noinline)) static void run_step(const struct step *step,
+					       struct evaluation *evaluation)
+{
+	struct buffer *out = &evaluation->canvas->out;
+	size_t start = out->size;
+
+	evaluation->unknown = false;
+	add_value(step, evaluation);
+	if (unlikely(evaluation->unknown)) {
+		out->size = start;
+		buffer_add_char(out, '?');
 	}
 }
 

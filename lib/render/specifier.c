@@ -27,36 +27,8 @@ static void read_literal(struct span *format, struct buffer *literal)
 		}
 		if (format->data[0] == '%')
 			return;
-		bool escaped = format->size > 1 && span_skip(format, "\\");
-		char c = (char)format->data[0];
-
-		if (escaped && (c == 'n' || c == 't' || c == 'r'))
-			c = (char)(c == 'n' ? '\n' : c == 't' ? '\t' : '\r');
-		buffer_add_char(literal, c);
+		buffer_add_char(literal, (char)format->data[0]);
 		*format = span_from(*format, 1);
-	}
-}
-
-/* Only what libtraceevent knows counts: the x of %px is printed after the address. */
-static void skip_extension(struct span *format)
-{
-	if (skip_any(format, "Mm")) {
-		skip_any(format, "RF");
-	} else if (skip_any(format, "U")) {
-		skip_any(format, "LlBb");
-	} else if (skip_any(format, "h")) {
-		skip_any(format, "CDN");
-	} else if (!skip_any(format, "Ii")) {
-		skip_any(format, "FfSs");
-	} else if (skip_any(format, "4")) {
-		skip_any(format, "hnlb");
-	} else if (skip_any(format, "6")) {
-		skip_any(format, "c");
-	} else if (skip_any(format, "S")) {
-		for (int i = 0; i < 3 && skip_any(format, "pfs"); i++)
-			;
-		skip_any(format, "hnlb");
-		skip_any(format, "c");
 	}
 }
 
@@ -73,18 +45,19 @@ static int read_width(struct span *format, int *width, bool *is_argument)
 
 static int read_modifiers(struct span *format, struct specifier *conversion)
 {
-	for (; starts_with_any(*format, "-0#+"); *format = span_from(*format, 1)) {
+	for (; starts_with_any(*format, "-0#+ "); *format = span_from(*format, 1)) {
 		conversion->left |= format->data[0] == '-';
 		conversion->zero |= format->data[0] == '0';
 		conversion->alternate |= format->data[0] == '#';
 		conversion->plus |= format->data[0] == '+';
+		conversion->space |= format->data[0] == ' ';
 	}
 	TRY(read_width(format, &conversion->width, &conversion->width_is_argument));
 	if (span_skip(format, "."))
 		TRY(read_width(format, &conversion->precision, &conversion->precision_is_argument));
 	if (span_skip(format, "ll") || span_skip(format, "L"))
 		conversion->longs = 2;
-	else if (skip_any(format, "lzZ"))
+	else if (skip_any(format, "lzZt"))
 		conversion->longs = 1;
 	else if (span_skip(format, "h"))
 		conversion->longs = span_skip(format, "h") ? -2 : -1;
@@ -108,21 +81,24 @@ int specifier_next(struct span *format, struct buffer *literal, struct specifier
 			buffer_printf(literal, ">%c<", format->data[0]);
 		*format = span_from(*format, 1);
 	}
-	const uint8_t *letter = format->data;
-	size_t size = format->size;
+	char letter = (char)format->data[0];
 
-	conversion->letter = (char)(*letter == 'i' ? 'd' : *letter);
+	conversion->letter = (char)(letter == 'i' ? 'd' : letter);
 	*format = span_from(*format, 1);
-	if (*letter == 'p')
-		skip_extension(format);
-	memcpy(conversion->extension, letter + 1, size - format->size - 1);
+	/* The kernel takes every letter and digit after %p as part of the conversion. */
+	for (size_t i = 0; letter == 'p' && format->size && isalnum(format->data[0]); i++) {
+		if (i < sizeof(conversion->extension) - 1)
+			conversion->extension[i] = (char)format->data[0];
+		*format = span_from(*format, 1);
+	}
 	return 1;
 }
 
 bool specifier_is_plain(const struct specifier *conversion)
 {
-	return !conversion->alternate && !conversion->plus && !conversion->width &&
-	       conversion->precision == NO_PRECISION && !conversion->width_is_argument;
+	return !conversion->alternate && !conversion->plus && !conversion->space &&
+	       !conversion->width && conversion->precision == NO_PRECISION &&
+	       !conversion->width_is_argument;
 }
 
 static size_t padding(const struct specifier *conversion, size_t used)
@@ -173,7 +149,7 @@ static const char *take_prefix(const struct specifier *conversion, uint64_t *val
 		return "-";
 	}
 	if (conversion->letter == 'd')
-		return conversion->plus ? "+" : "";
+		return conversion->plus ? "+" : conversion->space ? " " : "";
 	if (!conversion->alternate || !*value)
 		return "";
 	return conversion->letter == 'x' ? "0x" : conversion->letter == 'X' ? "0X" : "";

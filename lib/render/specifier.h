@@ -11,7 +11,7 @@
 
 struct specifier {
 	char letter; /* one of "cdopsuxX" */
-	bool left, zero, alternate, plus;
+	bool left, zero, alternate, plus, space;
 	bool width_is_argument, precision_is_argument;
 	int longs; /* -2 for hh, up to 2 for ll */
 	int width, precision;
@@ -19,8 +19,8 @@ struct specifier {
 };
 
 /*
- * Appends the text before the next conversion to @literal, with its escapes resolved. Returns 1
- * with that conversion, 0 at the end of @format, or a failure.
+ * Appends the text before the next conversion to @literal. Returns 1 with
+ * that conversion, 0 at the end of @format, or a failure.
  */
 MUST_CHECK int specifier_next(struct span *format, struct buffer *literal,
 			      struct specifier *conversion);
@@ -28,7 +28,7 @@ MUST_CHECK int specifier_next(struct span *format, struct buffer *literal,
 /* Whether it has no flag, width or precision. */
 bool specifier_is_plain(const struct specifier *conversion);
 
-/* How many bytes of a value it shows. A long is 8 for any kernel, as in libtraceevent. */
+/* How many bytes of a value it shows. For a 32-bit kernel, set ->longs from 1 to 0. */
 static inline size_t specifier_size(const struct specifier *conversion)
 {
 	int longs = conversion->longs;
@@ -39,8 +39,11 @@ static inline size_t specifier_size(const struct specifier *conversion)
 void specifier_add_number(struct buffer *out, const struct specifier *conversion, uint64_t value);
 void specifier_add_text(struct buffer *out, const struct specifier *conversion, struct span text);
 
-/* %pM, %pI4, %pI6, %pIS, %pU and %ph, with their variants. */
-void specifier_add_bytes(struct buffer *out, const struct specifier *conversion, struct span bytes,
+/* Whether it is a %p extension that prints bytes which a record can hold. */
+bool specifier_takes_bytes(const struct specifier *conversion);
+
+/* %pM, %pI4, %pI6, %pIS, %pU and %ph, with their variants. False if there are too few bytes. */
+bool specifier_add_bytes(struct buffer *out, const struct specifier *conversion, struct span bytes,
 			 bool big_endian);
 
 /* Two digits a byte, with @separator (unless 0) between them. */

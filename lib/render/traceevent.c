@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "base/span.h"
-#include "render/format_sanitizer.h"
+#include "render/traceevent_format.h"
 
 /*
  * libtraceevent trusts offsets. None reaches past this: a field's end, plus a __data_loc's two
@@ -164,15 +164,15 @@ static struct tep_event *parse(struct traceevent *traceevent, const char *system
 }
 
 /* There is no way to ask but to try a call. */
-static bool has_function(void *context, const char *name, size_t argument_count)
+static bool has_function(void *context, struct span name, size_t argument_count)
 {
 	struct traceevent *traceevent = context;
 	AUTO_BUFFER text = {};
 
-	sanitize_fields(&(struct event_type){ .name = (char *)"probe" }, PROBE_ID, &text);
+	traceevent_declare_fields(&(struct event_type){ .name = (char *)"probe" }, PROBE_ID, &text);
 	size_t declared = text.size;
 
-	buffer_printf(&text, "\"\", %s(0", name);
+	buffer_printf(&text, "\"\", %.*s(0", (int)MIN(name.size, NAME_MAX), name.data);
 	while (--argument_count)
 		buffer_add_text(&text, ",0");
 	buffer_add_char(&text, ')');
@@ -188,28 +188,31 @@ static bool has_function(void *context, const char *name, size_t argument_count)
 	return true;
 }
 
-int traceevent_parse(struct traceevent *traceevent, const struct event_type *type,
-		     struct tep_event **event, struct buffer *format)
+struct function_finder traceevent_functions(struct traceevent *traceevent)
 {
-	struct format_sanitizer sanitizer = { .type = type,
-					      .long_size = tep_get_long_size(traceevent->tep),
-					      .has_function = has_function,
-					      .context = traceevent };
+	return (struct function_finder){ .has = has_function, .context = traceevent };
+}
+
+bool traceevent_parse(struct traceevent *traceevent, const struct event_type *type,
+		      const struct render_plan *plan, struct tep_event **event)
+{
 	AUTO_BUFFER text = {};
 
-	sanitize_fields(type, type->id, &text);
+	traceevent_declare_fields(type, type->id, &text);
 	size_t declared = text.size;
-	int result = sanitize_print_format(&sanitizer, format, &text);
+	bool has_format = plan && traceevent_write_format(plan, &text);
 
-	if (result < 0) {
+	if (!has_format) {
 		text.size = declared;
 		buffer_add_text(&text, "\"\"");
 	}
 	*event = parse(traceevent, type->system, &text);
-	if (result == 0 && (!*event || (*event)->flags & TEP_EVENT_FL_FAILED))
-		return fail(EINVAL,
-			    "libtraceevent rejects it, as it does one with too few arguments");
-	return result;
+	return has_format && *event && !((*event)->flags & TEP_EVENT_FL_FAILED);
+}
+
+int traceevent_check_support(void)
+{
+	return 0;
 }
 
 const char *traceevent_handler_file(const struct tep_event *event)

@@ -2,7 +2,7 @@
 /* One file's libtraceevent handle, with its plugins. It is shown only what is safe to show it. */
 #pragma once
 
-#include "base/buffer.h"
+#include "render/render_plan.h"
 #include "timeline/event.h"
 
 struct tep_event;
@@ -24,12 +24,17 @@ bool traceevent_set_option(const char *name, const char *value);
 /* Appends the path of every plugin that it loaded, a line each. */
 void traceevent_list_plugins(struct traceevent *traceevent, struct buffer *out);
 
+/* Fails, saying why, in a build without libtraceevent. The rest then finds no plugins. */
+MUST_CHECK int traceevent_check_support(void);
+
+struct function_finder traceevent_functions(struct traceevent *traceevent);
+
 /*
- * Has libtraceevent parse a type, once, and gives its format string. If the print format cannot be
- * followed this fails, but may still set *@event, with the fields and any plugin's handler.
+ * Has libtraceevent parse a type, once. *@event then has the fields and any plugin's handler, or is
+ * NULL. Returns whether it also has the print format of @plan, which may be NULL.
  */
-MUST_CHECK int traceevent_parse(struct traceevent *traceevent, const struct event_type *type,
-				struct tep_event **event, struct buffer *format);
+bool traceevent_parse(struct traceevent *traceevent, const struct event_type *type,
+		      const struct render_plan *plan, struct tep_event **event);
 
 /* The file name of the plugin whose handler has taken @event, or NULL. */
 const char *traceevent_handler_file(const struct tep_event *event);

@@ -1,82 +1,94 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The arguments of a print format, compiled from libtraceevent's tree: names are resolved,
- * constants folded and tables parsed. Results are libtraceevent's, but no record can make them
- * misbehave.
+ * A value is one argument of a print format, as a tree with C's types. Names are resolved,
+ * constants folded and tables parsed when it is built. No record can make it misbehave.
  */
 #pragma once
 
+#include "file/c_type.h"
 #include "file/catalog.h"
 #include "file/operator.h"
 #include "render/canvas.h"
 #include "render/specifier.h"
 
-struct tep_event;
-struct tep_print_arg;
+/* Of one argument or table entry. It bounds every recursion over it. */
+#define OPERAND_LIMIT 1024
 
 enum value_kind {
 	/* Numbers */
 	VALUE_CONSTANT,
-	VALUE_LOAD,	  /* ->size bytes at the offset ->number */
-	VALUE_OPERATOR,	  /* of two operands */
-	VALUE_ELEMENT,	  /* of ->field, at the first operand */
+	VALUE_LOAD,	   /* ->size bytes at the offset ->number */
+	VALUE_SIGNED_LOAD, /* the same, with their sign */
+	VALUE_OPERATOR,	   /* of two operands, which have one type unless it is a shift */
+	VALUE_CAST,
+	VALUE_BYTE_SWAP,
+	VALUE_ELEMENT,	  /* what is at the first operand, which is an address or a literal */
 	VALUE_ARRAY_SIZE, /* of ->field, in bytes */
 	/* Either */
-	VALUE_CHOICE, /* ?: */
-	VALUE_CALL,   /* of a plugin's function, which libtraceevent has to make */
-	VALUE_PACKED, /* trace_printk()'s next argument: ->size bytes, or a string if that is 0 */
-	/* Text */
+	VALUE_CHOICE,  /* ?: */
+	VALUE_CALL,    /* of a plugin's function, which libtraceevent has to make */
+	VALUE_PACKED,  /* trace_printk()'s next argument: ->size bytes, or a string if that is 0 */
+	VALUE_UNKNOWN, /* only the kernel has it */
+	/* Pointers: into ->field, or into ->text. A first operand counts bytes from its start. */
+	VALUE_ADDRESS,
 	VALUE_LITERAL,
-	VALUE_FIELD,
-	VALUE_PRINTK, /* the kernel's string at the address in the first operand */
+	/* Text */
 	VALUE_FLAGS,
 	VALUE_SYMBOLIC,
-	VALUE_HEX,
-	VALUE_ARRAY,
+	VALUE_HEX,   /* of an address and a count */
+	VALUE_ARRAY, /* of an address, a count and a size */
 	VALUE_BITMASK,
 	VALUE_CPU_LIST,
 };
 
 struct table_entry {
-	int64_t number; /* -1 for a name that only the kernel knows */
+	uint64_t number;
 	struct span name;
 };
+
+#define OPERAND_COUNT 4
 
 struct value {
 	enum value_kind kind;
 	enum operator_id operator_id;
+	struct c_type type;
 	uint8_t size;
+	bool is_uncertain;	/* it has an unknown part */
+	unsigned operand_total; /* all the way down */
 	uint64_t number;
 	const struct field *field;
-	const struct value *operands[3];
-	struct span text; /* the literal, or what goes between flags or bytes */
+	const struct value *operands[OPERAND_COUNT];
+	struct span text; /* a literal, a function's name, or what goes between flags or bytes */
 	const struct table_entry *table;
 	size_t table_size;
 };
 
-/* Owns the values of one plan. They point into libtraceevent's tree, which must outlive them. */
+/* Owns the values of one plan. */
 struct value_pool {
 	struct catalog *catalog;
 	const struct event_type *type;
-	struct tep_event *event;
 	ARRAY(void *) blocks;
-	unsigned symbols_searched;
-	bool has_calls;	 /* only libtraceevent can print it */
-	bool is_too_odd; /* libtraceevent would misread the record */
+	bool has_calls; /* only libtraceevent can print it */
 };
 
-/* Zeroed memory that lasts as long as the pool. Like the next four, NULL on failure. */
+/* Zeroed memory that lasts as long as the pool. */
 void *value_pool_allocate(struct value_pool *pool, size_t size);
-const struct value *value_create(struct value_pool *pool, struct value value);
-const struct value *value_compile_number(struct value_pool *pool, const struct tep_print_arg *arg);
-const struct value *value_compile_count(struct value_pool *pool, const struct tep_print_arg *arg);
-const struct value *value_compile_text(struct value_pool *pool, const struct tep_print_arg *arg);
 void value_pool_free(struct value_pool *pool);
 
-const struct tep_print_arg *argument_without_casts(const struct tep_print_arg *arg);
-
-/* The field that @arg is, or that it takes the contents of; else NULL. */
-const struct field *argument_field(const struct event_type *type, const struct tep_print_arg *arg);
+/* These return NULL on failure, and if an operand is NULL. Each follows C's rules. */
+const struct value *value_create(struct value_pool *pool, size_t operand_count, struct value value);
+const struct value *value_constant(struct value_pool *pool, struct c_type type, uint64_t number);
+const struct value *value_unknown(struct value_pool *pool);
+const struct value *value_literal(struct value_pool *pool, struct span text);
+const struct value *value_of_field(struct value_pool *pool, const struct field *field);
+const struct value *value_address_of(struct value_pool *pool, const struct field *field);
+const struct value *value_cast(struct value_pool *pool, struct c_type type,
+			       const struct value *value);
+const struct value *value_operation(struct value_pool *pool, enum operator_id id,
+				    const struct value *left, const struct value *right);
+const struct value *value_choice(struct value_pool *pool, const struct value *condition,
+				 const struct value *yes, const struct value *no);
+const struct value *value_dereference(struct value_pool *pool, const struct value *pointer);
 
 /* One record's way through a plan. */
 struct evaluation {
@@ -86,6 +98,7 @@ struct evaluation {
 	size_t packed_at;
 	bool big_endian;
 	bool faulted; /* something was out of range, or divided by zero */
+	bool unknown; /* the value in hand needed what only the kernel has */
 };
 
 uint64_t value_compute(const struct value *value, struct evaluation *evaluation);
@@ -99,5 +112,9 @@ ALWAYS_INLINE uint64_t value_number(const struct value *value, struct evaluation
 	return value_compute(value, evaluation);
 }
 
+/* From where a pointer points to the end of the record: formats index past short arrays. */
+struct span value_bytes(const struct value *value, struct evaluation *evaluation);
+
+/* As %s prints it. */
 void value_add_text(const struct value *value, const struct specifier *conversion,
 		    struct evaluation *evaluation);

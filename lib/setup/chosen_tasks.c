@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/threads.h"
+#include "tracefs/cgroup.h"
 #include "tracefs/kernel_tasks.h"
 
 #define NAMED_LIMIT 6
@@ -42,10 +43,8 @@ static bool warn_of_threads(const char *flag, pid_t process, const pid_t *chosen
 
 int chosen_tasks_check(const struct plan *plan, const struct plan_instance *instance)
 {
-	if ((instance->pids.count || plan->only_command) && !sees_kernel_pids())
-		return fail(
-			ENOTSUP,
-			"-F and -P do not work in a pid namespace, whose pids the kernel's filter does not know");
+	if (plan->all_threads)
+		TRY(proc_check_is_ours());
 	array_for_each(pid, &instance->pids) {
 		if (*pid && kill(*pid, 0) && errno == ESRCH)
 			return fail(ESRCH, "-P: there is no process %d", *pid);
@@ -54,6 +53,15 @@ int chosen_tasks_check(const struct plan *plan, const struct plan_instance *inst
 			warn_of_threads("-P", *pid, instance->pids.items, instance->pids.count);
 	}
 	return 0;
+}
+
+int chosen_tasks_check_cgroup(const struct plan *plan)
+{
+	struct thread_ids tasks = {};
+	int result = cgroup_list_tasks(plan->cgroup, &tasks);
+
+	array_free(&tasks.all);
+	return result;
 }
 
 int chosen_tasks_list(const struct plan *plan, const struct plan_instance *instance,
@@ -70,6 +78,8 @@ int chosen_tasks_list(const struct plan *plan, const struct plan_instance *insta
 		    !is_among(*pid, tasks.all.items, tasks.all.count))
 			result = result ?: array_append(&tasks.all, *pid);
 	}
+	if (plan->cgroup)
+		result = result ?: cgroup_list_tasks(plan->cgroup, &tasks);
 	array_for_each(task, &tasks.all)
 		buffer_printf(words, "%d ", *task);
 	array_free(&tasks.all);

@@ -9,7 +9,6 @@
 #include "base/log.h"
 #include "setup/setup_events.h"
 #include "tracefs/events.h"
-#include "tracefs/kernel_tasks.h"
 #include "tracefs/setting.h"
 
 #define SWITCH_EVENT "sched:sched_switch"
@@ -124,7 +123,7 @@ static int hide_in(struct journal *journal, const struct plan *plan,
 		"sched:sched_stat_iowait",
 	};
 
-	if (instance->pids.count || plan->only_command)
+	if (plan_chooses_tasks(plan, instance))
 		return 0;
 	if (instance->events.count || plan->keep_setup)
 		TRY(add_ignored(journal, instance->name, "set_event_notrace_pid", threads));
@@ -137,21 +136,35 @@ static int hide_in(struct journal *journal, const struct plan *plan,
 	return 0;
 }
 
-int own_events_hide(const struct setup *setup, struct journal *journal, const char *threads)
+static bool needs_hiding(const struct plan *plan)
 {
+	array_for_each(instance, &plan->instances) {
+		if (!plan_chooses_tasks(plan, instance))
+			return !plan->trace_recorder;
+	}
+	return false;
+}
+
+int own_events_hide(const struct setup *setup, struct kernel_pids *pids, const char *threads)
+{
+	struct journal *journal = pids->journal;
+	AUTO_BUFFER translated = {};
 	int result = 0;
 
-	if (setup->plan->trace_recorder)
+	if (!needs_hiding(setup->plan))
 		return 0;
-	if (!sees_kernel_pids() || !kernel_has("", "set_event_notrace_pid")) {
+	if (!kernel_pids_can_learn(pids) || !kernel_has("", "set_event_notrace_pid")) {
 		log_warning("the recorder's own events will be in the trace: %s",
-			    sees_kernel_pids() ? "the kernel is older than 5.7"
-					       : "it runs in a pid namespace");
+			    kernel_pids_can_learn(pids)
+				    ? "the kernel is older than 5.7"
+				    : "in a pid namespace, only root can leave them out");
 		return 0;
 	}
+	TRY(kernel_pids_translate(pids, threads, &translated));
 	journal_set_temporary(journal, setup->plan->keep);
 	array_for_each(instance, &setup->plan->instances)
-		result = result ?: hide_in(journal, setup->plan, instance, threads);
+		result =
+			result ?: hide_in(journal, setup->plan, instance, buffer_text(&translated));
 	journal_set_temporary(journal, false);
 	return result;
 }

@@ -5,7 +5,7 @@
 #include "setup/setup.h"
 
 /* @threads are the ids, as words. A dry run may give any one word in their place. */
-MUST_CHECK int own_events_hide(const struct setup *setup, struct journal *journal,
+MUST_CHECK int own_events_hide(const struct setup *setup, struct kernel_pids *pids,
 			       const char *threads);
 
 /* Appends a filter that holds if @field is none of @threads. */

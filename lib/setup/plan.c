@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "tracefs/kernel_tasks.h"
+
 static void plan_instance_free(struct plan_instance *instance)
 {
 	array_for_each(event, &instance->events)
@@ -59,7 +61,11 @@ struct plan_instance *plan_private_instance(struct plan *plan, const char *purpo
 {
 	char name[NAME_MAX];
 
-	snprintf(name, sizeof(name), PRIVATE_INSTANCE_PREFIX "%s-%d", purpose, getpid());
+	if (kernel_init() == 0 && !kernel_allows_new_instances())
+		return plan_instance(plan, "");
+	/* Each container has its own pid 1. */
+	snprintf(name, sizeof(name), PRIVATE_INSTANCE_PREFIX "%s-%u", purpose,
+		 sees_kernel_pids() ? (unsigned)getpid() : (unsigned)random_number());
 	return plan_instance(plan, name);
 }
 
@@ -122,8 +128,9 @@ static int share_idle_top(struct plan *plan)
 int plan_complete(struct plan *plan, bool only_changes)
 {
 	bool has_subject = only_changes || plan->keep_setup;
-	bool has_tasks = has_subject || plan->only_command;
-	bool all_follow = plan->follow_children || plan->all_threads, any_follows = all_follow;
+	bool has_tasks = has_subject || plan->only_command || plan->cgroup;
+	bool all_follow = plan->follow_children || plan->all_threads || plan->cgroup,
+	     any_follows = all_follow;
 
 	if (!plan->instances.count && has_subject && !plan_instance(plan, ""))
 		return -ENOMEM;

@@ -54,6 +54,7 @@ struct plan {
 	char *const *command; /* ends with NULL; NULL to record until told to stop */
 	const char *user;
 	bool only_command;    /* -F */
+	const char *cgroup;   /* whose tasks every instance traces */
 	bool follow_children; /* in every instance, once plan_complete() has run */
 	bool all_threads;     /* of the processes that -P names */
 	bool detach_command;  /* start --fork: do not wait for it */
@@ -90,7 +91,10 @@ struct plan_instance *plan_instance(struct plan *plan, const char *name);
 /* The instance of that name, or an empty one if the plan has none. */
 const struct plan_instance *plan_find_instance(const struct plan *plan, const char *name);
 
-/* Adds an instance with a name that nobody else has: "ticktrace-PURPOSE-PID". */
+/*
+ * Adds an instance with a name that nobody else has: "ticktrace-PURPOSE-PID". For a user
+ * who cannot make one, it is the top level.
+ */
 struct plan_instance *plan_private_instance(struct plan *plan, const char *purpose);
 
 /*
@@ -118,6 +122,12 @@ struct plan_event *plan_add_event(struct plan_instance *instance, const char *pa
 
 /* Narrows the event's filter by @filter. */
 MUST_CHECK int plan_add_filter(struct plan *plan, struct plan_event *event, const char *filter);
+
+/* Whether the instance traces only some tasks. */
+static inline bool plan_chooses_tasks(const struct plan *plan, const struct plan_instance *instance)
+{
+	return instance->pids.count || plan->only_command || plan->cgroup;
+}
 
 static inline bool plan_runs_tracer(const struct plan_instance *instance)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "setup/plan.h"
-#include "tracefs/journal.h"
+#include "tracefs/kernel_pids.h"
 
 enum setup_mode {
 	SETUP_RECORD, /* the instances trace what the plan says and nothing else, and are drained */
@@ -34,8 +34,11 @@ struct setup {
 MUST_CHECK int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mode);
 void setup_free(struct setup *setup);
 
+/* What tells the kernel's pids for a setup that is applied through @journal. */
+struct kernel_pids setup_kernel_pids(const struct setup *setup, struct journal *journal);
+
 /* Leaves tracing off. @command is the pid that -F means. */
-MUST_CHECK int setup_apply(const struct setup *setup, struct journal *journal, pid_t command);
+MUST_CHECK int setup_apply(const struct setup *setup, struct kernel_pids *pids, pid_t command);
 
 MUST_CHECK int setup_switch_on(const struct setup *setup, struct journal *journal);
 

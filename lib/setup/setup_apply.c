@@ -15,6 +15,7 @@
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/cpu_stats.h"
 #include "tracefs/functions.h"
+#include "tracefs/kernel_tasks.h"
 #include "tracefs/setting.h"
 
 struct step {
@@ -22,6 +23,7 @@ struct step {
 	struct journal *journal;
 	struct setup_instance *instance;
 	const struct plan_instance *plan;
+	struct kernel_pids *pids;
 	pid_t command;
 	bool exclusive; /* what the plan does not name is switched off */
 };
@@ -175,16 +177,45 @@ static int set_functions(const struct step *step)
 	return 0;
 }
 
+static int list_tasks(const struct step *step, struct buffer *pids)
+{
+	TRY(chosen_tasks_list(step->setup->plan, step->plan, pids));
+	if (step->setup->plan->only_command && step->command)
+		buffer_printf(pids, "%d ", step->command);
+	else if (step->setup->plan->only_command)
+		buffer_add_text(pids, "PID-OF-THE-COMMAND");
+	return buffer_check(pids);
+}
+
+static int learn_pids(const struct step *step)
+{
+	AUTO_BUFFER pids = {};
+
+	TRY(list_tasks(step, &pids));
+	return kernel_pids_learn(step->pids, buffer_text(&pids));
+}
+
+static int list_kernel_pids(const struct step *step, struct buffer *translated)
+{
+	AUTO_BUFFER pids = {};
+
+	TRY(list_tasks(step, &pids));
+	TRY(kernel_pids_translate(step->pids, buffer_text(&pids), translated));
+	/* An empty list means every task. */
+	return pids.size && !translated->size ? fail(ESRCH, "the chosen tasks have all gone") : 0;
+}
+
 /* Threads that were started while the list was being written are not on it, nor followed. */
 static int set_task_list(const struct step *step, const char *file, struct buffer *pids)
 {
+	const struct plan *plan = step->setup->plan;
 	AUTO_BUFFER again = {};
 
 	TRY(set_if_present(step, file, buffer_text(pids)));
-	if (!step->setup->plan->all_threads || !kernel_has("", file))
+	if (!(plan->all_threads || plan->cgroup) || !kernel_has("", file))
 		return 0;
-	TRY(chosen_tasks_list(step->setup->plan, step->plan, &again));
-	if (starts_with(buffer_text(pids), buffer_text(&again)))
+	TRY(list_kernel_pids(step, &again));
+	if (streq(buffer_text(pids), buffer_text(&again)))
 		return 0;
 	return journal_append(step->journal, step->plan->name, file, buffer_text(&again));
 }
@@ -194,12 +225,7 @@ static int set_tasks(const struct step *step)
 	const char *follow = step->plan->follow_children ? "1" : "0";
 	AUTO_BUFFER pids = {};
 
-	TRY(chosen_tasks_list(step->setup->plan, step->plan, &pids));
-	if (step->setup->plan->only_command && step->command)
-		buffer_printf(&pids, "%d ", step->command);
-	else if (step->setup->plan->only_command)
-		buffer_add_text(&pids, "PID-OF-THE-COMMAND");
-	TRY(buffer_check(&pids));
+	TRY(list_kernel_pids(step, &pids));
 	if (step->plan->follow_children || (pids.size && step->exclusive)) {
 		TRY(set(step, "options/event-fork", follow));
 		TRY(set_if_present(step, "options/function-fork", follow));
@@ -313,19 +339,37 @@ static int for_each_instance(struct step step, int (*run)(const struct step *ste
 	return 0;
 }
 
-int setup_apply(const struct setup *setup, struct journal *journal, pid_t command)
+static bool is_exclusive(const struct setup *setup)
 {
+	return setup->mode != SETUP_SET && !setup->plan->keep_setup;
+}
+
+/* An instance can be borrowed only if what it holds is about to be replaced. */
+struct kernel_pids setup_kernel_pids(const struct setup *setup, struct journal *journal)
+{
+	return (struct kernel_pids){ .journal = journal,
+				     .borrowed = is_exclusive(setup) ? setup->instances.items->name
+								     : NULL };
+}
+
+int setup_apply(const struct setup *setup, struct kernel_pids *pids, pid_t command)
+{
+	struct journal *journal = pids->journal;
 	static int (*const steps[])(const struct step *) = {
 		set_sizes,     set_functions,	 set_tasks,    start_tracer,	set_clock,
 		enable_events, set_wakeup_level, empty_buffer, remove_if_asked,
 	};
 	struct step step = { .setup = setup,
 			     .journal = journal,
+			     .pids = pids,
 			     .command = command,
-			     .exclusive = setup->mode != SETUP_SET && !setup->plan->keep_setup };
+			     .exclusive = is_exclusive(setup) };
 
 	TRY(for_each_instance(step, claim));
 	TRY(journal_warn_of_dead());
+	if (!sees_kernel_pids())
+		TRY(for_each_instance(step, learn_pids));
+	pids->borrowed = NULL;
 	TRY(for_each_instance(step, prepare_events));
 	TRY(for_each_instance(step, stop_tracer));
 	TRY(setup_set_globals(setup, journal, step.exclusive));
@@ -362,7 +406,9 @@ unsigned setup_clocks(const struct setup *setup, bool applied)
 
 static int write_script(const struct setup *setup, struct journal *journal)
 {
-	TRY(setup_apply(setup, journal, 0));
+	struct kernel_pids pids = setup_kernel_pids(setup, journal);
+
+	TRY(setup_apply(setup, &pids, 0));
 	if (setup->mode == SETUP_SET)
 		return 0;
 	bool periodic = setup->mode == SETUP_RECORD && plan_samples_periodically(setup->plan);
@@ -371,7 +417,7 @@ static int write_script(const struct setup *setup, struct journal *journal)
 				  &(struct clock_request){ .clocks = setup_clocks(setup, false),
 							   .periodic = periodic }));
 	if (setup->mode == SETUP_RECORD)
-		TRY(own_events_hide(setup, journal, "THREADS-OF-THE-RECORDER"));
+		TRY(own_events_hide(setup, &pids, "THREADS-OF-THE-RECORDER"));
 	return setup_switch_on(setup, journal);
 }
 

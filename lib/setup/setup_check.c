@@ -10,8 +10,9 @@
 #include "file/header.h"
 #include "setup/chosen_tasks.h"
 #include "setup/setup.h"
+#include "setup/setup_functions.h"
+#include "setup/setup_sampler.h"
 #include "tracefs/events.h"
-#include "tracefs/functions.h"
 
 #define SUBBUFFER_PAGE_LIMIT 128
 #define TSC2NSEC "tsc2nsec"
@@ -110,9 +111,12 @@ static int check_clock(const struct plan *plan, struct setup_instance *instance)
 		clock = TSC2NSEC;
 	if (!clock)
 		return 0;
-	instance->clock = streq(clock, TSC2NSEC) ? clock_name(HOST_COUNTER_CLOCK) : clock;
-	instance->tsc2nsec =
-		clock_find(clock) == CLK_TSC && (plan->tsc2nsec || streq(clock, TSC2NSEC));
+	enum clock_id id = clock_find(clock);
+	bool is_scaled = !strcasecmp(clock, TSC2NSEC);
+
+	instance->clock =
+		id == CLK_UNKNOWN ? clock : clock_name(is_scaled ? HOST_COUNTER_CLOCK : id);
+	instance->tsc2nsec = id == CLK_TSC && (plan->tsc2nsec || is_scaled);
 	return check_listed("clock", instance->clock, "trace_clock");
 }
 
@@ -135,88 +139,6 @@ static int check_event(struct setup *setup, const struct plan_event *event)
 				    *trigger);
 	}
 	return 0;
-}
-
-static int choose_functions(struct setup *setup, const char *pattern, const char *module,
-			    struct buffer *chosen)
-{
-	if (!kernel_has("", "available_filter_functions"))
-		return fail(ENOTSUP, "this kernel cannot filter functions (CONFIG_DYNAMIC_FTRACE)");
-	if (!pattern[0] && !module)
-		return fail(EINVAL, "a function's name is empty");
-	if (!setup->functions.all.count)
-		TRY(kernel_words("", "available_filter_functions", "\n", &setup->functions));
-	return functions_match(&setup->functions, pattern, module, chosen);
-}
-
-/* The graph's files take no indexes, and a name at a time is slow, so the kernel expands a glob. */
-static int choose_for_graph(struct setup *setup, const char *pattern, struct buffer *list)
-{
-	AUTO_BUFFER chosen = {};
-	AUTO_NAMES names = {};
-
-	TRY(choose_functions(setup, pattern, NULL, &chosen));
-	TRY(names_split(&names, function_is_glob(pattern) ? pattern : buffer_text(&chosen), "\n"));
-	names_sort(&names);
-	array_for_each(name, &names.all)
-		buffer_printf(list, "%.*s\n", (int)strcspn(*name, " "), *name);
-	return buffer_check(list);
-}
-
-/* As in trace-cmd, the top level's graph leaves out what the function calls too. */
-static int exclude_functions(struct setup *setup, struct setup_instance *instance,
-			     const char *pattern)
-{
-	const struct plan_instance *plan = instance->plan;
-
-	if (!plan->name[0] && !plan->module && plan_has_tracer(plan, "function_graph"))
-		return choose_for_graph(setup, pattern, &setup->graph_exclusions);
-	return choose_functions(setup, pattern, plan->module, &instance->not_functions);
-}
-
-/* `set` and -K leave a filter in place, which may be narrow enough. */
-static int check_function_stacks(const struct setup *setup, const struct setup_instance *instance)
-{
-	const struct plan_instance *plan = instance->plan;
-	bool traces_functions = plan_has_tracer(plan, "function");
-	bool clears_filter = setup->mode != SETUP_SET && !setup->plan->keep_setup;
-	const char *flag = plan->function_stacks ? "--func-stack" : NULL;
-
-	array_for_each(option, &plan->options.all) {
-		if (traces_functions && clears_filter && streq(*option, "func_stack_trace"))
-			flag = "-O func_stack_trace";
-	}
-	if (flag && !instance->functions.size)
-		return fail(EINVAL,
-			    "%s needs -l: a stack for every function can lock the machine up",
-			    flag);
-	if (plan->function_stacks && !traces_functions && setup->mode != SETUP_SET)
-		return fail(EINVAL, "--func-stack needs -p function");
-	return 0;
-}
-
-static int check_function_command(struct setup *setup, const char *command)
-{
-	AUTO_BUFFER chosen = {};
-
-	TRY(function_check_command(command));
-	return choose_functions(setup, strndupa(command, strcspn(command, ":")), NULL, &chosen);
-}
-
-static int check_functions(struct setup *setup, struct setup_instance *instance)
-{
-	const struct plan_instance *plan = instance->plan;
-
-	array_for_each(pattern, &plan->functions.all) {
-		TRY(function_is_command(*pattern) ? check_function_command(setup, *pattern)
-						  : choose_functions(setup, *pattern, plan->module,
-								     &instance->functions));
-	}
-	array_for_each(pattern, &plan->not_functions.all)
-		TRY(exclude_functions(setup, instance, *pattern));
-	if (plan->module && !instance->functions.size && !instance->not_functions.size)
-		TRY(choose_functions(setup, "", plan->module, &instance->functions));
-	return check_function_stacks(setup, instance);
 }
 
 static int check_sizes(const struct setup *setup, const struct plan_instance *instance)
@@ -251,6 +173,12 @@ static int check_instance(struct setup *setup, struct setup_instance *instance)
 		return kernel_require_instance(plan->name);
 	if (plan->name[0])
 		TRY(kernel_check_instance_name(plan->name));
+	if (!kernel_has(plan->name, ".") && !kernel_allows_new_instances())
+		return fail(
+			EACCES,
+			"only root can set up a new instance; have root run 'mkdir %s; chmod -R g+w %s'",
+			kernel_path("", "instances/%s", plan->name).text,
+			kernel_path("", "instances/%s", plan->name).text);
 	TRY(check_clock(setup->plan, instance));
 	if (plan->tracer)
 		TRY(check_listed("tracer", plan->tracer, "available_tracers"));
@@ -262,37 +190,7 @@ static int check_instance(struct setup *setup, struct setup_instance *instance)
 		TRY(cpumask_format(plan->cpumask, setup->cpu_count, &instance->cpumask));
 	TRY(check_sizes(setup, plan));
 	TRY(chosen_tasks_check(setup->plan, plan));
-	return check_functions(setup, instance);
-}
-
-/* A filter that restrains no tracer, beside a tracer with no filter, was meant for that one. */
-static int check_filters_apply(const struct setup *setup)
-{
-	const struct setup_instance *unfiltered = NULL, *idle = NULL;
-	bool graph_filter_is_idle = setup->graph_functions.size;
-
-	if (setup->mode == SETUP_SET || setup->plan->keep_setup)
-		return 0;
-	array_for_each(instance, &setup->instances) {
-		bool graphs = plan_has_tracer(instance->plan, "function_graph");
-
-		graph_filter_is_idle = graph_filter_is_idle && !graphs;
-		if (instance->functions.size && !plan_runs_tracer(instance->plan))
-			idle = instance;
-		if (!instance->functions.size &&
-		    (graphs ? !setup->graph_functions.size
-			    : plan_has_tracer(instance->plan, "function")))
-			unfiltered = instance;
-	}
-	if (!unfiltered || (!idle && !graph_filter_is_idle))
-		return 0;
-	if (!idle)
-		return fail(
-			EINVAL,
-			"-g is for function_graph, so -p function would trace every function; use -l");
-	return fail(EINVAL,
-		    "-l belongs to %s, which has no tracer, so %s would trace every function",
-		    kernel_label(idle->name).text, kernel_label(unfiltered->name).text);
+	return setup_check_functions(setup, instance);
 }
 
 static int check_command(const struct plan *plan)
@@ -301,6 +199,8 @@ static int check_command(const struct plan *plan)
 		return fail(EINVAL, "-F needs a command; -P traces a process that is running");
 	if (plan->user && !plan->command)
 		return fail(EINVAL, "--user needs a command");
+	if (plan->cgroup)
+		return chosen_tasks_check_cgroup(plan);
 	return 0;
 }
 
@@ -321,10 +221,9 @@ int setup_check(struct setup *setup, const struct plan *plan, enum setup_mode mo
 		*instance = (struct setup_instance){ .plan = wanted, .name = wanted->name };
 		TRY(check_instance(setup, instance));
 	}
-	array_for_each(pattern, &plan->graph_functions.all)
-		TRY(choose_for_graph(setup, *pattern, &setup->graph_functions));
-	names_free(&setup->functions);
-	TRY(check_filters_apply(setup));
+	TRY(setup_finish_functions(setup));
+	if (mode != SETUP_SET)
+		TRY(setup_sampler_check(setup_clocks(setup, false)));
 	return check_command(plan);
 }
 

@@ -7,8 +7,6 @@
 #include "clock/timekeeper.h"
 #include "tracefs/events.h"
 
-#define ID_LENGTH 8
-
 unsigned clock_bit_of(const char *name)
 {
 	enum clock_id id = clock_find(name);
@@ -16,21 +14,9 @@ unsigned clock_bit_of(const char *name)
 	return id == CLK_UNKNOWN ? 0 : CLOCK_BIT(id);
 }
 
-/* Names are made from the journal's, so that `recover` finds the same ones. */
-static const char *id_of(const struct journal *journal)
-{
-	const char *name = journal_name(journal);
-
-	return name[0] ? name + strlen(name) - ID_LENGTH : "ID";
-}
-
 static struct kernel_label scratch_name(const struct journal *journal, enum clock_id clock)
 {
-	struct kernel_label name;
-
-	snprintf(name.text, sizeof(name.text), "ticktrace-%s-%s", clock_name(clock),
-		 id_of(journal));
-	return name;
+	return journal_scratch_name(journal, clock_name(clock));
 }
 
 static struct kernel_path scratch_path(const struct journal *journal, enum clock_id clock)
@@ -38,30 +24,35 @@ static struct kernel_path scratch_path(const struct journal *journal, enum clock
 	return kernel_path("", "instances/%s", scratch_name(journal, clock).text);
 }
 
-/*
- * A new instance inherits the top level's options, whatever someone has made of them. It keeps its
- * size: to change that, the kernel has to run a task on every CPU, and waits for each without end.
- */
 static int prepare_scratch(struct journal *journal, enum clock_id clock)
 {
-	static const char *const settings[][2] = {
-		{ "options/markers", "1" },    { "options/overwrite", "1" },
-		{ "options/stacktrace", "0" }, { "options/userstacktrace", "0" },
-		{ "tracing_on", "1" },
-	};
 	struct kernel_label name = scratch_name(journal, clock);
 
-	TRY(journal_need_instance(journal, name.text));
-	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
-		if (kernel_has("", settings[i][0]))
-			TRY(journal_write(journal, name.text, settings[i][0], settings[i][1]));
-	}
+	TRY(journal_make_scratch(journal, name.text));
 	return journal_write(journal, name.text, "trace_clock", clock_name(clock));
+}
+
+/* Those that take a scratch instance, if this user cannot have one. */
+static unsigned unreachable_clocks(unsigned clocks)
+{
+	return kernel_allows_new_instances() ? 0 : sampler_marker_clocks(clocks);
+}
+
+int setup_sampler_check(unsigned clocks)
+{
+	unsigned unreachable = unreachable_clocks(clocks);
+
+	if (!unreachable || __builtin_popcount(clocks) == 1)
+		return 0;
+	return fail(
+		EACCES,
+		"only root can measure the clock %s against others; use mono, mono_raw, boot or tai instead",
+		clock_name(__builtin_ctz(unreachable)));
 }
 
 static int prepare_markers(struct journal *journal, unsigned clocks)
 {
-	unsigned marked = sampler_marker_clocks(clocks);
+	unsigned marked = sampler_marker_clocks(clocks) & ~unreachable_clocks(clocks);
 	int result = 0;
 
 	journal_set_temporary(journal, true);
@@ -77,7 +68,8 @@ static int prepare_markers(struct journal *journal, unsigned clocks)
 static bool wants_probe(const struct clock_request *request)
 {
 	return request->periodic && __builtin_popcount(request->clocks) > 1 &&
-	       kernel_has("", "kprobe_events") && kernel_has("", "dynamic_events");
+	       kernel_allows_new_instances() && kernel_has("", "kprobe_events") &&
+	       kernel_has("", "dynamic_events");
 }
 
 /* The probe comes before its instance, so that it is removed after it. */
@@ -85,7 +77,7 @@ static int prepare_probe(struct journal *journal)
 {
 	char event[64], definition[256];
 
-	snprintf(event, sizeof(event), OWN_PROBE_PREFIX "%s/timekeeper", id_of(journal));
+	snprintf(event, sizeof(event), OWN_PROBE_PREFIX "%s/timekeeper", journal_id(journal));
 	snprintf(definition, sizeof(definition), "p:%s " TIMEKEEPER_PROBE, event);
 	journal_set_temporary(journal, true);
 	int result = journal_add_command(journal, "", "dynamic_events", definition)
@@ -126,7 +118,11 @@ struct sampler *setup_sampler_open(struct journal *journal, const struct clock_r
 			return NULL;
 		directories[clock] = *array_last(&paths.all);
 	}
-	struct sampler *sampler = sampler_open(request->clocks, directories, request->housekeeping);
+	if (setup_sampler_check(request->clocks) < 0)
+		log_warning("%s", error_message());
+	struct sampler *sampler =
+		sampler_open(request->clocks & ~unreachable_clocks(request->clocks), directories,
+			     request->housekeeping);
 
 	if (sampler && wants_probe(request) && watch_rate(sampler, journal) < 0)
 		log_info("NTP's changes cannot be watched, so the bound is wider: %s",

@@ -22,3 +22,6 @@ struct sampler *setup_sampler_open(struct journal *journal, const struct clock_r
 
 /* Only adds the changes to the journal of a dry run. */
 MUST_CHECK int setup_sampler_dry_run(struct journal *journal, const struct clock_request *request);
+
+/* Fails if this user cannot measure all of @clocks, and they need measuring against each other. */
+MUST_CHECK int setup_sampler_check(unsigned clocks);

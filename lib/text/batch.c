@@ -36,8 +36,12 @@ ALWAYS_INLINE uint8_t *put_flags(uint8_t *at, const struct stream_columns *strea
 	static const char counts[] = ".123456789abcdef";
 	unsigned flags = record_flags(record), preempt_count = record_preempt_count(record);
 
-	/* By FLAG_IRQS_OFF, FLAG_IRQS_UNSUPPORTED and FLAG_NEED_RESCHED. */
-	memcpy(at, &"..d.X.d..NdNXNdN"[2 * (flags & 7)], 2);
+	at[0] = flags & FLAG_IRQS_OFF ? 'd' : '.';
+	at[1] = flags & FLAG_NEED_RESCHED ? 'N' : '.';
+	/* trace-cmd has no letters for a lazy reschedule, so these are the kernel's. */
+	if (unlikely(flags & FLAG_LAZY_RESCHED) && stream->has_lazy_resched)
+		at[1] = "lLbB"[!!(flags & FLAG_NEED_RESCHED) +
+			       2 * !!(flags & FLAG_PREEMPT_RESCHED)];
 	at[2] = ".hsH"[(flags & (FLAG_HARDIRQ | FLAG_SOFTIRQ)) / FLAG_HARDIRQ];
 	at[3] = counts[preempt_count & 15];
 	at[4] = counts[preempt_count >> 4];

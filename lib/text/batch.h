@@ -24,7 +24,7 @@ struct line {
 /* What every line of one CPU of one instance shows. */
 struct stream_columns {
 	struct snippet *origin, *cpu;
-	bool in_seconds;
+	bool in_seconds, has_lazy_resched;
 	const struct field *migrate_disable; /* older PREEMPT_RT kernels have this flag apart */
 };
 

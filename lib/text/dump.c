@@ -199,6 +199,8 @@ int dump_validate(struct trace_file *file)
 	AUTO_BUFFER unused = {};
 
 	TRY(dump_kernel_sections(file, &(struct dump_parts){ .summary = true }, &unused));
+	for (int id = SECTION_V6_COUNT; id < SECTION_COUNT; id++)
+		trace_file_body(file, id);
 	array_for_each(instance, &file->header.instances) {
 		array_for_each(data, &instance->cpus) {
 			CLEANUP(block_reader_free) struct block_reader blocks;

@@ -109,6 +109,7 @@ static const struct {
 	{ OPTION_CLOCK_SERIES, dump_series }, { OPTION_SETUP, dump_string },
 	{ OPTION_LOSSES, dump_losses },	      { OPTION_ORIGIN, dump_origin },
 	{ OPTION_BOOT_ID, dump_string },      { OPTION_DISRUPTIONS, dump_string },
+	{ OPTION_NAMES, dump_string },	      { OPTION_LAST_BOOT_INFO, dump_string },
 };
 
 void dump_option(const struct trace_header *header, const struct trace_option *option, bool nested,

@@ -38,6 +38,8 @@ int renderer_set_init(struct renderer_set *set, struct catalog *catalog,
 	*set = (struct renderer_set){ .catalog = catalog,
 				      .options = options,
 				      .settings = settings };
+	if (options->by_libtraceevent)
+		TRY(traceevent_check_support());
 	set->by_type = allocate(catalog->types.count + 1, sizeof(struct renderer *));
 	set->marks = allocate(catalog->types.count + 1, sizeof(*set->marks));
 	if (!set->by_type || !set->marks)
@@ -145,17 +147,18 @@ static void find_handler(struct renderer *renderer, const struct print_options *
 }
 
 /* Fails, with the reason, if the print format cannot be followed. */
-static int compile_format(struct renderer *renderer)
+static int compile_format(struct renderer *renderer, bool by_libtraceevent)
 {
-	AUTO_BUFFER format = {};
+	const struct render_plan *plan = renderer->format_plan = render_plan_compile(
+		renderer->catalog, renderer->type, traceevent_functions(renderer->traceevent));
+	bool has_calls = plan && plan->pool.has_calls;
+	int result = plan ? 0 : error_code();
 
-	TRY(traceevent_parse(renderer->traceevent, renderer->type, &renderer->parsed, &format));
-	renderer->format_plan = render_plan_compile(renderer->catalog, renderer->type,
-						    renderer->parsed, buffer_span(&format));
-	if (!renderer->format_plan)
-		return error_code();
-	if (!renderer->format_plan->pool.has_calls || !renderer->format_plan->pool.is_too_odd)
-		return 0;
+	renderer->has_traceevent_format =
+		traceevent_parse(renderer->traceevent, renderer->type,
+				 has_calls || by_libtraceevent ? plan : NULL, &renderer->parsed);
+	if (!has_calls || renderer->has_traceevent_format)
+		return result;
 	render_plan_free(take(renderer->format_plan));
 	return fail(EINVAL, "it is not safe to give to libtraceevent");
 }
@@ -178,7 +181,7 @@ static int choose(struct renderer *renderer, const struct renderer_set *set)
 	bool raw = set->options->raw || marks->raw;
 
 	TRY(list_strings(renderer, set->options));
-	int compiled = compile_format(renderer);
+	int compiled = compile_format(renderer, set->options->by_libtraceevent);
 
 	if (compiled == -ENOMEM)
 		return compiled;
@@ -196,11 +199,9 @@ static int choose(struct renderer *renderer, const struct renderer_set *set)
 	}
 	renderer->render = render_by_plan;
 	renderer->in_order = renderer->plan->remembers;
+	renderer->has_traceevent_format &= !raw;
 	if (raw)
 		return 0;
-	renderer->has_traceevent_format =
-		format && !format->pool.is_too_odd &&
-		(format->pool.has_calls || set->options->by_libtraceevent);
 	find_handler(renderer, set->options, marks->plain);
 	if (renderer->handler)
 		renderer->render = renderer->handler->render;

@@ -47,7 +47,7 @@ bool event_matches(const char *pattern, const char *event)
 	const char *name = event + system + !!event[system];
 
 	/* These are always on, so only a pattern that asks for them by name means them. */
-	if (starts_with(event, BUILT_IN_PREFIX) &&
+	if (starts_with(event, BUILT_IN_PREFIX) && !streq(pattern, name) &&
 	    (cut != system || strncmp(pattern, event, cut) != 0))
 		return false;
 	if (streq(pattern, "all"))

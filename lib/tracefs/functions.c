@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "tracefs/functions.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <regex.h>
 
+#include "base/log.h"
 #include "base/nearest.h"
 
 #define MODULE_MARK ":mod:"
@@ -146,6 +148,23 @@ int functions_match(const struct names *known, const char *pattern, const char *
 		regfree(&matcher.regex);
 	TRY(buffer_check(chosen));
 	return chosen->size > size_before ? 0 : no_match(known, name, matcher.module);
+}
+
+bool functions_await_module(const char *pattern, const char *module, struct buffer *chosen)
+{
+	const char *mark = strstr(pattern, MODULE_MARK);
+	const char *glob = mark ? strndupa(pattern, MIN(mark - pattern, SYMBOL_SIZE)) : pattern;
+
+	module = mark ? mark + strlen(MODULE_MARK) : module;
+	/* The kernel would take a word that starts with a digit for an index. */
+	if (!module || !module[0] || !function_is_glob(module) || strpbrk(module, "*?.") ||
+	    !function_is_glob(glob) || isdigit((unsigned char)glob[0]) ||
+	    !kernel_has("", "/proc/modules") ||
+	    kernel_has("", kernel_path("", "/sys/module/%s", module).text))
+		return false;
+	log_warning("the module %s is not loaded; its functions will be traced once it is", module);
+	buffer_printf(chosen, "%s" MODULE_MARK "%s\n", glob[0] ? glob : "*", module);
+	return true;
 }
 
 static int add_indexes(const struct names *wanted, struct buffer *words)

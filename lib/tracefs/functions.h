@@ -28,5 +28,9 @@ MUST_CHECK int function_check_command(const char *command);
 MUST_CHECK int functions_match(const struct names *known, const char *pattern, const char *module,
 			       struct buffer *chosen);
 
+/* If the pattern is for a module that is not loaded, appends a line that the kernel holds for it.
+ */
+bool functions_await_module(const char *pattern, const char *module, struct buffer *chosen);
+
 /* Replaces the contents of set_ftrace_filter or set_ftrace_notrace with such lines. */
 MUST_CHECK int functions_write(const char *instance, const char *file, const char *lines);

@@ -100,7 +100,8 @@ int journal_need_instance(struct journal *journal, const char *instance)
 	TRY(journal_add(journal, ENTRY_CREATED, instance, "", ""));
 	if (journal->script)
 		return add_script_line(journal->script, "mkdir", NULL, NULL, &path);
-	return kernel_create_instance(instance) < 0 ? retract(journal) : 0;
+	return kernel_create_instance(instance) < 0 ? retract(journal)
+						    : instance_lock_take(&journal->locks, instance);
 }
 
 bool journal_created(const struct journal *journal, const char *instance)
@@ -235,6 +236,7 @@ static bool is_change(const struct journal_entry *entry)
 
 static int release_claims(struct journal *journal, const char *kept_file)
 {
+	instance_locks_release(&journal->locks);
 	for (size_t i = 0; i < journal->entries.count; i++) {
 		const struct journal_entry *entry = &journal->entries.items[i];
 		bool is_claim = entry->kind == ENTRY_INSTANCE || entry->kind == ENTRY_FILE;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * The undo journal: a file in a directory that only root can write, to which each change to the
+ * The undo journal: a file in a directory that only its user can write, to which each change to the
  * kernel is added before it is made. Its owner holds a lock on it, so one that is not locked
  * belongs to a recorder that died. It also says which instances its owner is using, and keeps the
  * notes from which `recover` finishes the trace.
@@ -9,8 +9,11 @@
 
 #include "tracefs/kernel.h"
 
-/* Where journals are kept: it lasts exactly as long as the kernel's state does. */
-#define STATE_DIRECTORY "/run/ticktrace"
+/*
+ * Where this user's journals are kept. It lasts as long as the kernel's state does. Nobody replays
+ * another user's, since a journal can name any file.
+ */
+struct kernel_path state_directory(void);
 
 /*
  * Fails with -EBUSY, naming the recording and the way out, if one that is running or was killed
@@ -58,6 +61,16 @@ void journal_set_temporary(struct journal *journal, bool temporary);
 /* Claims the instance, and creates it unless it exists. */
 MUST_CHECK int journal_need_instance(struct journal *journal, const char *instance);
 bool journal_created(const struct journal *journal, const char *instance);
+
+/* Names are made from the journal's own, so that `recover` finds the same ones. */
+const char *journal_id(const struct journal *journal);
+struct kernel_label journal_scratch_name(const struct journal *journal, const char *purpose);
+
+/* Makes an instance that takes markers, and has no events. */
+MUST_CHECK int journal_make_scratch(struct journal *journal, const char *name);
+
+/* For an adopted journal: fails if another user is recording with one of its instances by now. */
+MUST_CHECK int journal_lock_instances(struct journal *journal);
 
 /* Remembers a file's value, for a change that something else is about to make. */
 MUST_CHECK int journal_save(struct journal *journal, const char *instance, const char *file);

@@ -18,16 +18,26 @@
 #define LOCK_PATIENCE_NS (4 * NS_PER_SEC)
 #define LOCK_PAUSE_US 2000
 
+/* Only root can write in /run. /tmp may outlast the boot, so there the name has the boot's id. */
+struct kernel_path state_directory(void)
+{
+	if (is_real_root())
+		return kernel_path("", "/run/ticktrace");
+	AUTO_FREE char *boot = kernel_get("", BOOT_ID_FILE);
+
+	return kernel_path("", "/tmp/ticktrace-%u-%.8s", geteuid(), boot ?: "");
+}
+
 static int lock_in_time(int fd)
 {
 	for (int64_t deadline = monotonic_ns() + LOCK_PATIENCE_NS; flock(fd, LOCK_EX | LOCK_NB);) {
 		if (errno != EWOULDBLOCK)
-			return fail_errno("cannot lock %s", STATE_DIRECTORY);
+			return fail_errno("cannot lock the undo journals");
 		if (monotonic_ns() > deadline)
 			return fail(
 				EBUSY,
 				"another ticktrace has kept %s locked; it may have been stopped",
-				STATE_DIRECTORY);
+				state_directory().text);
 		usleep(LOCK_PAUSE_US);
 	}
 	return 0;
@@ -35,21 +45,20 @@ static int lock_in_time(int fd)
 
 int journal_lock_directory(bool create)
 {
+	struct kernel_path path = state_directory();
 	struct stat status;
 
-	if (create && mkdir(STATE_DIRECTORY, 0700) && errno != EEXIST)
-		return fail_errno("cannot create %s, where root keeps the undo journal",
-				  STATE_DIRECTORY);
-	int fd = open(STATE_DIRECTORY, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (create && mkdir(path.text, 0700) && errno != EEXIST)
+		return fail_errno("cannot create %s, where the undo journal is kept", path.text);
+	int fd = open(path.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
 	if (fd < 0)
-		return fail_errno("cannot open %s, where root keeps the undo journal",
-				  STATE_DIRECTORY);
+		return fail_errno("cannot open %s, where the undo journal is kept", path.text);
 	if (fstat(fd, &status))
-		error_set_errno("cannot examine %s", STATE_DIRECTORY);
+		error_set_errno("cannot examine %s", path.text);
 	else if (status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH))
 		error_set(EPERM, "others can write to %s, so it is not trusted; remove it",
-			  STATE_DIRECTORY);
+			  path.text);
 	else if (lock_in_time(fd) == 0)
 		return fd;
 	close(fd);
@@ -95,8 +104,7 @@ int journal_add(struct journal *journal, enum entry_kind kind, const char *insta
 		/* An entry that was torn, by a kill or a full disk, is cut off first. */
 		if (ftruncate(journal->fd, (off_t)journal->size))
 			return fail_errno("cannot write the undo journal");
-		TRY(write_all(journal->fd, bytes.data, bytes.size,
-			      "the undo journal in " STATE_DIRECTORY));
+		TRY(write_all(journal->fd, bytes.data, bytes.size, "the undo journal"));
 		journal->size += bytes.size;
 	}
 	return remember(journal, kind, journal->temporary, strings);
@@ -141,7 +149,7 @@ static struct journal *open_journal(int directory, const char *name, int flags)
 	journal->fd =
 		openat(directory, name, flags | O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (journal->fd < 0) {
-		error_set_errno("cannot open %s/%s", STATE_DIRECTORY, name);
+		error_set_errno("cannot open the undo journal %s", name);
 	} else {
 		journal->alive = flock(journal->fd, LOCK_EX | LOCK_NB) != 0;
 		if (load_entries(journal) == 0)
@@ -201,7 +209,8 @@ void journal_close(struct journal *journal, bool erase)
 	if (!journal)
 		return;
 	if (erase && journal->fd >= 0)
-		unlink(kernel_path("", STATE_DIRECTORY "/%s", journal->name).text);
+		unlink(kernel_path("", "%s/%s", state_directory().text, journal->name).text);
+	instance_locks_release(&journal->locks);
 	close_variable(&journal->fd);
 	array_for_each(entry, &journal->entries) {
 		free(entry->instance);
@@ -224,7 +233,7 @@ int journal_for_each(int directory, journal_visitor visit, void *context)
 {
 	AUTO_NAMES names = {};
 
-	TRY(kernel_list("", STATE_DIRECTORY, false, &names));
+	TRY(kernel_list("", state_directory().text, false, &names));
 	array_for_each(name, &names.all) {
 		if (!starts_with(*name, JOURNAL_PREFIX))
 			continue;
@@ -342,7 +351,8 @@ static int check_claim(struct claim claim)
 
 int journal_check_idle(const char *instance)
 {
-	return check_claim(claim_on_instance(NULL, instance));
+	TRY(check_claim(claim_on_instance(NULL, instance)));
+	return instance_lock_check(instance);
 }
 
 int journal_check_file(const struct journal *journal, const char *path)
@@ -363,7 +373,18 @@ static int add_claim(struct journal *journal, struct claim claim)
 
 int journal_claim_instance(struct journal *journal, const char *instance)
 {
-	return add_claim(journal, claim_on_instance(journal, instance));
+	TRY(add_claim(journal, claim_on_instance(journal, instance)));
+	return journal->script ? instance_lock_check(instance)
+			       : instance_lock_take(&journal->locks, instance);
+}
+
+int journal_lock_instances(struct journal *journal)
+{
+	array_for_each(entry, &journal->entries) {
+		if (entry->kind == ENTRY_INSTANCE && !entry->settled)
+			TRY(instance_lock_take(&journal->locks, entry->instance));
+	}
+	return 0;
 }
 
 int journal_claim_file(struct journal *journal, const char *path)

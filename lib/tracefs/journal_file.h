@@ -2,6 +2,7 @@
 /* A journal's entries, and the files in the state directory that hold them. */
 #pragma once
 
+#include "tracefs/instance_lock.h"
 #include "tracefs/journal.h"
 
 enum entry_kind {
@@ -30,6 +31,7 @@ struct journal {
 	bool temporary;
 	struct buffer *script;
 	ARRAY(struct journal_entry) entries;
+	struct instance_locks locks;
 };
 
 /* Opens the state directory, making it if @create, and locks it until it is closed. */

@@ -22,6 +22,14 @@
 
 static char root[PATH_MAX / 2];
 
+/* Root in a user namespace is not, and sees the real root's files as nobody's. */
+bool is_real_root(void)
+{
+	struct stat about;
+
+	return geteuid() == 0 && (stat("/proc/sys", &about) || about.st_uid == 0);
+}
+
 static bool try_root(const char *path)
 {
 	struct statfs about;
@@ -72,12 +80,24 @@ int kernel_init(void)
 	if (root[0] && !faccessat(AT_FDCWD, kernel_path("", "tracing_on").text, W_OK, AT_EACCESS))
 		return 0;
 	if (root[0] && (errno == EACCES || errno == EPERM))
-		return fail(EACCES, "no permission to use %s; run this as root", root);
+		return fail(
+			EACCES,
+			"no permission to use %s; run this as root, or have root give it to a group of yours: " GROUP_ADVICE,
+			root);
 	if (root[0] && errno == EROFS)
 		return fail(EROFS, "%s is read-only; run 'mount -o remount,rw %s'", root, root);
 	return fail(
 		ENODEV,
 		"tracefs is not mounted; as root, run 'mount -t tracefs nodev /sys/kernel/tracing'");
+}
+
+bool kernel_allows_new_instances(void)
+{
+	struct stat about;
+
+	if (stat(kernel_path("", "instances").text, &about))
+		return true;
+	return about.st_uid == geteuid() || is_real_root();
 }
 
 struct kernel_path kernel_path(const char *instance, const char *format, ...)
@@ -113,6 +133,10 @@ int kernel_open(const char *instance, const char *file, int flags)
 	struct kernel_path path = kernel_path(instance, "%s", file);
 	int fd = open(path.text, flags | O_CLOEXEC);
 
+	if (fd < 0 && errno == EACCES && !is_real_root())
+		return fail(EACCES,
+			    "cannot open %s: that needs root, unless root lets your group use it",
+			    path.text);
 	return fd < 0 ? fail_errno("cannot open %s", path.text) : fd;
 }
 

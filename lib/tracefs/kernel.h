@@ -25,6 +25,15 @@
 MUST_CHECK int kernel_init(void);
 const char *kernel_root(void);
 
+#define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
+#define GROUP_ADVICE                                                                               \
+	"'mount -o remount,gid=GROUP,mode=750 /sys/kernel/tracing; chmod -R g+w /sys/kernel/tracing'"
+
+bool is_real_root(void);
+
+/* The files of a new instance are the owner's alone, so a member of the group cannot use one. */
+bool kernel_allows_new_instances(void);
+
 /* Returned by value, so that open(kernel_path("", "trace").text, ...) needs no buffer. */
 struct kernel_path {
 	char text[PATH_MAX];

@@ -15,6 +15,18 @@ bool sees_kernel_pids(void)
 	return stat("/proc/self/ns/pid", &status) || status.st_ino == FIRST_PID_NAMESPACE_INODE;
 }
 
+int proc_check_is_ours(void)
+{
+	char self[16] = "";
+
+	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	    strtol(self, NULL, 10) == getpid())
+		return 0;
+	return fail(
+		ENOTSUP,
+		"/proc belongs to another pid namespace; mount one of its own, as 'unshare --mount-proc' does");
+}
+
 /* /proc has more than a trace does: a kernel thread's whole name, and a worker's last workqueue. */
 char *running_task_name(int32_t pid)
 {

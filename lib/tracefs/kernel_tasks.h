@@ -8,6 +8,9 @@
 /* Whether the kernel's pids, which its filters take, are the ones that this process sees. */
 bool sees_kernel_pids(void);
 
+/* Fails if /proc is that of another pid namespace, so that its pids are not ours. */
+MUST_CHECK int proc_check_is_ours(void);
+
 /* The name that a trace would give @pid now, for the caller to free; or NULL. */
 char *running_task_name(int32_t pid);
 

@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/reboot.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -190,6 +191,8 @@ static int perform(const char *action, const char *argument, const char *bytes, 
 		return run_script(argument);
 	if (!strcmp(action, "kill"))
 		return kill_everything();
+	if (!strcmp(action, "reboot"))
+		return 0;
 	if (!strcmp(action, "list"))
 		return nftw(FOLDER, list_file, 16, FTW_PHYS);
 	if (!strcmp(action, "put"))
@@ -213,6 +216,8 @@ static void answer_request(void)
 	send_frame(&status, sizeof(status));
 	send_and_close(output);
 	send_and_close(errors);
+	if (!strcmp(action, "reboot"))
+		reboot(RB_AUTOBOOT);
 	free(action);
 	free(argument);
 	free(bytes);
@@ -223,6 +228,7 @@ int main(void)
 	load_modules();
 	enter_root();
 	port = open_port();
+	warnx("init is ready");
 	clearenv();
 	setenv("PATH", "/run/bin:/usr/bin:/usr/sbin:/bin:/sbin", 1);
 	setenv("HOME", "/tmp", 1);

@@ -7,6 +7,7 @@ import socket
 import struct
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,12 @@ class Profile:
     arguments: str = ""  # for the kernel
     image: str = "vmlinux"  # which boots sooner than vmlinuz, but cannot resume from RAM
     system: System = NATIVE
+    threads: str = "single"  # of the emulator
+    reboots: bool = False  # and keeps what is in its memory
 
+
+# At a fixed address, since the kernel may not find reserve_mem the same place after it has moved.
+PERSISTENT = "memmap=8M$0x60000000 trace_instance=boot@0x60000000:8M"
 
 PROFILES = {
     "icount": Profile("6.12", icount=True),
@@ -36,8 +42,12 @@ PROFILES = {
     "5.10": Profile("5.10"),
     "newest": Profile("newest", icount=True),
     "arm64": Profile("arm64", icount=True, image="vmlinuz", system=ARM64),
-    "armhf": Profile("armhf", icount=True, image="vmlinuz", system=ARMHF),
+    # With one thread for both CPUs, this kernel hangs as it boots.
+    "armhf": Profile("armhf", image="vmlinuz", system=ARMHF, threads="multi"),
     "armhf-on-arm64": Profile("arm64", icount=True, image="vmlinuz", system=ARMHF),
+    "newest-persistent": Profile("newest", image="vmlinuz", reboots=True,
+                                 arguments=f"{PERSISTENT} trace_instance=backup=boot"),
+    "6.12-persistent": Profile("6.12", image="vmlinuz", reboots=True, arguments=PERSISTENT),
     "busybox": Profile("5.10", system=BUSYBOX),
     "suspend": Profile("6.12", image="vmlinuz"),
     "isolated": Profile("6.12", icount=True, arguments="isolcpus=1"),
@@ -48,20 +58,22 @@ PROFILES = {
     "6.12-rt-isolated": Profile("6.12-rt", arguments="isolcpus=1"),
 }
 
+# The oldest kernel, the newest and those between, and the other architecture.
+EVERY_PLATFORM = ["5.10", "6.1", "icount", "newest", "arm64"]
+
 # By kernel. QEMU 7.2 leaves wrong flags after cmpxchg16b, which now and then panics an x86 guest.
 PC = ["qemu-system-x86_64", "-cpu", "max,cx16=off"]
 BOARDS = {"arm64": ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57"],
           "armhf": ["qemu-system-arm", "-M", "virt,highmem=off", "-cpu", "cortex-a15"]}
 
 KVM = ["-accel", "kvm", "-cpu", "host"]
-# With a thread per CPU, the code patching that starts the function tracer can crash the guest.
-EMULATION = ["-accel", "tcg,thread=single"]
 ICOUNT = ["-accel", "tcg", "-icount", "shift=0,sleep=off"]
 
 # kvm-clock would take the perf page's conversion away. The rest saves time.
 KERNEL_ARGUMENTS = ("quiet panic=-1 oops=panic no-kvmclock mitigations=off "
                     "cryptomgr.notests nowatchdog rcupdate.rcu_expedited=1 rodata=off "
                     "init_on_alloc=0 no_timer_check initcall_blacklist=jent_mod_init")
+READY = "init is ready"
 
 
 class GuestDied(Exception):
@@ -76,12 +88,21 @@ def write_initramfs(kernel, build, folder):
     return folder / "initramfs"
 
 
+def choose_engine(profile):
+    if profile.icount:
+        return ICOUNT
+    if profile.kernel not in BOARDS and kvm_works():
+        return KVM
+    # With a thread per CPU, the code patching that starts the function tracer can crash an x86.
+    return ["-accel", f"tcg,thread={profile.threads}"]
+
+
 class Machine:
     def __init__(self, profile, engine=None):
         self.profile = profile
         self.scratch = Path(tempfile.mkdtemp(prefix="ticktrace-guest-"))
         self.console = self.scratch / "console"
-        engine = engine or (ICOUNT if profile.icount else KVM if kvm_works() else EMULATION)
+        engine = engine or choose_engine(profile)
         self.link, far_end = socket.socketpair()
         with far_end, open(self.console, "w") as console:
             self.qemu = subprocess.Popen(
@@ -97,7 +118,8 @@ class Machine:
         return [
             "setpriv", "--pdeathsig", "KILL", *BOARDS.get(self.profile.kernel, PC), *engine,
             "-smp", str(self.profile.cpus), "-m", "2048",
-            "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
+            *([] if self.profile.reboots else ["-no-reboot"]),
+            "-nodefaults", "-display", "none", "-serial", "stdio",
             "-kernel", kernel / self.profile.image,
             "-initrd", write_initramfs(kernel, system.build(), self.scratch),
             "-append", f"console={console} {KERNEL_ARGUMENTS} tsc={self.profile.tsc} "
@@ -129,6 +151,16 @@ class Machine:
             # Left idle, it would race through guest time on a whole core.
             self.qemu.send_signal(signal.SIGSTOP)
         return struct.unpack("i", status)[0], output, errors
+
+    def reboot(self):
+        """Returns once the next boot listens. What was sent sooner would be lost with the port."""
+        boots = self.console.read_text(errors="replace").count(READY)
+        self.request("reboot")
+        deadline = time.monotonic() + 120
+        while self.console.read_text(errors="replace").count(READY) == boots:
+            if time.monotonic() > deadline or not self.alive:
+                raise GuestDied("the guest did not come back from its reboot")
+            time.sleep(0.1)
 
     def receive_frame(self):
         size, = struct.unpack("I", self.replies.read(4))

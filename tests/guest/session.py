@@ -59,6 +59,8 @@ class Guest:
         self.profile = machine.profile
         self.folder = folder
         self.stamps = {}
+        # Only x86 has a clock that counts the CPU's cycles. perf is the nearest elsewhere.
+        self.cycle_clock = "perf" if self.profile.system.triplet else "x86-tsc"
 
     def run(self, script, status=0, timeout=120):
         """Runs `bash -e`, as root. The exit status must be `status`; None takes any."""
@@ -82,6 +84,12 @@ class Guest:
     def snapshot(self):
         """{path: text} for every setting of every instance; filters and triggers only if set."""
         return parse_snapshot(self.run("tracefs-state").stdout)
+
+    def reboot(self):
+        """The files that it had made stay on the host."""
+        self.machine.reboot()
+        self.stamps = {}
+        set_up(self.machine)
 
     def discard(self):
         """Ends a guest that the clean-up could not mend. The next test boots another."""
@@ -108,13 +116,16 @@ def run_quietly(machine, script):
     return output.decode(errors="replace")
 
 
+def set_up(machine):
+    programs = shlex.join(f"/run/host{path}" for path in machine.profile.system.programs())
+    run_quietly(machine, SET_UP.format(programs=programs))
+    return machine
+
+
 def boot(profile):
     if not shutil.which("qemu-system-x86_64"):
         raise RuntimeError(f"QEMU is missing: run 'make -C {ROOT} setup'")
-    machine = Machine(profile)
-    programs = shlex.join(f"/run/host{path}" for path in profile.system.programs())
-    run_quietly(machine, SET_UP.format(programs=programs))
-    return machine
+    return set_up(Machine(profile))
 
 
 def restore(machine, at_boot):

@@ -5,8 +5,11 @@ import signal
 
 import pytest
 
+from guest.machine import EVERY_PLATFORM
 from support.recording import BEGIN, SOMEONE_ELSES_SETUP, lost_in, marks_in, reported
 from support.truth import errors, misordered, shown_marks
+
+pytestmark = pytest.mark.guest(*EVERY_PLATFORM)
 
 CHANGES_MUCH = ("-C mono -b 64 -M 3 -O nosym-offset -e sched_switch -f 'prev_pid == 99999' "
                 "-e sched_process_exit -R traceoff:9\\ if\\ pid==1 "
@@ -37,7 +40,6 @@ def test_nohup_is_respected(quick, ticktrace):
     assert marks_in(ticktrace) == [0, 1, 2]
 
 
-@pytest.mark.guest("icount", "6.1")
 def test_someone_elses_setup_comes_back_after_success_refusal_and_kill(quick, ticktrace):
     quick.run(SOMEONE_ELSES_SETUP)
     before = quick.snapshot()
@@ -106,9 +108,9 @@ def test_refusals_midway_lose_nothing(quick):
 
 def test_recover_after_sigkill_has_every_marker_on_one_timeline(quick, ticktrace):
     before = quick.snapshot()
-    done = quick.run(BEGIN + """
+    done = quick.run(BEGIN + f"""
         mkdir out; echo old > out/kept.dat; cd out
-        begin -o kept.dat -C x86-tsc -s 1000 -p nop -B a -C local -B b -C mono
+        begin -o kept.dat -C {quick.cycle_clock} -s 1000 -p nop -B a -C local -B b -C mono
         truth -g 50 6000 top a b > ../truth &
         sleep 0.45; kill -KILL $pid; wait
         [[ $(< kept.dat) == old && $(du -sk *.spool | cut -f1) -gt 40 ]]
@@ -224,7 +226,6 @@ def test_losses_add_up_and_the_advised_size_suffices(quick, ticktrace):
     assert marks_in(ticktrace) == list(range(20000))
 
 
-@pytest.mark.guest("icount", "6.1")
 def test_what_another_reader_takes_is_counted_as_lost(quick, ticktrace):
     quick.put("work", """
         cat $T/trace_pipe > stolen & truth 50 top > /dev/null

@@ -4,7 +4,9 @@ import subprocess
 
 import pytest
 
+from guest.machine import EVERY_PLATFORM
 from support import truth
+from support.recording import events_in
 from support.truth import judge
 
 TIME_VALUED = ["x86-tsc", "local", "global", "perf", "mono", "mono_raw", "boot", "tai"]
@@ -34,10 +36,54 @@ def test_back_to_back_markers_on_every_clock_keep_their_order(guest, ticktrace):
     assert ticktrace("report").stderr == ""
 
 
-@pytest.mark.guest("6.1")
-def test_every_clock_in_real_time_on_the_older_kernel(guest, ticktrace):
-    record(guest, TIME_VALUED, "-g 1000 400", "--file-version 6")
-    assert judge(ticktrace, guest, TIME_VALUED)[0] == 0
+def clocks_of_kernel(guest):
+    known = guest.read("trace_clock").replace("[", "").replace("]", "").split()
+    return [clock for clock in TIME_VALUED if clock in known]
+
+
+@pytest.mark.guest(*EVERY_PLATFORM, "armhf", "armhf-on-arm64")
+def test_every_clock_keeps_its_order_on_every_platform(guest, ticktrace):
+    clocks = clocks_of_kernel(guest)
+    assert len(clocks) >= 6
+    record(guest, clocks, "1200" if guest.profile.icount else "-g 1000 400", "--file-version 6")
+    misordered, worst, stated = judge(ticktrace, guest, clocks)
+    assert misordered == 0 and None not in [each["bound_ns"] for each in stated.values()]
+    if guest.profile.icount:
+        assert worst <= 500 and max(each["bound_ns"] for each in stated.values()) <= 4000
+    own = guest.run("ticktrace report -t --timeline mono").stdout
+    assert own == ticktrace("report", "-t", "--timeline", "mono").stdout
+
+
+@pytest.mark.guest(*EVERY_PLATFORM, "armhf")
+def test_the_main_job_on_every_platform(guest, ticktrace):
+    before = guest.snapshot()
+    guest.run(f"ticktrace record -C {guest.cycle_clock} -e irq -B foo -C local -e sched "
+              "-B bar -C mono -e timer sleep 0.3")
+    assert guest.snapshot() == before
+    done = ticktrace("report", "-t")
+    events = events_in(done.stdout)
+    assert {event.instance for event in events} == {"", "foo", "bar"} and done.stderr == ""
+    times = [float(event.time) for event in events]
+    assert times == sorted(times) and 0.3 <= times[-1] - times[0]
+    assert stock(guest, "report").count("\n") > len(events)
+
+
+@pytest.mark.guest("arm64")
+def test_the_architected_counter_has_the_role_of_the_tsc(guest, ticktrace):
+    clocks = ["local", "perf", "mono"]
+    guest.run("truth 0 top; ticktrace record -q -C tsc2nsec -p nop -B perf -C perf -B mono -C mono "
+              "truth -g 1000 -r 500 -f 37 600 top perf mono > truth")
+    misordered, worst, stated = judge(ticktrace, guest, clocks)
+    assert misordered == 0 and worst <= 500
+    assert stated["perf"]["calibration"] == "perf page" and stated["perf"]["bound_ns"] < 1000
+    assert stated["local"]["skew_ns"] < 100
+    scale = stated["local"]["tsc2nsec"]
+    assert scale["mult"] / 2 ** scale["shift"] == 16  # the emulator's counter runs at 62.5 MHz
+    # The counter and mono_raw differ only in where they start.
+    counted, raw = (truth.shown_marks(ticktrace("report", "-t", "--timeline", name).stdout)
+                    for name in ("tsc2nsec", "mono_raw"))
+    offsets = [a - b for (_, a), (_, b) in zip(counted, raw)]
+    assert len(offsets) == 600 and max(offsets) - min(offsets) < 500
 
 
 @pytest.mark.guest("icount", "unstable")

@@ -7,7 +7,7 @@
 #include "unit.h"
 
 /* Of any length, and often next to a power of ten. */
-static uint64_t random_number(uint64_t *seed)
+static uint64_t next_number(uint64_t *seed)
 {
 	uint64_t power = 1;
 
@@ -25,7 +25,7 @@ TEST(plain_numbers_are_written_as_printf_writes_them)
 	char expected[80];
 
 	for (int i = 0; i < 20000; i++) {
-		uint64_t value = i == 0 ? UINT64_C(1) << 63 : random_number(&seed);
+		uint64_t value = i == 0 ? UINT64_C(1) << 63 : next_number(&seed);
 
 		value = i % 3 == 1 ? -value : value;
 		ours.size = 0;
@@ -54,7 +54,7 @@ TEST(conversions_are_written_as_printf_writes_them)
 	char format[32], expected[80];
 
 	for (int i = 0; i < 20000; i++) {
-		uint64_t value = i % 5 ? random_number(&seed) * (i % 2 ? 1 : -1) : 0;
+		uint64_t value = i % 5 ? next_number(&seed) * (i % 2 ? 1 : -1) : 0;
 		struct specifier conversion;
 
 		snprintf(format, sizeof(format), "%%%s%s%s%s%s%s", PICK(&seed, "", "-", "#", "+"),

@@ -261,11 +261,10 @@ static int add_notes(struct cpus *cpus)
 		return analysis_note(
 			analysis,
 			"the trace has no interrupts, so their time counts as that of what they interrupted; record -e irq -e irq_vectors too");
-	if (!analysis_count(analysis, "local_timer_entry") &&
-	    !analysis_count(analysis, "ipi_entry"))
+	if (!interrupts_of_cpus_seen(analysis))
 		return analysis_note(
 			analysis,
-			"the trace has no timer or inter-processor interrupts, so hard IRQ time is too low; record -e irq_vectors (x86) or -e ipi too");
+			"the trace has no timer or inter-processor interrupts, so hard IRQ time is too low; record -e irq_vectors (x86), -e ipi (ARM) or -e powerpc too");
 	return 0;
 }
 

@@ -64,6 +64,7 @@ struct latency_row {
 	const char *name;
 	enum latency_kind kind;
 	bool hidden;
+	bool lacks_name;	   /* it is another architecture's system call */
 	const struct track *track; /* a function is timed in one instance only */
 	uint64_t slow_enough;	   /* to be among ->slowest */
 	uint64_t split_count, time[TASK_TIMED_STATES];

@@ -26,11 +26,16 @@ typedef struct latency_row *(*row_maker)(struct latency *latency, const struct e
 					 uint64_t number);
 
 /* A row by an address or a number, which means something in its own recording only. */
+static inline uint64_t row_key(const struct event *event, uint64_t number)
+{
+	return number ^ (uint64_t)event->record->stream->track->source->recording << 48;
+}
+
 static inline struct latency_row *numbered_row(struct latency *latency, enum latency_kind kind,
 					       const struct event *event, uint64_t number,
 					       row_maker make)
 {
-	uint64_t key = number ^ (uint64_t)event->record->stream->track->source->recording << 48;
+	uint64_t key = row_key(event, number);
 	struct latency_row *row = map_get(&latency->rows_by_number[kind], key);
 
 	if (likely(row))
@@ -151,9 +156,12 @@ static struct latency_row *make_raw_syscall_row(struct latency *latency, const s
 	const char *name = named ? syscall_name((int64_t)number) : NULL;
 	char numbered[32];
 
-	latency->unnamed_syscalls |= !named;
 	snprintf(numbered, sizeof(numbered), "syscall_%" PRId64, (int64_t)number);
-	return syscall_row(latency, name ?: numbered);
+	struct latency_row *row = syscall_row(latency, name ?: numbered);
+
+	if (row)
+		row->lacks_name = !named;
+	return row;
 }
 
 static int finish_call(struct latency *latency, const struct event *event, struct pair_key key,
@@ -168,6 +176,7 @@ static int finish_call(struct latency *latency, const struct event *event, struc
 	latency_end(latency, opening, event, &call);
 
 	call.is_split &= splits;
+	latency->unnamed_syscalls |= ((const struct latency_row *)opening->subject)->lacks_name;
 	return latency_add(latency, opening->subject, &call);
 }
 
@@ -213,17 +222,39 @@ static struct latency_row *make_named_syscall_row(struct latency *latency,
 	return syscall_row(latency, strchr(event->type->name + strlen("sys_"), '_') + 1);
 }
 
+/* The raw event of the same call has come just before, or is about to. */
+static int name_raw_syscall(const struct event *event, const struct binding *binding,
+			    struct latency_row *row)
+{
+	struct latency *latency = binding->context;
+	struct map *rows = &latency->rows_by_number[LATENCY_SYSCALL];
+	uint64_t key = row_key(event, bound_integer(event, binding, 0));
+	const struct latency_row *known = map_get(rows, key);
+
+	if (likely(known && !known->lacks_name) ||
+	    (!known && syscall_names_fit(&event->catalog->file->header)))
+		return 0;
+	struct opening *opening = pairing_find(
+		&latency->pairing,
+		(struct pair_key){ .rule = LATENCY_SYSCALL, .scope = event_task_key(event) });
+
+	if (opening && known && opening->subject == known)
+		opening->subject = row;
+	return map_put(rows, key, row);
+}
+
 static int on_named_syscall(const struct event *event, const struct binding *binding)
 {
 	struct latency *latency = binding->context;
-
-	if (latency->saw_raw_syscalls) /* they are the same calls */
-		return 0;
 	struct latency_row *row =
 		numbered_row(latency, LATENCY_SYSCALL, event, UINT64_C(1) << 40 | event->type->id,
 			     make_named_syscall_row);
 
-	return likely(row) ? on_syscall(event, binding, row) : error_code();
+	if (unlikely(!row))
+		return error_code();
+	if (binding->fields[0])
+		TRY(name_raw_syscall(event, binding, row));
+	return latency->saw_raw_syscalls ? 0 : on_syscall(event, binding, row);
 }
 
 /* The key has the task and not the CPU, since a real-time kernel preempts and moves soft IRQs. */
@@ -325,7 +356,7 @@ static const struct subscription function_events[] = {
 static const struct subscription syscall_events[] = {
 	{ "raw_syscalls", "sys_enter", on_raw_syscall, { "id" }, false },
 	{ "raw_syscalls", "sys_exit", on_raw_syscall, { "id" }, true },
-	{ "syscalls", "sys_enter_*", on_named_syscall, {}, false },
+	{ "syscalls", "sys_enter_*", on_named_syscall, { "__syscall_nr" }, false },
 	{ "syscalls", "sys_exit_*", on_named_syscall, {}, true },
 	{},
 };

@@ -6,7 +6,7 @@
 #include "present/html.h"
 
 #define PAGE_BARS 80
-#define TIP_SIZE 160
+#define TIP_SIZE 192
 
 static struct short_text duration_text(uint64_t ns)
 {

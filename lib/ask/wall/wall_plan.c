@@ -3,7 +3,8 @@
 
 int wall_plan(struct question_plan *question, bool user_stacks)
 {
-	question->only_command |= question->plan->command && !question->pids.count;
+	question->only_command |=
+		question->plan->command && !question->pids.count && !question->cgroup;
 	TRY(question_plan_add_wakeups(question));
 	TRY(question_plan_add_event(question, "sched:sched_switch", NULL));
 	/*

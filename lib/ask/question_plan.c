@@ -191,6 +191,7 @@ int question_plan_filter_in_kernel(struct question_plan *question)
 {
 	for (size_t i = 0; i < question->family_count; i++)
 		TRY(array_append(&question->instance->pids, question->followed.items[i]));
+	question->plan->pids_may_go = true;
 	question->plan->cgroup = question->cgroup;
 	question->plan->all_threads = question->family_count;
 	question->plan->only_command = question->only_command;

@@ -159,6 +159,7 @@ static int extract(struct session *session, const struct extraction *extraction,
 	TRY(session_begin(session, extraction->plan, extraction->destination));
 	TRY(session_set(session, extracted, true));
 	TRY(session_set(session, last_boot_info, last_boot_info));
+	TRY(session_set(session, count_events, last_boot_info[0]));
 	/* The buffers may hold events that have been switched off since. */
 	TRY(session_set(session, all_formats, true));
 	array_for_each(name, &chosen->all)

@@ -93,6 +93,9 @@ int session_note_stats(struct session *session, struct session_instance *instanc
 {
 	AUTO_BUFFER stats = {};
 
+	/* Once it has been emptied, the kernel resets such an instance or removes it. */
+	if (session->state.last_boot_info[0])
+		return session_instance_set(session, instance, stats_after, instance->stats_before);
 	TRY(stats_read(instance->name, session->state.cpu_count, &stats));
 	return session_instance_set(session, instance, stats_after, buffer_text(&stats));
 }

@@ -165,7 +165,8 @@ static int load_btf(struct catalog *catalog)
 	if (!btf.size)
 		return 0;
 	catalog->types_of_btf = kernel_types_open(btf);
-	trace_file_unload(catalog->file, SECTION_BTF);
+	if (catalog->file->sections[SECTION_BTF].offset)
+		trace_file_unload(catalog->file, SECTION_BTF);
 	return catalog->types_of_btf ? kernel_types_index_functions(catalog->types_of_btf)
 				     : error_code();
 }

@@ -54,7 +54,7 @@ int kernel_names_want(struct kernel_names *names, struct span format)
 		if (rest.data[0] == '"' || rest.data[0] == '\'') {
 			span_take_quoted(&rest);
 		} else if (!is_word_char(rest.data[0])) {
-			is_field |= span_skip(&rest, "->");
+			is_field |= span_skip(&rest, "->") || span_skip(&rest, ".");
 			rest = span_from(rest, rest.size && !is_word_char(rest.data[0]));
 		} else {
 			struct span word = span_take_word(&rest), call = word;

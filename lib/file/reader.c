@@ -177,15 +177,28 @@ static int finish_header(struct trace_file *file)
 	return 0;
 }
 
-/* An early release of ours copied such options without their sections. */
-static void check_optional_sections(struct trace_file *file)
+/* A file of ours has them in its tail if it is not compressed. It may have a stale offset too. */
+static int settle_optional_sections(struct trace_file *file)
 {
+	struct trace_instance *top = file->header.instances.items;
+
 	for (int id = SECTION_V6_COUNT; id < SECTION_COUNT; id++) {
-		if (options_find(&file->header.options, section_option_id(id)) &&
-		    !file->header.instances.items->extended)
+		const struct trace_option *nested =
+			options_find(&top->options, section_option_id(id));
+		struct section *section = &file->sections[id];
+
+		if (options_find(&file->header.options, section_option_id(id)) && !top->extended)
 			trace_file_damage(file, 0, "the %s section is not where it should be",
 					  section_title(id));
+		if (!nested)
+			continue;
+		buffer_add(&section->body, nested->data, nested->size);
+		buffer_text(&section->body);
+		TRY(buffer_check(&section->body));
+		section->loaded = true;
+		options_remove(&top->options, section_option_id(id));
 	}
+	return 0;
 }
 
 static int read_file_header(struct trace_file *file, bool needs_data)
@@ -207,7 +220,7 @@ static int read_file_header(struct trace_file *file, bool needs_data)
 		trace_file_damage(file, input.at, "%s", error_message());
 	tails_apply_checksums(file);
 	check_recording_finished(file);
-	check_optional_sections(file);
+	TRY(settle_optional_sections(file));
 	return finish_header(file);
 }
 

@@ -21,7 +21,7 @@ enum section_id {
 	SECTION_PRINTK,
 	SECTION_CMDLINES,
 	SECTION_V6_COUNT,
-	/* Only v7 has these, and need not. A body is just the kernel's file. */
+	/* A file need not have these. A body is just the kernel's file. */
 	SECTION_BTF = SECTION_V6_COUNT,
 	SECTION_MODULES,
 	SECTION_COUNT,

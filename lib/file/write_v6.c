@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "base/log.h"
 #include "file/tail.h"
 #include "file/write_state.h"
 
@@ -56,17 +55,6 @@ static int add_instance_header(struct write_state *state, const struct trace_ins
 	return 0;
 }
 
-static int warn_of_btf(const struct write_state *state)
-{
-	struct span btf = {};
-
-	TRY(state->source->section(state->source->context, SECTION_BTF, &btf));
-	if (btf.size)
-		log_warning(
-			"file version 6 cannot hold the kernel's BTF, so arguments will have no names; use version 7");
-	return 0;
-}
-
 int write_state_write_v6(struct write_state *state)
 {
 	for (int id = 0; id < SECTION_V6_COUNT; id++) {
@@ -76,7 +64,6 @@ int write_state_write_v6(struct write_state *state)
 		buffer_add(&state->pending, body.data, body.size);
 		TRY(write_state_flush(state));
 	}
-	TRY(warn_of_btf(state));
 	buffer_add_uint(&state->pending, state->header.cpu_count, 4);
 	uint64_t options_offset = state->at + state->pending.size;
 

@@ -66,7 +66,8 @@ static int write_kernel_sections(struct write_state *state)
 		buffer_add_string(&strings, description(described[i]));
 	TRY(buffer_check(&strings));
 	TRY(write_section(state, OPTION_STRINGS, buffer_span(&strings), false));
-	for (int id = 0; id < SECTION_COUNT; id++) {
+	for (int id = 0;
+	     id < (state->header.codec == CODEC_NONE ? SECTION_V6_COUNT : SECTION_COUNT); id++) {
 		struct span body;
 
 		TRY(write_state_get_section(state, id, &body));

@@ -88,6 +88,23 @@ static void drop_offsets(struct option_list *list)
 	}
 }
 
+/*
+ * Version 6 has no place for these sections, and trace-cmd 3.4 prints nothing of a file in which
+ * one is not compressed. So they go in our tail, which it does not read.
+ */
+static int nest_optional_sections(struct write_state *state)
+{
+	for (int id = SECTION_V6_COUNT; id < SECTION_COUNT; id++) {
+		struct span body = {};
+
+		TRY(state->source->section(state->source->context, id, &body));
+		if (body.size)
+			TRY(options_add(&state->header.instances.items->options,
+					section_option_id(id), body));
+	}
+	return 0;
+}
+
 static void add_initial_format(struct buffer *out, const struct trace_header *header)
 {
 	buffer_add(out, FILE_MAGIC, FILE_MAGIC_SIZE);
@@ -119,6 +136,8 @@ int trace_write(int fd, const char *what, const struct trace_header *header,
 			    what);
 	TRY(header_copy(&state.header, header));
 	drop_offsets(&state.header.options);
+	if (header->codec == CODEC_NONE)
+		TRY(nest_optional_sections(&state));
 	TRY(label_clocks(&state.header));
 	add_initial_format(&state.pending, header);
 	return header->version == 6 ? write_state_write_v6(&state) : write_state_write_v7(&state);

@@ -55,8 +55,15 @@ const struct field *parse_field_name(struct parser *parser)
 
 	while (span_skip(&parser->rest, "."))
 		name.size += 1 + span_take_word(&parser->rest).size;
+	/* The format lists the members of ->ent as common_pid and so on. */
+	struct span member = name;
+	bool is_common = span_skip(&member, "ent.");
+
 	array_for_each(field, &parser->pool->type->fields) {
-		if (span_is(name, field->name))
+		struct span own = span_of_string(field->name);
+
+		if (span_equals(name, own) ||
+		    (is_common && span_skip(&own, "common_") && span_equals(member, own)))
 			return field;
 	}
 	error_set(EINVAL, "it uses a field '%.*s' that the event lacks", (int)MIN(name.size, 60),

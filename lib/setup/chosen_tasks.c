@@ -46,7 +46,7 @@ int chosen_tasks_check(const struct plan *plan, const struct plan_instance *inst
 	if (plan->all_threads)
 		TRY(proc_check_is_ours());
 	array_for_each(pid, &instance->pids) {
-		if (*pid && kill(*pid, 0) && errno == ESRCH)
+		if (*pid && !plan->pids_may_go && kill(*pid, 0) && errno == ESRCH)
 			return fail(ESRCH, "-P: there is no process %d", *pid);
 		/* Someone who names any other thread than the first means just that one. */
 		if (*pid && !plan->all_threads && thread_signal(*pid, *pid, 0) == 0)

@@ -57,6 +57,7 @@ struct plan {
 	const char *cgroup;   /* whose tasks every instance traces */
 	bool follow_children; /* in every instance, once plan_complete() has run */
 	bool all_threads;     /* of the processes that -P names */
+	bool pids_may_go;     /* they were found, not named, so one that has exited is no error */
 	bool detach_command;  /* start --fork: do not wait for it */
 	bool ignore_missing_events;
 	bool trace_recorder; /* --no-filter */

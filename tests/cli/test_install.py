@@ -28,7 +28,8 @@ def test_uninstall_takes_back_all_that_install_put(tmp_path):
         "include/ticktrace/ticktrace.h", "share/man/man1/ticktrace.1",
         "share/man/man1/ticktrace-record.1", "share/bash-completion/completions/ticktrace"}
     assert "libdir=/opt/tt/lib\n" in (prefix / "lib/pkgconfig/libticktrace.pc").read_text()
-    assert subprocess.check_output([prefix / "bin/trace-cmd", "--version"]).startswith(b"ticktrace")
+    assert b"(ticktrace " in subprocess.check_output([prefix / "bin/trace-cmd", "--version"])
+    assert (prefix / "share/bash-completion/completions/trace-cmd").is_symlink()
     assert run_make("uninstall", *where).returncode == 0
     assert not files_in(tmp_path)
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support import tracegen
+from support import c_expressions, tracegen
 from support.lines import texts
 from support.peers import stock_report
 from support.print_formats import BEYOND_REACH, CASES, EVERY_FIELD, random_print_format, trace_of
@@ -26,14 +26,48 @@ def test_libtraceevent_survives_every_construct(ticktrace, tmp_path):
     assert shown[0] == next(iter(CASES.values()))
 
 
-def test_random_expressions_give_libtraceevents_text(ticktrace, tmp_path):
+@pytest.mark.parametrize("long_size", [8, 4])
+def test_random_expressions_give_what_a_c_compiler_does(ticktrace, tmp_path, long_size):
+    rng = random.Random(long_size)
+    cases = [(c_expressions.expression(rng, rng.randrange(1, 7)),
+              c_expressions.random_values(rng, long_size)) for _ in range(1500)]
+    c_expressions.trace_of(cases, long_size).write(tmp_path / "trace.dat")
+    ours = texts(ticktrace("report").stdout)
+    theirs = [str(result) for result in c_expressions.compiled_results(cases, long_size)]
+    assert len(ours) == len(theirs) == len(cases) and len(set(theirs)) > 200
+    assert [row for row in zip(cases, ours, theirs) if row[1] != row[2]] == []
+
+
+@pytest.mark.parametrize("flags", [[], ["--libtraceevent"]])
+def test_random_formats_are_survived(ticktrace, tmp_path, flags):
     rng = random.Random(1)
     formats = [random_print_format(rng) for _ in range(2000)]
     trace_of(formats).write(tmp_path / "trace.dat")
-    ours, theirs = (texts(ticktrace("report", *flags).stdout)
-                    for flags in ([], ["--libtraceevent"]))
-    assert len(ours) == len(formats) and sum(text.startswith("<") for text in ours) > 1500
-    assert [row for row in zip(formats, ours, theirs) if row[1] != row[2]] == []
+    shown = ticktrace("report", *flags, text=False).stdout
+    assert shown.count(b"[000]") == len(formats) and shown.count(b" <") > 600
+
+
+def test_a_table_never_shows_a_name_that_it_cannot_be_sure_of(ticktrace, tmp_path):
+    table = '{ MODE_ABS, "ABS" }, { MODE_REL, "REL" }'
+    formats = [f'"%s", __print_symbolic(REC->zero, {table})',
+               f'"%s|", __print_flags(REC->zero, "|", {table})',
+               f'"%s", __print_flags(REC->b, "|", {table}, {{ 64, "KNOWN" }})']
+    trace_of(formats).write(tmp_path / "trace.dat")
+    assert texts(ticktrace("report").stdout) == ["0x0", "|", "KNOWN|0x1"]
+
+
+@pytest.mark.parametrize("release, letters", [
+    ("6.13.0", "lLbB"), ("7.0.1", "lLbB"), ("6.12.5-rt-amd64", "lLbB"), ("6.12.5", ".N.N"),
+    ("5.15.94", ".N.N")])
+def test_a_lazy_reschedule_has_the_kernels_letter(ticktrace, tmp_path, release, letters):
+    trace = tracegen.Trace()
+    trace.options.append((5, f"Linux host {release} x86_64\0".encode()))
+    trace.define("demo", "e", "int i", '""')
+    for time, flags in enumerate([0x02, 0x06, 0x22, 0x26]):
+        trace.top.add(0, time, "e", common_flags=flags)
+    trace.write(tmp_path / "trace.dat")
+    shown = [line.split()[2] for line in ticktrace("report").stdout.splitlines()[1:]]
+    assert shown == [f".{letter}..." for letter in letters]
 
 
 def test_a_format_beyond_reach_shows_every_field(ticktrace, tmp_path):

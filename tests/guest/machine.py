@@ -69,10 +69,12 @@ BOARDS = {"arm64": ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57"],
 KVM = ["-accel", "kvm", "-cpu", "host"]
 ICOUNT = ["-accel", "tcg", "-icount", "shift=0,sleep=off"]
 
-# kvm-clock would take the perf page's conversion away. The rest saves time.
+# kvm-clock would take the perf page's conversion away, and hashing the pointers out of `trace`.
+# The rest saves time.
 KERNEL_ARGUMENTS = ("quiet panic=-1 oops=panic no-kvmclock mitigations=off "
                     "cryptomgr.notests nowatchdog rcupdate.rcu_expedited=1 rodata=off "
-                    "init_on_alloc=0 no_timer_check initcall_blacklist=jent_mod_init")
+                    "init_on_alloc=0 no_timer_check initcall_blacklist=jent_mod_init "
+                    "no_hash_pointers")
 READY = "init is ready"
 
 

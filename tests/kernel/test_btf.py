@@ -41,20 +41,23 @@ def test_the_text_is_trace_cmds(ticktrace, folder, name):
 
 
 @pytest.mark.parametrize("name", ["function", "graph", "theirs"])
-@pytest.mark.parametrize("compression", ["none", "zstd"])
-def test_arguments_outlast_convert_and_split(ticktrace, tmp_path, folder, name, compression):
+def test_arguments_outlast_convert_and_split(ticktrace, tmp_path, folder, name):
     whole = newest_report(folder / f"{name}.dat")
-    ticktrace("convert", "--compression", compression, "-i", folder / f"{name}.dat", "-o", "c.dat")
+    ticktrace("convert", "--compression", "zlib", "-i", folder / f"{name}.dat", "-o", "c.dat")
     ticktrace("split", "-i", "c.dat", "-o", "s.dat", "0")
     for made in [tmp_path / "c.dat", *tmp_path.glob("s.dat*")]:
         assert newest_report(made) == whole == ticktrace("report", made).stdout
         ticktrace("dump", "--validate", made)
 
 
-def test_version_6_says_that_it_has_no_names(ticktrace, folder):
-    done = ticktrace("convert", "--file-version", "6", "-i", folder / "function.dat", "-o", "6.dat")
-    assert "cannot hold the kernel's BTF" in done.stderr
-    assert re.search(r"vfs_read\(\w+, \w+, 7b, ", ticktrace("report", "6.dat").stdout)
+@pytest.mark.parametrize("flags", [["--file-version", "6"], ["--compression", "none"]], ids=str)
+def test_an_uncompressed_file_keeps_its_btf_and_stays_readable(ticktrace, tmp_path, folder, flags):
+    whole = ticktrace("report", folder / "function.dat").stdout
+    ticktrace("convert", *flags, "-i", folder / "function.dat", "-o", "plain.dat")
+    assert ticktrace("report", "plain.dat").stdout == whole
+    assert re.search(r"vfs_read\(\w+, \w+, 7b, ", newest_report(tmp_path / "plain.dat"))
+    ticktrace("convert", "--file-version", "7", "--compression", "zstd", "-i", "plain.dat", "-o", "z")
+    assert newest_report(tmp_path / "z") == whole
 
 
 def test_a_constant_has_its_name_in_every_copy(ticktrace, tmp_path, folder):

@@ -54,8 +54,8 @@ def test_wall_gives_the_same_tasks_every_way(shared):
     shared.run(NOISE)
     for name, way in WAYS.items():
         answer = json.loads(shared.run(f"{way} ticktrace wall --json bash family").stdout)
-        assert sorted(task["comm"] for task in answer["tasks"]) == ["bash", "sleep", "true"], name
-        [sleeper] = [task for task in answer["tasks"] if task["comm"] == "sleep"]
+        assert sorted(task["comm"] for task in answer["rows"]) == ["bash", "sleep", "true"], name
+        [sleeper] = [task for task in answer["rows"] if task["comm"] == "sleep"]
         assert sleeper["sleeping_ns"] >= 49_000_000, name
     shared.run(NO_JOURNALS)
     assert shared.snapshot() == before
@@ -74,7 +74,7 @@ def test_a_pid_is_the_namespaces_own(shared, ticktrace, way):
     [chosen] = {each.pid for each in events if each.text.endswith("chosen")}
     assert chosen > 20
     assert {each.pid for each in events if each.name == "sched_process_fork"} == {chosen}
-    assert [task["pid"] for task in answer["tasks"] if task["comm"] == "bash"][0] == chosen
+    assert [task["pid"] for task in answer["rows"] if task["comm"] == "bash"][0] == chosen
 
 
 def test_the_recorder_hides_itself_in_a_namespace(quick, ticktrace):
@@ -125,7 +125,7 @@ def test_a_cgroup_narrows_the_questions(service):
     def ask(verb):
         return service.run(f"ticktrace {verb} --cgroup /web --duration 0.2").stdout
 
-    assert {task["comm"] for task in json.loads(ask("wall --json"))["tasks"]} == {"bash", "inside"}
+    assert {task["comm"] for task in json.loads(ask("wall --json"))["rows"]} == {"bash", "inside"}
     for verb in ["latency --json --syscalls=clock_nanosleep", "cpus --log"]:
         shown = ask(verb)
         assert "inside" in shown and "outside" not in shown, verb
@@ -149,7 +149,7 @@ def test_a_members_recording_is_recovered_after_a_kill(shared, ticktrace):
 
 
 def test_users_and_containers_keep_out_of_each_others_recordings(shared):
-    apart = "unshare -m sh -c 'mount -t tmpfs none /run/ticktrace; exec \"$@\"' -"
+    apart = "unshare -m sh -c 'mount -t tmpfs -o mode=700 none /run/ticktrace; exec \"$@\"' -"
     done = shared.run(BEGIN + f"""
         begin -C mono -p nop
         {MEMBER} ticktrace record -o other.dat -p nop true && exit 9

@@ -16,7 +16,7 @@ done
 ip link set lo up
 mkdir /tmp/disk /tmp/groups; mount -t cgroup2 none /tmp/groups
 truncate -s 8M /tmp/image; mkfs.ext4 -q /tmp/image; mount -o loop /tmp/image /tmp/disk
-echo 0 > $T/options/hash-ptr; echo 20000 > $T/buffer_size_kb
+echo 20000 > $T/buffer_size_kb
 """
 
 # The first is short. Each later one runs without the events that have been seen often enough.
@@ -25,7 +25,7 @@ cd /tmp/disk; exercise all; mkdir folder; echo text > folder/file; ln -s file fo
 mv folder/file other; echo 3 > /proc/sys/vm/drop_caches; read -r < other; rm -r folder other
 mkdir /tmp/groups/a; (echo $BASHPID > /tmp/groups/a/cgroup.procs); rmdir /tmp/groups/a
 echo 100 > /proc/self/oom_score_adj; echo 1 > /proc/sys/vm/compact_memory; echo note > /dev/kmsg
-ip link add spare type dummy; ip link set spare up; ip link del spare; rmmod dummy
+ip link add spare type dummy; ip link set spare up; ip link del spare
 echo 0 > /sys/devices/system/cpu/cpu1/online; echo 1 > /sys/devices/system/cpu/cpu1/online
 cd /; umount /tmp/disk; sleep 0.1
 """]

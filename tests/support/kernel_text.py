@@ -4,8 +4,7 @@ import collections
 import re
 from dataclasses import dataclass
 
-KERNEL_LINE = re.compile(r"^ *.{1,16}?-(\d+) +\[(\d+)\] (\S+) +(\d+\.\d{6}): ", re.M)
-OUR_LINE = re.compile(r"^ *.{1,16}?-(-?\d+) +\[(\d+)\] (\S+) +(\d+\.\d{6}): ", re.M)
+LINE = re.compile(r"^ *.{1,16}?-(\d+) +\[(\d+)\] (\S+) +(\d+\.\d{6}): ", re.M)
 NUMBER = re.compile(r"(?<![\w.])(?:0x[0-9a-f]+|-?\d+)\b")
 
 
@@ -25,8 +24,8 @@ def split_name(text):
     return name, rest.strip()
 
 
-def lines_by_cpu(listing, pattern):
-    parts, found = pattern.split(re.sub(r"(?m)^(##### CPU|CPU:\d).*\n", "", listing)), {}
+def lines_by_cpu(listing):
+    parts, found = LINE.split(re.sub(r"(?m)^(##### CPU|CPU:\d).*\n", "", listing)), {}
     for pid, cpu, flags, text in zip(parts[1::5], parts[2::5], parts[3::5], parts[5::5]):
         found.setdefault(cpu, []).append(Line(int(pid), flags, *split_name(text.rstrip())))
     return found
@@ -34,7 +33,7 @@ def lines_by_cpu(listing, pattern):
 
 def paired(kernel_listing, report):
     """(the kernel's line, ours) for every event."""
-    theirs, ours = lines_by_cpu(kernel_listing, KERNEL_LINE), lines_by_cpu(report, OUR_LINE)
+    theirs, ours = lines_by_cpu(kernel_listing), lines_by_cpu(report)
     assert {cpu: len(lines) for cpu, lines in theirs.items()} == {
         cpu: len(lines) for cpu, lines in ours.items()}
     return [pair for cpu in theirs for pair in zip(theirs[cpu], ours[cpu])]
@@ -60,7 +59,7 @@ def numbers_in(text):
 
 
 def same_system_call(kernel, ours):
-    """The kernel writes small numbers in decimal, and before 6.13 the others without 0x."""
+    """The kernel writes some numbers in decimal, and older ones write the others without 0x."""
     if kernel.name.startswith("sys_exit"):
         return numbers_in(kernel.text) == numbers_in(ours.text)
     arguments = re.findall(r"(\w+): (?:0x)?([0-9a-f]+)\b", kernel.text)
@@ -70,7 +69,8 @@ def same_system_call(kernel, ours):
     if written and numbers_in(listed[1])[:written[1].count(":") + 1] != [
             int(byte, 16) for byte in written[1].split(":")]:
         return False
-    return all(int(shown.get(name, "-1"), 16) == int(value, 16) for name, value in arguments)
+    return all(int(shown.get(name, "-1"), 16) in (int(value, 16), value.isdigit() and int(value))
+               for name, value in arguments)
 
 
 def same_text(kernel, ours):

@@ -26,8 +26,8 @@ CASES = {
     r'"%s %s", REC->str, REC->fn': "kernel string c0001010",
     r'"%pM %pMR %pm %pI4 %pi4", REC->mac, REC->mac, REC->mac, REC->ip4, REC->ip4':
         "01:02:03:aa:bb:cc cc:bb:aa:03:02:01 010203aabbcc 10.0.2.15 010.000.002.015",
-    r'"%pI6c %pI6 %pM", REC->ip6, REC->ip6, REC->ip4':
-        "2001:db8::1 2001:0db8:0000:0000:0000:0000:0000:0001 INVALIDMAC",
+    r'"%pI6c %pI6 %pI4", REC->ip6, REC->ip6, REC->ip6':
+        "2001:db8::1 2001:0db8:0000:0000:0000:0000:0000:0001 32.1.13.184",
     r'"%pISpc", REC->sa': "[2001:db8::1]:443",
     r'"%pUb %pUL", &REC->ip6, REC->ip6':
         "20010db8-0000-0000-0000-000000000001 B80D0120-0000-0000-0000-000000000001",
@@ -46,20 +46,33 @@ CASES = {
     r'"%lx", (unsigned long)after_marker + REC->b': "c0001141",
     r'"%s %llu.%09u", yesno(REC->b), __print_ns_to_secs(REC->u), __print_ns_without_secs(REC->u)':
         "yes 3.735928559",
-    r'"%u", jiffies_to_msecs(REC->h)': "300",
+    r'"%s", __print_flags(REC->b & (1 | 2 | 4 | 8), "|", { 1, "M" }, { 2, "D" }, { 4, "P" })': "M",
+    r'"%d %ld %s", (s8)REC->u, (long)REC->i / 2, REC->i < 0 ? "below" : "above"': "-17 -2 below",
+    r'"%-6s|%4s|", __print_flags(3, "+", { 1, "A" }, { 2, "B" }), __print_symbolic(1, { 2, "" })':
+        "A+B   | 0x1|",
+    r'"%d", ({ int x = REC->i; u8 y = 7; x < y ? x : y; })': "-5",
+    r'"page=%p pfn=%lu", REC->l != -1UL ? (struct page *)vmemmap_base + REC->l : 0, REC->l':
+        "page=? pfn=1234567",
+    r'"%lu %lu", (jiffies - REC->l) / 250, REC->l': "? 1234567",
+    r'"%s %s", __print_dynamic_array(blob, 1), __get_str(text) + 2':
+        "{0xf,0x80,0x1,0x0} namic",
+    r'"%px %pe %3ph %s", REC->fn, (void *)(long)REC->i, REC->mac, (char *)0':
+        "0xc0001010 -5 01 02 03 (null)",
+    r'"%d %c % d", REC->ent.pid, "RW"[!REC->zero], REC->b': "1 W  65",
+    r'"%x", __le16_to_cpup((__le16 *)__get_dynamic_array(blob))': "800f",
     # Each of these would crash libtraceevent, or have it read outside the record.
-    r'"%d %d %d", REC->h / REC->zero, 1 / 0, 5 / 1 / 2 % HZ': "0 0 0",
+    r'"%d %d %d", REC->h / REC->zero, 1 / 0, 5 / 1 / 2 % HZ': "0 0 ?",
     r'"%u %u", REC->words[REC->u], REC->b ? 1 : REC->words[0]': "0 1",
-    r'"%u", jiffies_to_msecs(REC->h / REC->zero)': "0",
     r'"%.*s|%*s|", REC->i, REC->name, REC->i, REC->name': "comm|comm |",
 }
 
 # These cannot be followed, so their events are shown field by field.
 BEYOND_REACH = [
-    r'"%s", kernel_function(REC->i)', r'"%d", ({ int x = REC->i; x; })', r'"%d %d", REC->i',
-    r'"%s", __print_flags(REC->absent, "|", { 1, "A" })', r'"%d", sizeof(struct page)',
+    r'"%s", kernel_function(REC->i)', r'"%d", ({ int x = REC->i; x++; })', r'"%d %d", REC->i',
+    r'"%u", jiffies_to_msecs(REC->h)', r'"%d", REC->i / sizeof(struct page)',
+    r'"%s", REC->i == UNKNOWN ? "yes" : "no"', r'"%pI4", REC->fn',
     r'"%d", __le16_to_cpup(REC->l)', r'"%99999999d", REC->i', r'"%ls", REC->name', '"unclosed',
-    r'"%s", __print_hex(5, 5)', r'"%s", __get_str(i)', r'"%d", REC->words[0][1]', "",
+    r'"%s", __print_hex(REC->l, 5)', r'"%s", __get_str(i)', r'"%d", REC->words[0][1]', "",
     '"%d", ' + "(" * 5000 + "1" + ")" * 5000, '"%d", 1' + " + REC->i" * 5000,
 ]
 

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Runs trace-cmd 3.4 and ticktrace alike, and compares the kernel's state and the output."""
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from guest.tracefs import parse_snapshot
+from support.parity import LOOKING, ON_FILES, ON_THE_KERNEL, SETTINGS
+from support.peers import newest_trace_cmd
+
+PROBE = "#!/bin/bash\nexec tracefs-state > state\n"
+# Reading them is most of the cost of a recording, and no comparison needs them.
+NO_SYMBOLS = "grep -q /proc/kallsyms /proc/mounts || mount --bind /dev/null /proc/kallsyms"
+HOLDS_NOTE = "grep -l note $T/trace $T/snapshot $T/instances/*/{trace,snapshot} || :"
+
+
+def comparable(state):
+    """Without the pids, and without what only serves one recorder."""
+    return {path: re.sub(r"\d+", "PID", text)[:3] if path.endswith("_pid") else text
+            for path, text in state.items()
+            if "ticktrace" not in path + text and not path.endswith("buffer_percent")}
+
+
+def kinds_of_event(ticktrace, path):
+    lines = ticktrace("report", path).stdout.splitlines()[1:]
+    return {match.groups() for line in lines
+            if (match := re.match(r"(\w+: )?.*?\d: (sched_process\w+|print|kernel_stack):", line))}
+
+
+def outcome(guest, ticktrace, program, set_up, command):
+    guest.put("probe", PROBE)
+    done = guest.run(f"{NO_SYMBOLS}; PATH=$PATH:.; (cd $T; {set_up or ':'}); {program} {command}")
+    found = {"holds": guest.run(HOLDS_NOTE).stdout}
+    if "probe" in command:
+        found.update(comparable(parse_snapshot((guest.folder / "state").read_text())))
+    else:
+        found.update(comparable(guest.snapshot()))
+    if "out.dat" in command:
+        found["events"] = kinds_of_event(ticktrace, guest.folder / "out.dat")
+    elif not command.startswith(("start", "set", "sqlhist")):
+        found["output"] = re.sub(r"(?m)^ .*\n|\d+/\d+", "", done.stdout)
+    guest.run("umount /proc/kallsyms")
+    return found
+
+
+@pytest.mark.parametrize("set_up, command", ON_THE_KERNEL, ids=[each for _, each in ON_THE_KERNEL])
+def test_on_the_kernel(guests, ticktrace, set_up, command):
+    theirs, ours = (outcome(guests(), ticktrace, program, set_up, command)
+                    for program in (shlex.join(newest_trace_cmd()), "ticktrace"))
+    assert {key: (theirs.get(key), ours.get(key)) for key in theirs.keys() | ours.keys()
+            if theirs.get(key) != ours.get(key)} == {}
+
+
+@pytest.fixture(scope="module")
+def looked(guests):
+    guest = guests()
+    guest.run(f"cd $T; {SETTINGS}")
+    before = guest.snapshot()
+    outputs = {command: [guest.run(f"{program} {command}").stdout
+                         for program in (shlex.join(newest_trace_cmd()), "ticktrace")]
+               for command in LOOKING}
+    assert guest.snapshot() == before
+    return outputs
+
+
+@pytest.mark.parametrize("command", LOOKING)
+def test_looking(looked, command):
+    theirs, ours = looked[command]
+    assert ours == theirs
+
+
+@pytest.fixture(scope="module")
+def recorded(guests):
+    guest = guests()
+    guest.run(f"""
+        {shlex.join(newest_trace_cmd())} record -o in.dat --date -e sched_switch -e sched_waking \\
+            -e sched_wakeup -e irq -e kmalloc -e kfree -B a -e sched_process_exec sleep 0.1
+        head -2000 /proc/kallsyms > kallsyms""")
+    return guest.folder
+
+
+def result_of(program, command, recorded, folder, ticktrace):
+    folder.mkdir()
+    for name in ["in.dat", "kallsyms"]:
+        (folder / name).symlink_to(recorded / name)
+    done = subprocess.run([*program, *shlex.split(command)], cwd=folder, capture_output=True,
+                          text=True, env=ticktrace.environment)
+    made = [ticktrace("report", "-t", path).stdout for path in sorted(folder.glob("out*"))]
+    return done.returncode, made or done.stdout
+
+
+@pytest.mark.parametrize("command", ON_FILES)
+def test_on_files(recorded, ticktrace, tmp_path, command):
+    theirs = result_of(newest_trace_cmd(), command, recorded, tmp_path / "theirs", ticktrace)
+    assert result_of([ticktrace.path], command, recorded, tmp_path / "ours", ticktrace) == theirs

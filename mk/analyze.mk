@@ -2,7 +2,7 @@
 $(O)/generated/syscall_list.h: mk/analyze.mk
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CPPFLAGS) $(CFLAGS) -dM -E -include sys/syscall.h -x c /dev/null | \
-		sed -n 's/^#define SYS_\([a-z0-9_]*\) __NR_\1$$/SYSCALL(\1)/p' | sort >$@
+		sed -n 's/^#define SYS_\([a-z0-9_]*\) .*/SYSCALL(\1)/p' | sort >$@
 
 $(O)/obj/lib/analyze/syscall_names.o $(O)/tidy/lib/analyze/syscall_names.passed: \
 	$(O)/generated/syscall_list.h

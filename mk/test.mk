@@ -36,7 +36,7 @@ guest-programs: $(O)/ticktrace $(GUEST_PROGRAMS)
 kernels:
 	@PYTHONPATH=tests $(PYTHON) -m guest.fetch
 
-# Other files in mk/ may add to this.
+# Other files in mk/ may add to this. The tests make the builds for other machines themselves.
 test-inputs: kernels all sanitized guest-programs
 
 # A second make, because this one looked for the libraries before they were installed.

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/types.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifndef TEMP_FAILURE_RETRY
@@ -16,6 +18,10 @@
 			continue;                                                                  \
 		result_;                                                                           \
 	})
+#endif
+
+#ifndef W_EXITCODE
+#define W_EXITCODE(status, signal) ((status) << 8 | (signal))
 #endif
 
 #ifndef strndupa

@@ -64,13 +64,18 @@ static char enable_state(const struct status *status, const char *name)
 static void add_events_of(const struct status *status, const char *system, const char **heading)
 {
 	size_t length = strlen(system);
+	bool named = false;
 
-	open_section(status, heading);
-	buffer_printf(status->out, "    %s\n", system);
+	/* A trigger makes the system a mixture too, with no event on. */
 	array_for_each(event, &status->events->all) {
-		if (starts_with(*event, system) && (*event)[length] == ':' &&
-		    enable_state(status, *event) == '1')
-			buffer_printf(status->out, "        %s\n", *event + length + 1);
+		if (!starts_with(*event, system) || (*event)[length] != ':' ||
+		    enable_state(status, *event) != '1')
+			continue;
+		open_section(status, heading);
+		if (!named)
+			buffer_printf(status->out, "    %s\n", system);
+		named = true;
+		buffer_printf(status->out, "        %s\n", *event + length + 1);
 	}
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Every shape of trace.dat is read, and damage is named."""
 import os
+import re
 import resource
 import subprocess
 
@@ -49,10 +50,30 @@ def patch(path, offset, data):
 @pytest.mark.parametrize("layout", LAYOUTS, ids=str)
 def test_every_layout_gives_the_same_events(ticktrace, tmp_path, layout):
     trace = filled(**layout)
-    trace.options.append((23, b"an option of a later trace-cmd"))
+    trace.options.append((40, b"an option of a later trace-cmd"))
     trace.write(tmp_path / "trace.dat")
     assert report(ticktrace) == (expected(), "")
     assert "is a valid" in ticktrace("dump", "-v").stdout
+
+
+@pytest.mark.parametrize("verb", ["convert", "split"])
+def test_an_offset_of_an_unknown_section_is_not_copied(ticktrace, tmp_path, verb):
+    trace = filled()
+    trace.later_sections[40] = b"a section of a later trace-cmd"
+    trace.options.append((41, b"8 bytes."))
+    trace.write(tmp_path / "trace.dat")
+    assert "section 40" in ticktrace(verb, "-o", "copy", *["0"] * (verb == "split")).stderr
+    [copy] = tmp_path.glob("copy*")
+    listed = ticktrace("dump", "--options", copy).stdout
+    assert "41" in re.findall(r"Option \D*(\d+)", listed) and "40," not in listed
+
+
+def test_a_stale_offset_that_an_earlier_release_copied_is_no_damage(ticktrace, tmp_path):
+    trace = filled()
+    trace.top.options.append((tracegen.SETUP, b"events=print\n\0"))
+    trace.options.append((23, trace.uint(1234, 8)))
+    trace.write(tmp_path / "trace.dat")
+    assert report(ticktrace) == (expected(), "")
 
 
 def test_an_instance_may_have_its_own_page_size(ticktrace, tmp_path):

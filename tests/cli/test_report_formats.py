@@ -64,7 +64,7 @@ def test_a_lazy_reschedule_has_the_kernels_letter(ticktrace, tmp_path, release, 
     trace.options.append((5, f"Linux host {release} x86_64\0".encode()))
     trace.define("demo", "e", "int i", '""')
     for time, flags in enumerate([0x02, 0x06, 0x22, 0x26]):
-        trace.top.add(0, time, "e", common_flags=flags)
+        trace.top.add(0, time, "e", flags=flags)
     trace.write(tmp_path / "trace.dat")
     shown = [line.split()[2] for line in ticktrace("report").stdout.splitlines()[1:]]
     assert shown == [f".{letter}..." for letter in letters]

@@ -5,17 +5,20 @@ import subprocess
 
 import pytest
 
+from support.parity import compared_flags
+from support.peers import newest_trace_cmd
 from support.project import ROOT
 
 EVERYWHERE = {"-h", "--help", "--verbose"}
+SECTIONS = (ROOT / "docs/trace-cmd.md").read_text().split("\n## ")[1:]
 
 
 def statuses(section):
     """{word: status} from the rows of a table."""
     rows = re.findall(r"^\| (`.*?) \| (\w+) \|(.*)\|$", section, re.MULTILINE)
     for words, status, how in rows:
-        assert status in ("same", "different", "absent", "new"), words
-        assert how.strip() or status in ("same", "new"), f"{words} need a how"
+        assert status in ("same", "alike", "different", "absent", "new"), words
+        assert how.strip() or status in ("same", "alike", "new"), f"{words} need a how"
     listed = [(word, status) for words, status, _ in rows for word in re.findall("`(.*?)`", words)]
     assert len(dict(listed)) == len(listed), f"a word is listed twice in {section}"
     return dict(listed)
@@ -23,7 +26,7 @@ def statuses(section):
 
 def read_page():
     tables = {}
-    for section in (ROOT / "docs/trace-cmd.md").read_text().split("\n## ")[1:]:
+    for section in SECTIONS:
         like = re.search(r"^As `(\w+)`, but for:", section, re.MULTILINE)
         for verb in section.split("\n")[0].split(", "):
             tables[verb] = {**(tables[like[1]] if like else {}), **statuses(section)}
@@ -39,7 +42,7 @@ def present(table):
 
 
 def stock_usage(*verb):
-    return subprocess.run(["trace-cmd", *verb, "-h"], capture_output=True, text=True).stdout
+    return subprocess.run([*newest_trace_cmd(), *verb, "-h"], capture_output=True, text=True).stdout
 
 
 def test_the_commands_are_ours_and_trace_cmds(ticktrace):
@@ -61,3 +64,12 @@ def test_the_flags_are_ours_and_trace_cmds(ticktrace, verb):
     for flag in table.keys() - present(table):
         said = ticktrace(verb, flag, "value", status=1).stderr
         assert f"{flag}: not supported" in said or f"has no flag {flag}" in said
+
+
+@pytest.mark.parametrize("section", SECTIONS, ids=lambda section: section.split()[0])
+def test_same_is_said_only_of_what_is_compared(section):
+    same = {word for word, status in statuses(section).items() if status == "same"}
+    if section.startswith("Commands"):
+        assert all(present(FLAGS[verb]) == compared_flags(verb) for verb in same)
+    else:
+        assert all(same <= compared_flags(verb) for verb in section.split("\n")[0].split(", "))

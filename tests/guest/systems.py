@@ -43,7 +43,7 @@ class Busybox(System):
 
     def programs(self):
         make("static")
-        return [BUILD / "static/ticktrace", self.build() / "guest/truth"]
+        return [BUILD / "static/ticktrace", BUILD / "guest/truth", BUILD / "guest/tracefs-state"]
 
 
 def old_root():

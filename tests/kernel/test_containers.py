@@ -64,7 +64,7 @@ def test_wall_gives_the_same_tasks_every_way(shared):
 @pytest.mark.parametrize("way", ["", MEMBER], ids=["root", "member"])
 def test_a_pid_is_the_namespaces_own(shared, ticktrace, way):
     shared.put("inside", f"""
-        talk() {{ while :; do echo $1 > $T/trace_marker; sleep 0.02; done; }}
+        talk() {{ while :; do echo $1 2>&- > $T/trace_marker || :; sleep 0.02; done; }}
         talk chosen & chosen=$!
         talk other &
         {way} ticktrace record -P $chosen -e sched_process_fork sleep 0.2

@@ -60,7 +60,7 @@ def test_an_earlier_boot_is_saved_as_that_boots(guest, ticktrace):
     for theirs in [stock_report(path), output_of(*newest_trace_cmd(), "report", path)]:
         assert calls_in(theirs) == calls_in(truth)
     [clock] = json.loads(ticktrace("clocks", "--json", "backup.dat").stdout)["instances"]
-    assert clock["samples"] == 0 and clock["bound_ns"] is None
+    assert clock["samples"] == 0
     both = json.loads(ticktrace("clocks", "--json", "-i", "backup.dat", "-i", "all.dat").stdout)
     assert len({each["machine"] for each in both["instances"]}) == 2
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from guest.machine import EVERY_PLATFORM
+from guest.machine import EVERY_PLATFORM, PROFILES
 from support.recording import BEGIN, SOMEONE_ELSES_SETUP, lost_in, marks_in, reported
 from support.truth import errors, misordered, shown_marks
 
@@ -95,12 +95,15 @@ def test_refusals_midway_lose_nothing(quick):
     for flags, cause in [
         ("-e sched_switch -f 'prev_pid >'", "prev_pid >"),
         ("-e sched -f 'nonesuch == 1'", "Field not found"),
-        ("-e sched_switch -R 'hist:keys=nonesuch'", "Couldn't find field"),
+        ("-e sched_switch -R 'hist:keys=nonesuch'", "nonesuch"),
         ("-e sched_process_exit -R stacktrace", "File exists"),
         ("-e sched_switch -B b -p blk", "only at the top level"),
     ]:
         done = quick.run(f"ticktrace record -C mono {flags} -B a -e irq true", status=1)
         assert cause in done.stderr and done.stderr.count("\n") == 1
+        # Linux 5.10 logs no reason for this one.
+        if "hist:" in flags and quick.profile != PROFILES["5.10"]:
+            assert "Couldn't find field" in done.stderr
     assert quick.snapshot() == before
     assert "precious" in quick.read("trace")
     quick.run(NO_LEFTOVERS + "; [[ ! -e trace.dat ]]")
@@ -131,11 +134,13 @@ def test_recover_after_sigkill_has_every_marker_on_one_timeline(quick, ticktrace
 def test_a_kill_at_any_moment_can_be_recovered(quick, ticktrace):
     before = quick.snapshot()
     quick.run("""
-        for delay in early 0.004 0.01 0.03 0.06 0.1 0.15 0.2 0.3 20; do
+        for delay in early 0.004 0.01 0.03 0.06 0.1 0.15 0.2 0.3 late; do
             ticktrace record -q -o $delay.dat -b 50 -e sched_process_exec -B a -C mono \\
                 truth 40 top a > /dev/null &
             if [[ $delay == early ]]; then
                 until [[ -d $T/instances/a ]]; do :; done
+            elif [[ $delay == late ]]; then
+                wait $!
             else
                 sleep $delay
             fi
@@ -144,7 +149,7 @@ def test_a_kill_at_any_moment_can_be_recovered(quick, ticktrace):
         done;""" + NO_LEFTOVERS)
     assert quick.snapshot() == before
     files = [path.name for path in quick.folder.glob("*.dat")]
-    assert "20.dat" in files and "early.dat" not in files
+    assert "late.dat" in files and "early.dat" not in files
     for name in files:
         marks = marks_in(ticktrace, name)
         assert marks == list(range(len(marks)))

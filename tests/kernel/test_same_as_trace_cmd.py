@@ -12,15 +12,29 @@ from support.peers import newest_trace_cmd
 
 PROBE = "#!/bin/bash\nexec tracefs-state > state\n"
 # Reading them is most of the cost of a recording, and no comparison needs them.
-NO_SYMBOLS = "grep -q /proc/kallsyms /proc/mounts || mount --bind /dev/null /proc/kallsyms"
+NO_SYMBOLS = "mount --bind /dev/null /proc/kallsyms"
 HOLDS_NOTE = "grep -l note $T/trace $T/snapshot $T/instances/*/{trace,snapshot} || :"
 
 
 def comparable(state):
     """Without the pids, and without what only serves one recorder."""
-    return {path: re.sub(r"\d+", "PID", text)[:3] if path.endswith("_pid") else text
-            for path, text in state.items()
-            if "ticktrace" not in path + text and not path.endswith("buffer_percent")}
+    settings = {}
+    for path, text in state.items():
+        if path.endswith("trace_options"):
+            text = set(text.split())
+        elif path.endswith("_pid"):
+            text = bool(re.search(r"\d", text))
+        elif path.endswith("trigger"):
+            text = re.sub(r"_\d+_", "_RANDOM_", text)
+        if "ticktrace" not in f"{path} {text}" and not path.endswith("buffer_percent"):
+            settings[path] = text
+    return settings
+
+
+def lines_of(command, output):
+    """docs/trace-cmd.md says of these verbs that the order of their lists is our own."""
+    any_order = re.match("list|stat|hist|mem", command)
+    return sorted(filter(None, output.splitlines())) if any_order else output.splitlines()
 
 
 def kinds_of_event(ticktrace, path):
@@ -31,7 +45,8 @@ def kinds_of_event(ticktrace, path):
 
 def outcome(guest, ticktrace, program, set_up, command):
     guest.put("probe", PROBE)
-    done = guest.run(f"{NO_SYMBOLS}; PATH=$PATH:.; (cd $T; {set_up or ':'}); {program} {command}")
+    done = guest.run(f"""PATH=$PATH:.; (cd $T; {set_up or ':'})
+                         unshare -m bash -c {shlex.quote(f'{NO_SYMBOLS}; {program} {command}')}""")
     found = {"holds": guest.run(HOLDS_NOTE).stdout}
     if "probe" in command:
         found.update(comparable(parse_snapshot((guest.folder / "state").read_text())))
@@ -41,7 +56,6 @@ def outcome(guest, ticktrace, program, set_up, command):
         found["events"] = kinds_of_event(ticktrace, guest.folder / "out.dat")
     elif not command.startswith(("start", "set", "sqlhist")):
         found["output"] = re.sub(r"(?m)^ .*\n|\d+/\d+", "", done.stdout)
-    guest.run("umount /proc/kallsyms")
     return found
 
 
@@ -68,30 +82,32 @@ def looked(guests):
 @pytest.mark.parametrize("command", LOOKING)
 def test_looking(looked, command):
     theirs, ours = looked[command]
-    assert ours == theirs
+    assert lines_of(command, ours) == lines_of(command, theirs)
 
 
 @pytest.fixture(scope="module")
 def recorded(guests):
     guest = guests()
-    guest.run(f"""
-        {shlex.join(newest_trace_cmd())} record -o in.dat --date -e sched_switch -e sched_waking \\
-            -e sched_wakeup -e irq -e kmalloc -e kfree -B a -e sched_process_exec sleep 0.1
-        head -2000 /proc/kallsyms > kallsyms""")
+    record = (f"{shlex.join(newest_trace_cmd())} record -e sched_switch -e sched_waking "
+              "-e sched_wakeup -e irq -e kmalloc -e kfree")
+    guest.run(f"""{record} -o one.dat --date sleep 0.1
+                  {record} -o two.dat -B a -e sched_process_exec sleep 0.1""")
     return guest.folder
 
 
 def result_of(program, command, recorded, folder, ticktrace):
     folder.mkdir()
-    for name in ["in.dat", "kallsyms"]:
+    for name in ["one.dat", "two.dat"]:
         (folder / name).symlink_to(recorded / name)
     done = subprocess.run([*program, *shlex.split(command)], cwd=folder, capture_output=True,
                           text=True, env=ticktrace.environment)
     made = [ticktrace("report", "-t", path).stdout for path in sorted(folder.glob("out*"))]
-    return done.returncode, made or done.stdout
+    return done.returncode, made or lines_of(command, done.stdout)
 
 
 @pytest.mark.parametrize("command", ON_FILES)
 def test_on_files(recorded, ticktrace, tmp_path, command):
-    theirs = result_of(newest_trace_cmd(), command, recorded, tmp_path / "theirs", ticktrace)
+    # To trace-cmd, the folder that the variable names has local plugins.
+    stock = [word for word in newest_trace_cmd() if not ("-L" in command and "PLUGIN_DIR" in word)]
+    theirs = result_of(stock, command, recorded, tmp_path / "theirs", ticktrace)
     assert result_of([ticktrace.path], command, recorded, tmp_path / "ours", ticktrace) == theirs

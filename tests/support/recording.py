@@ -71,8 +71,8 @@ def settings_in(printed):
 
 @pytest.fixture
 def quick(guest):
-    """The guest without the kernel's symbols, reading which is most of a short recording's cost."""
-    guest.run("mount --bind /dev/null /proc/kallsyms")
+    """The guest without the kernel's symbols and types, which are most of a short run's cost."""
+    guest.run("mount --bind /dev/null /proc/kallsyms; mount -t tmpfs none /sys/kernel/btf")
     yield guest
     if guest.machine.alive:
-        guest.run("umount -l /proc/kallsyms")
+        guest.run("umount -l /proc/kallsyms /sys/kernel/btf")

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs the programs of the ASan/UBSan build."""
+"""Runs the programs of the ASan/UBSan build, or of the one that `make check` names."""
 import os
 import subprocess
+from pathlib import Path
 
 from support.project import BUILD, make
 
@@ -23,6 +24,13 @@ def expect_status(done, status):
     return done
 
 
+def build_folder():
+    if checked := os.environ.get("CHECKED_BUILD"):
+        return Path(checked)
+    make("sanitized")
+    return BUILD / "sanitized"
+
+
 class Program:
     """
     Call it with arguments to get a subprocess.CompletedProcess. The exit status must be `status`
@@ -31,8 +39,7 @@ class Program:
     """
 
     def __init__(self, name, folder=None):
-        make("sanitized")
-        self.path = BUILD / "sanitized" / name
+        self.path = build_folder() / name
         self.folder = folder
         self.environment = {**os.environ, **ENVIRONMENT}
 

@@ -144,6 +144,7 @@ class Trace:
         self.marker_ip = 0xc0001000
         self.symbols = {self.marker_ip: "tracing_mark_write", 0xc0001100: "after_marker"}
         self.printk, self.tasks = {}, {1: "init"}
+        self.later_sections = {}  # bodies by their number, which only version 7 can hold
         self.hole = 0  # unused bytes before each instance's data, to make offsets large
         self.top = self.instance("", clock)
         self.define("ftrace", "print", "unsigned long ip; char buf[]",
@@ -280,7 +281,8 @@ class Trace:
         out.write(f"{self.compression}\0{'1' if compressed else ''}\0".encode())
         link, options = out.tell(), []
         out.write(bytes(8))
-        for number, body in enumerate(self.sections(), HEADER_INFO):
+        for number, body in [*enumerate(self.sections(), HEADER_INFO),
+                             *self.later_sections.items()]:
             options.append((number, self.uint(out.tell(), 8)))
             body = self.chunk(body) if compressed else body
             out.write(self.section_header(number, len(body), compressed) + body)

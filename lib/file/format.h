@@ -108,7 +108,7 @@ int64_t field_element(const struct field *field, struct span bytes, size_t index
 /* Every kernel starts a record alike: type (2 bytes), flags, preempt count, pid (4 bytes). */
 enum {
 	FLAG_IRQS_OFF = 0x01,
-	FLAG_LAZY_RESCHED = 0x02, /* see header_has_lazy_resched() */
+	FLAG_SECOND = 0x02, /* see header_second_flag() */
 	FLAG_NEED_RESCHED = 0x04,
 	FLAG_HARDIRQ = 0x08,
 	FLAG_SOFTIRQ = 0x10,

@@ -87,7 +87,7 @@ const char *instance_label(const struct trace_instance *instance)
 }
 
 /* The option is "Linux HOST RELEASE MACHINE". */
-bool header_has_lazy_resched(const struct trace_header *header)
+enum second_flag header_second_flag(const struct trace_header *header)
 {
 	const struct trace_option *uname = options_find(&header->options, OPTION_UNAME);
 	struct span rest = uname ? span_until_nul(option_span(uname)) : (struct span){};
@@ -99,9 +99,12 @@ bool header_has_lazy_resched(const struct trace_header *header)
 
 	if (!span_skip_number(&release, 10, &major) || !span_skip(&release, ".") ||
 	    !span_skip_number(&release, 10, &minor))
-		return false;
+		return SECOND_FLAG_UNKNOWN;
 	bool is_real_time = memmem(release.data, release.size, "rt", 2) ||
 			    memmem(release.data, release.size, "realtime", 8);
 
-	return major > 6 || (major == 6 && minor >= (is_real_time ? 6 : 13));
+	if (major > 6 || (major == 6 && minor >= (is_real_time ? 6 : 13)))
+		return SECOND_FLAG_LAZY_RESCHED;
+	/* From 6.6 on, a kernel may have the real-time patches without saying so. */
+	return major < 6 || minor < 6 ? SECOND_FLAG_NO_IRQ_STATE : SECOND_FLAG_UNKNOWN;
 }

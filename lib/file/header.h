@@ -56,5 +56,11 @@ bool instance_has_data(const struct trace_instance *instance);
 /* Its name for a message: "top" for the top level. */
 const char *instance_label(const struct trace_instance *instance);
 
-/* Whether FLAG_LAZY_RESCHED means that. In older kernels it is unused, or some vendor's own. */
-bool header_has_lazy_resched(const struct trace_header *header);
+/* What FLAG_SECOND meant to the kernel that made the trace. */
+enum second_flag {
+	SECOND_FLAG_UNKNOWN,
+	SECOND_FLAG_NO_IRQ_STATE,
+	SECOND_FLAG_LAZY_RESCHED,
+};
+
+enum second_flag header_second_flag(const struct trace_header *header);

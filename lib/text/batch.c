@@ -30,6 +30,16 @@ void batch_free(struct batch *batch)
 	free(batch);
 }
 
+static void put_second_flag(uint8_t *at, unsigned flags, enum second_flag meaning)
+{
+	if (meaning == SECOND_FLAG_NO_IRQ_STATE && !(flags & FLAG_IRQS_OFF))
+		at[0] = 'X';
+	/* trace-cmd has no letters for a lazy reschedule, so these are the kernel's. */
+	if (meaning == SECOND_FLAG_LAZY_RESCHED)
+		at[1] = "lLbB"[!!(flags & FLAG_NEED_RESCHED) +
+			       2 * !!(flags & FLAG_PREEMPT_RESCHED)];
+}
+
 ALWAYS_INLINE uint8_t *put_flags(uint8_t *at, const struct stream_columns *stream,
 				 struct span record)
 {
@@ -38,10 +48,8 @@ ALWAYS_INLINE uint8_t *put_flags(uint8_t *at, const struct stream_columns *strea
 
 	at[0] = flags & FLAG_IRQS_OFF ? 'd' : '.';
 	at[1] = flags & FLAG_NEED_RESCHED ? 'N' : '.';
-	/* trace-cmd has no letters for a lazy reschedule, so these are the kernel's. */
-	if (unlikely(flags & FLAG_LAZY_RESCHED) && stream->has_lazy_resched)
-		at[1] = "lLbB"[!!(flags & FLAG_NEED_RESCHED) +
-			       2 * !!(flags & FLAG_PREEMPT_RESCHED)];
+	if (unlikely(flags & FLAG_SECOND))
+		put_second_flag(at, flags, stream->second_flag);
 	at[2] = ".hsH"[(flags & (FLAG_HARDIRQ | FLAG_SOFTIRQ)) / FLAG_HARDIRQ];
 	at[3] = counts[preempt_count & 15];
 	at[4] = counts[preempt_count >> 4];

@@ -24,7 +24,8 @@ struct line {
 /* What every line of one CPU of one instance shows. */
 struct stream_columns {
 	struct snippet *origin, *cpu;
-	bool in_seconds, has_lazy_resched;
+	bool in_seconds;
+	enum second_flag second_flag;
 	const struct field *migrate_disable; /* older PREEMPT_RT kernels have this flag apart */
 };
 

@@ -143,7 +143,7 @@ static struct stream_state *stream_state_create(struct sequence *sequence,
 		.origin = origin_column(sequence, stream->track),
 		.cpu = snippet_format(cpu_format, stream->cpu),
 		.in_seconds = stream->track->in_ns && !options->raw_times,
-		.has_lazy_resched = header_has_lazy_resched(&catalog->file->header),
+		.second_flag = header_second_flag(&catalog->file->header),
 		.migrate_disable = event_type_field(any_type, "common_migrate_disable"),
 	};
 	while (sequence->streams.count <= stream->index && array_push(&sequence->streams))

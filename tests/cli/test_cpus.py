@@ -43,6 +43,19 @@ def test_spans_follow_one_another(ticktrace):
     assert ticktrace("cpus").stdout.splitlines()[3].split()[:3] == ["0", "80", "ns"]
 
 
+def test_each_architectures_interrupts_count(ticktrace):
+    for system, name in [("powerpc", "timer_interrupt"), ("ipi", "ipi")]:
+        trace = Machine({5: "app"}, machine="other")
+        trace.syscall(0, 0, 50, pid=5)
+        for time, side in [(60, "entry"), (67, "exit")]:
+            trace.define(system, f"{name}_{side}", "const char * reason", '"event"')
+            trace.at(time, f"{name}_{side}", pid=5)
+        trace.switch(100, 5, "S", 0)
+        answer = ask(ticktrace, trace, "cpus")
+        assert answer["rows"][0]["hardirq_ns"] == 7
+        assert not any("no timer" in note for note in answer["notes"])
+
+
 def test_a_pid_sets_other_tasks_apart(ticktrace):
     answer = ask(ticktrace, busy_machine(), "cpus", "--log", "-P", "5")
     assert [(row["task_ns"], row["other_ns"]) for row in answer["rows"]] == [(80, 0), (0, 996)]

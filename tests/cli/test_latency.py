@@ -114,6 +114,14 @@ def test_another_architectures_numbers_get_no_names(ticktrace):
     assert any("by number" in note for note in answer["notes"])
 
 
+def test_another_architectures_own_events_name_its_numbers(ticktrace):
+    trace = Machine(machine="m68k")
+    trace.at(0, "sys_enter", id=3)
+    trace.at(1, "sys_enter_read", __syscall_nr=3)
+    trace.at(9, "sys_exit", id=3)
+    assert list(latencies(ticktrace, trace, "--syscalls")) == ["read"]
+
+
 def test_interrupts_nest(ticktrace):
     trace = Machine()
     trace.at(0, "softirq_entry", pid=0, vec=3)

@@ -57,8 +57,8 @@ def test_a_table_never_shows_a_name_that_it_cannot_be_sure_of(ticktrace, tmp_pat
 
 
 @pytest.mark.parametrize("release, letters", [
-    ("6.13.0", "lLbB"), ("7.0.1", "lLbB"), ("6.12.5-rt-amd64", "lLbB"), ("6.12.5", ".N.N"),
-    ("5.15.94", ".N.N")])
+    ("6.13.0", ".l .L .b .B"), ("7.0.1", ".l .L .b .B"), ("6.12.5-rt-amd64", ".l .L .b .B"),
+    ("6.12.5", ".. .N .. .N"), ("5.15.94", "X. XN X. XN")])
 def test_a_lazy_reschedule_has_the_kernels_letter(ticktrace, tmp_path, release, letters):
     trace = tracegen.Trace()
     trace.options.append((5, f"Linux host {release} x86_64\0".encode()))
@@ -67,7 +67,7 @@ def test_a_lazy_reschedule_has_the_kernels_letter(ticktrace, tmp_path, release, 
         trace.top.add(0, time, "e", flags=flags)
     trace.write(tmp_path / "trace.dat")
     shown = [line.split()[2] for line in ticktrace("report").stdout.splitlines()[1:]]
-    assert shown == [f".{letter}..." for letter in letters]
+    assert shown == [f"{pair}..." for pair in letters.split()]
 
 
 def test_a_format_beyond_reach_shows_every_field(ticktrace, tmp_path):

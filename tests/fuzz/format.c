@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * An event format, a NUL and a record: through the sanitizer, the plans, the plugins and
+ * An event format, a NUL and a record: through the parser, the plans, the plugins and
  * libtraceevent.
  */
 #include "base/span.h"

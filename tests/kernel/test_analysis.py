@@ -145,7 +145,7 @@ def test_failures_leave_nothing_behind(guest):
     assert "absent" in guest.run("ticktrace wall absent", status=127).stderr
     assert "no field" in guest.run("ticktrace latency --start sched_waking --end sched_switch "
                                    "--match nothing touch ran", status=1).stderr
-    assert "namespace" in guest.run("unshare -pf ticktrace cpus -F true", status=1).stderr
+    assert "namespace" in guest.run("unshare -pf ticktrace cpus -P 1", status=1).stderr
     assert guest.run("ls /tmp .").stdout.split() == [".:", "/tmp:"]
     assert guest.snapshot() == before
 

@@ -44,7 +44,7 @@ def test_stop_and_restart_reach_what_they_name(guest):
     guest.run(INSTANCES)
     switches = "$T/tracing_on $T/instances/*/tracing_on"
     stopped = {"": "0 1 1", "-t": "0 1 1", "-B a": "1 0 1", "-B a -B b": "1 0 0",
-               "-B b -t": "0 1 0", "-a": "1 0 0", "-a -t": "0 0 0"}
+               "-B b -t": "0 1 0", "-a": "0 0 0", "-a -B a": "1 0 0", "-a -t": "0 0 0"}
     for verb, before, flip in (("stop", 1, {}), ("restart", 0, str.maketrans("01", "10"))):
         wanted = {f"{verb} {flags}": state.translate(flip) for flags, state in stopped.items()}
         assert each(guest, f"echo {before} | tee {switches} > /dev/null", wanted,
@@ -205,10 +205,10 @@ def test_the_manuals_reset_examples(guest):
         for at in . instances/*; do echo 7 > $at/buffer_size_kb; echo 0 > $at/tracing_on; done"""
     wanted = {  # whether it was reset, and its size: for the top level, then for each instance
         "reset -B instance-one -b 4096 -B instance-two -d": "0 7 1 4099",
-        "reset -a -d": "0 7",
+        "reset -a -d": "1 7",
         "reset -t -a -d": "1 7",
         "reset -b 1024": "1 1027 0 7 0 7",
-        "reset -a -b 64": "0 7 1 67 1 67",
+        "reset -a -b 64": "1 7 1 67 1 67",
         "reset -b 64 -B instance-two": "0 67 0 7 1 7",
     }
     observe = "shopt -s nullglob; for at in . instances/*; do cat $at/{tracing_on,*r_size_kb}; done"

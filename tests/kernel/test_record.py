@@ -368,7 +368,7 @@ def test_hidden_symbols_give_a_warning_and_the_sysctl_stays(guest):
     done = guest.run("""
         echo 2 > /proc/sys/kernel/kptr_restrict
         ticktrace record -C mono -e kmalloc -F cat /proc/sys/kernel/kptr_restrict""")
-    assert done.stdout == "2\n" and "kptr_restrict hides" in done.stderr
+    assert done.stdout == "2\n" and "set kernel.kptr_restrict to 1" in done.stderr
 
 
 def test_memory_does_not_grow_with_the_trace(quick):

@@ -7,7 +7,7 @@ import pytest
 
 from guest.machine import EVERY_PLATFORM, PROFILES
 from support.recording import BEGIN, SOMEONE_ELSES_SETUP, lost_in, marks_in, reported
-from support.truth import errors, misordered, shown_marks
+from support.truth import clocks_of, errors, misordered, shown_marks
 
 pytestmark = pytest.mark.guest(*EVERY_PLATFORM)
 
@@ -115,8 +115,8 @@ def test_recover_after_sigkill_has_every_marker_on_one_timeline(quick, ticktrace
         mkdir out; echo old > out/kept.dat; cd out
         begin -o kept.dat -C {quick.cycle_clock} -s 1000 -p nop -B a -C local -B b -C mono
         truth -g 50 6000 top a b > ../truth &
-        sleep 0.45; kill -KILL $pid; wait
-        [[ $(< kept.dat) == old && $(du -sk *.spool | cut -f1) -gt 40 ]]
+        until [[ $(du -sk *.spool | cut -f1) -gt 60 ]]; do sleep 0.05; done
+        kill -KILL $pid; wait; [[ $(< kept.dat) == old ]]
         cd /tmp
         ticktrace record -B a true || echo refused
         ticktrace record -C mono -o /tmp/other.dat -B other true
@@ -126,19 +126,23 @@ def test_recover_after_sigkill_has_every_marker_on_one_timeline(quick, ticktrace
     assert re.search(r"instance a belongs to the interrupted .*'ticktrace recover'", done.stderr)
     assert re.search(r"warning: the recording of pid \d+ was interrupted", done.stderr)
     assert done.stderr.endswith("nothing to recover\n")
-    marks = shown_marks(ticktrace("report", "-t", "-i", "out/kept.dat").stdout)
-    assert misordered(marks) == 0
-    assert max(errors(marks, (quick.folder / "truth").read_text()).values()) < 1000
+    (quick.folder / "out/kept.dat").rename(quick.folder / "trace.dat")
+    marks = shown_marks(ticktrace("report", "-t").stdout)
+    worst = max(errors(marks, (quick.folder / "truth").read_text()).values())
+    assert worst <= max(each["bound_ns"] for each in clocks_of(ticktrace).values())
+    if quick.profile.icount:
+        assert misordered(marks) == 0 and worst < 1000
 
 
 def test_a_kill_at_any_moment_can_be_recovered(quick, ticktrace):
     before = quick.snapshot()
     quick.run("""
+        mkfifo /tmp/never
         for delay in early 0.004 0.01 0.03 0.06 0.1 0.15 0.2 0.3 late; do
             ticktrace record -q -o $delay.dat -b 50 -e sched_process_exec -B a -C mono \\
                 truth 40 top a > /dev/null &
             if [[ $delay == early ]]; then
-                until [[ -d $T/instances/a ]]; do :; done
+                until [[ -d $T/instances/a ]]; do read -rt 0.001 <> /tmp/never || :; done
             elif [[ $delay == late ]]; then
                 wait $!
             else

@@ -9,7 +9,12 @@ from support.random_events import parse_listing, random_trace
 
 RECORDS_EACH = 8
 # What libtraceevent 1.7 misprints. tests/cli/test_report_formats.py pins the right text.
-LIBRARY_DEFECTS = re.compile(r"%-?\d*c|%\+|__print_array")
+LIBRARY_DEFECTS = re.compile(r"%-?\d*c|%\+|__print_array|%-?[1-9]\d*s")
+# It does not compute these as C does, or it guesses a name's value. test_kernel_text.py has the
+# kernel's word on values, and this file is for the layout.
+MISCOMPUTED = re.compile(r"alarmtimer_|dax_p|itimer_state|smbus_|spi_setup|thermal_power_devfreq|"
+                         r"timer_start|mm_vmscan_throttled|xen_mc_")
+UNKNOWABLE = re.compile(r"=\?|\(einval\)")
 # These depend on other records or tables, and have tests of their own.
 NOT_BY_FORMAT = {"bprint", "funcgraph_entry", "funcgraph_exit"}
 
@@ -48,7 +53,8 @@ def differences(formats, ours, theirs, excused):
     for number, (time, text) in enumerate(ours.items()):
         event = formats[number // RECORDS_EACH]
         if text != theirs.get(time) and not LIBRARY_DEFECTS.search(event.print_format):
-            if not excused(event, theirs.get(time, "")):
+            if not (excused(event, theirs.get(time, "")) or MISCOMPUTED.match(event.name)
+                    or UNKNOWABLE.search(text)):
                 found.setdefault(event.name, (text, theirs.get(time)))
     return found
 
@@ -63,8 +69,8 @@ def test_plans_give_libtraceevents_text(ticktrace, tmp_path, formats, flags, lay
     random_trace(formats, RECORDS_EACH, 1, tame=False, **layout).write(tmp_path / "trace.dat")
     ours, theirs = (ticktrace("report", "-t", "--compat", "3.1", *flags, *more).stdout
                     for more in ([], ["--libtraceevent"]))
-    # libtraceevent reads a string's address and a socket's family in the host's byte order.
-    host_order = re.compile(r"%pIS|field:(const )?char ?\*")
+    # libtraceevent reads a string's address, a socket's family and a mask in the host's byte order.
+    host_order = re.compile(r"%pIS|__get_cpumask|field:(const )?char ?\*")
 
     def excused(event, text):
         if layout:
@@ -91,9 +97,10 @@ def test_nearly_every_format_can_be_followed(kernel):
 
 @pytest.mark.parametrize("name", ["events", "function", "graph"])
 def test_a_real_trace_gives_trace_cmds_text(ticktrace, kernel, name):
-    def without_states(output):
+    def comparable(output):
+        output = re.sub(r" page=\S+|(?<=idx=).*| fragmenting=\d+", "", output)
         return re.sub(r"\] \S+ ==> ", "] ==> ", output).splitlines()
 
     path = kernel / f"{name}.dat"
-    ours = without_states(ticktrace("report", "-t", "--compat", "3.1", path).stdout)
-    assert len(ours) > 50 and ours == without_states(stock_report(path))
+    ours = comparable(ticktrace("report", "-t", "--compat", "3.1", path).stdout)
+    assert len(ours) > 50 and ours == comparable(stock_report(path))

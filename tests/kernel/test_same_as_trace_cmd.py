@@ -61,7 +61,7 @@ def outcome(guest, ticktrace, program, set_up, command):
 
 @pytest.mark.parametrize("set_up, command", ON_THE_KERNEL, ids=[each for _, each in ON_THE_KERNEL])
 def test_on_the_kernel(guests, ticktrace, set_up, command):
-    theirs, ours = (outcome(guests(), ticktrace, program, set_up, command)
+    theirs, ours = (outcome(guests("6.12"), ticktrace, program, set_up, command)
                     for program in (shlex.join(newest_trace_cmd()), "ticktrace"))
     assert {key: (theirs.get(key), ours.get(key)) for key in theirs.keys() | ours.keys()
             if theirs.get(key) != ours.get(key)} == {}
@@ -69,7 +69,7 @@ def test_on_the_kernel(guests, ticktrace, set_up, command):
 
 @pytest.fixture(scope="module")
 def looked(guests):
-    guest = guests()
+    guest = guests("6.12")
     guest.run(f"cd $T; {SETTINGS}")
     before = guest.snapshot()
     outputs = {command: [guest.run(f"{program} {command}").stdout
@@ -87,7 +87,7 @@ def test_looking(looked, command):
 
 @pytest.fixture(scope="module")
 def recorded(guests):
-    guest = guests()
+    guest = guests("6.12")
     record = (f"{shlex.join(newest_trace_cmd())} record -e sched_switch -e sched_waking "
               "-e sched_wakeup -e irq -e kmalloc -e kfree")
     guest.run(f"""{record} -o one.dat --date sleep 0.1

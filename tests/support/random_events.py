@@ -39,6 +39,9 @@ def random_number(rng, event, size, tame):
         rng.randrange(20), rng.getrandbits(8 * size), -rng.randrange(1, 40),
         rng.choice(event.constants), rng.choice(event.constants) | rng.choice(event.constants),
         TEXT_START + rng.randrange(TEXT_SIZE), STRING_ADDRESS]) % (1 << 8 * size)
+    # libtraceevent knows neither C's signs nor its narrow types.
+    if size < 8 or value >> 63 and value not in range(TEXT_START, STRING_ADDRESS + 1):
+        value %= 1 << min(8 * size - 1, 31)
     return value or int(tame and bool(re.search(r"[/%] \(*REC", event.print_format)))
 
 

@@ -80,7 +80,8 @@ int schedule_set(pid_t thread, struct schedule schedule)
 {
 	struct sched_param parameters = { .sched_priority = schedule.priority };
 
-	return (int)syscall(SYS_sched_setscheduler, (long)thread, (long)schedule.policy, &parameters);
+	return (int)syscall(SYS_sched_setscheduler, (long)thread, (long)schedule.policy,
+			    &parameters);
 }
 
 int threads_list(pid_t task, struct thread_ids *into)

@@ -163,7 +163,7 @@ static int parse_entry(struct parser *parser, struct c_type type, struct buffer 
 	const struct value *name = number ? parse_expression(parser) : NULL;
 
 	parser_accept(parser, ",");
-	if (!parser_expect(parser, name, "}"))
+	if (!name || !parser_expect(parser, name, "}"))
 		return error_code();
 	*has_ended |= name->kind == VALUE_CONSTANT && !name->number;
 	if (!*has_ended && number->kind == VALUE_CONSTANT && name->kind == VALUE_LITERAL)

@@ -25,7 +25,8 @@ def test_under_trace_cmds_name_it_introduces_itself_as_that_does(trace_cmd, argu
 
 def test_completion_covers_that_name_only_if_it_is_ours(ticktrace, tmp_path):
     def completes(path):
-        return subprocess.run(["bash", "-c", f". {ROOT}/cmd/completion.bash; complete -p trace-cmd"],
+        script = f". {ROOT}/cmd/completion.bash; complete -p trace-cmd"
+        return subprocess.run(["bash", "-c", script],
                               env={"PATH": path}, capture_output=True).returncode == 0
 
     (tmp_path / "trace-cmd").symlink_to(ticktrace.path)

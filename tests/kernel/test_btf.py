@@ -56,7 +56,8 @@ def test_an_uncompressed_file_keeps_its_btf_and_stays_readable(ticktrace, tmp_pa
     ticktrace("convert", *flags, "-i", folder / "function.dat", "-o", "plain.dat")
     assert ticktrace("report", "plain.dat").stdout == whole
     assert re.search(r"vfs_read\(\w+, \w+, 7b, ", newest_report(tmp_path / "plain.dat"))
-    ticktrace("convert", "--file-version", "7", "--compression", "zstd", "-i", "plain.dat", "-o", "z")
+    ticktrace("convert", "--file-version", "7", "--compression", "zstd", "-i", "plain.dat",
+              "-o", "z")
     assert newest_report(tmp_path / "z") == whole
 
 

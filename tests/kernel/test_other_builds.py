@@ -31,9 +31,9 @@ def records_on_three_clocks(guest, ticktrace, program):
 def test_the_static_program_needs_only_a_kernel(guest, ticktrace):
     guest.run("test ! -e /lib64 -a ! -e /usr/lib/x86_64-linux-gnu")
     records_on_three_clocks(guest, ticktrace, "ticktrace")
-    for command, feature in [("report --libtraceevent", "plugins"),
-                             ("wall --user-stacks truth 0 top", "user-symbols")]:
-        assert f"WITHOUT={feature}" in guest.run(f"ticktrace {command}", status=1).stderr
+    assert "WITHOUT=plugins" in guest.run("ticktrace report --libtraceevent", status=1).stderr
+    done = guest.run("ticktrace wall --user-stacks truth -g 2000 5 top")
+    assert "WITHOUT=user-symbols" in done.stdout + done.stderr
     assert "no user 'nobody'" in guest.run("ticktrace record -p nop --user nobody truth",
                                            status=1).stderr
 

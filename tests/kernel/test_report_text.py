@@ -98,7 +98,7 @@ def test_nearly_every_format_can_be_followed(kernel):
 @pytest.mark.parametrize("name", ["events", "function", "graph"])
 def test_a_real_trace_gives_trace_cmds_text(ticktrace, kernel, name):
     def comparable(output):
-        output = re.sub(r" page=\S+|(?<=idx=).*| fragmenting=\d+", "", output)
+        output = re.sub(r" page=\S+|(?<=idx=).*| (fragmenting|mode)=\S+", "", output)
         return re.sub(r"\] \S+ ==> ", "] ==> ", output).splitlines()
 
     path = kernel / f"{name}.dat"

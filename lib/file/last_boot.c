@@ -3,31 +3,24 @@
 
 #include "base/span.h"
 
-uint64_t kallsyms_text_address(struct span kallsyms)
+/* Each line is an address, @skipped more bytes and a name. 0 if @name is not among them. */
+static uint64_t listed_address(struct span lines, size_t skipped, struct span name)
 {
 	uint64_t address;
 
-	while (kallsyms.size) {
-		struct span line = span_split(&kallsyms, '\n');
+	while (lines.size) {
+		struct span line = span_split(&lines, '\n');
 
-		if (span_skip_number(&line, 16, &address) && span_is(span_from(line, 3), "_text"))
+		if (span_skip_number(&line, 16, &address) &&
+		    span_equals(span_trimmed(span_from(line, skipped)), name))
 			return address;
 	}
 	return 0;
 }
 
-/* 0 if it was not loaded. */
-static uint64_t earlier_address(struct span info, struct span name)
+uint64_t kallsyms_text_address(struct span kallsyms)
 {
-	uint64_t address;
-
-	while (info.size) {
-		struct span line = span_split(&info, '\n');
-
-		if (span_skip_number(&line, 16, &address) && span_equals(span_trimmed(line), name))
-			return address;
-	}
-	return 0;
+	return listed_address(kallsyms, strlen(" T "), span_of_string("_text"));
 }
 
 /* A line is "NAME SIZE USERS BY STATE 0xADDRESS", perhaps with flags after it. */
@@ -56,7 +49,7 @@ struct module_move {
 
 static struct module_move find_module_move(const struct boot_move *move, struct span name)
 {
-	uint64_t earlier = earlier_address(move->last_boot_info, name);
+	uint64_t earlier = listed_address(move->last_boot_info, 0, name);
 	uint64_t later = move->modules.size ? later_address(move->modules, name) : earlier;
 
 	return (struct module_move){ .name = name,
@@ -67,7 +60,7 @@ static struct module_move find_module_move(const struct boot_move *move, struct 
 /* Only a module's code is known to have moved with it, so its other symbols are left out. */
 void last_boot_move(const struct boot_move *move, struct span text, struct buffer *moved)
 {
-	uint64_t earlier = earlier_address(move->last_boot_info, span_of_string("[kernel]"));
+	uint64_t earlier = listed_address(move->last_boot_info, 0, span_of_string("[kernel]"));
 	uint64_t later = kallsyms_text_address(move->kallsyms), address;
 	struct module_move module = {};
 

@@ -119,6 +119,9 @@ def run_quietly(machine, script):
 def set_up(machine):
     programs = shlex.join(f"/run/host{path}" for path in machine.profile.system.programs())
     run_quietly(machine, SET_UP.format(programs=programs))
+    if machine.profile.kernel == "armhf":
+        # Its pages hold more, so the top buffer would grow to another size than tidy() expects.
+        run_quietly(machine, "echo 1408 > $T/buffer_size_kb")
     return machine
 
 

@@ -14,7 +14,7 @@ def tidy(path, text):
         return re.search(r"\[(.*)\]", text)[1]
     # The kernel allocates the top buffer on first use and never goes back: "7 (expanded: 1408)".
     # It also rounds that size up to whole pages only then.
-    if path.endswith("buffer_size_kb") and text.endswith(("(expanded: 1408)\n", "1411\n")):
+    if path.endswith("buffer_size_kb") and text.endswith("(expanded: 1408)\n"):
         return "1410"
     return text.strip()
 

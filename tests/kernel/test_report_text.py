@@ -9,12 +9,13 @@ from support.random_events import parse_listing, random_trace
 
 RECORDS_EACH = 8
 # What libtraceevent 1.7 misprints. tests/cli/test_report_formats.py pins the right text.
-LIBRARY_DEFECTS = re.compile(r"%-?\d*c|%\+|__print_array|%-?[1-9]\d*s")
+LIBRARY_DEFECTS = re.compile(r"%-?\d*c|%\+|__print_array")
 # It does not compute these as C does, or it guesses a name's value. test_kernel_text.py has the
 # kernel's word on values, and this file is for the layout.
 MISCOMPUTED = re.compile(r"alarmtimer_|dax_p|itimer_state|smbus_|spi_setup|thermal_power_devfreq|"
-                         r"timer_start|mm_vmscan_throttled|xen_mc_")
-UNKNOWABLE = re.compile(r"=\?|\(einval\)")
+                         r"mm_vmscan_throttled|xen_mc_")
+# Single values of that kind, and those that only the kernel knows. The rest of the line counts.
+WRONG_VALUES = re.compile(r" (page|age|fragmenting)=\S+|\(einval\)|(?<=\d) flags=[MDPI|]*$", re.M)
 # These depend on other records or tables, and have tests of their own.
 NOT_BY_FORMAT = {"bprint", "funcgraph_entry", "funcgraph_exit"}
 
@@ -23,7 +24,9 @@ ticktrace check-events 2> warnings
 ticktrace record -q -o events.dat -e sched -e irq -e timer -e kmem -e signal -e task -e tlb \
     -e raw_syscalls -e filemap -e sys_enter_openat -T sleep 0.01
 ticktrace record -q -o function.dat -p function -l 'vfs_*' -l '*mutex*' cat /proc/version
-ticktrace record -q -o graph.dat -p function_graph -l 'vfs_*' -l '*mutex*' cat /proc/version
+# trace-cmd 3.1 garbles a call that ends on another CPU.
+taskset 1 ticktrace record -q -o graph.dat -p function_graph -l 'vfs_*' -l '*mutex*' -F \
+    cat /proc/version
 """
 
 
@@ -46,15 +49,22 @@ def by_time(output):
     return dict(zip(parts[1::2], parts[2::2]))
 
 
+def layout_of(event, text):
+    """libtraceevent does not pad a name from a table to its width."""
+    text = WRONG_VALUES.sub("", text)
+    return text.replace(" ", "") if re.search(r"%-?[1-9]\d*s", event.print_format) else text
+
+
 def differences(formats, ours, theirs, excused):
     """The first for each event. They are in the order of the formats."""
     ours, theirs, found = by_time(ours), by_time(theirs), {}
     assert len(ours) == len(formats) * RECORDS_EACH
     for number, (time, text) in enumerate(ours.items()):
         event = formats[number // RECORDS_EACH]
-        if text != theirs.get(time) and not LIBRARY_DEFECTS.search(event.print_format):
-            if not (excused(event, theirs.get(time, "")) or MISCOMPUTED.match(event.name)
-                    or UNKNOWABLE.search(text)):
+        if LIBRARY_DEFECTS.search(event.print_format) or MISCOMPUTED.match(event.name):
+            continue
+        if layout_of(event, text) != layout_of(event, theirs.get(time, "")):
+            if not excused(event, theirs.get(time, "")):
                 found.setdefault(event.name, (text, theirs.get(time)))
     return found
 
@@ -98,7 +108,7 @@ def test_nearly_every_format_can_be_followed(kernel):
 @pytest.mark.parametrize("name", ["events", "function", "graph"])
 def test_a_real_trace_gives_trace_cmds_text(ticktrace, kernel, name):
     def comparable(output):
-        output = re.sub(r" page=\S+|(?<=idx=).*| (fragmenting|mode)=\S+", "", output)
+        output = re.sub(r"( hrtimer_\w+: .*) mode=\S+", r"\1", WRONG_VALUES.sub("", output))
         return re.sub(r"\] \S+ ==> ", "] ==> ", output).splitlines()
 
     path = kernel / f"{name}.dat"

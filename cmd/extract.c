@@ -65,7 +65,7 @@ static const struct flag extract_flags[] = {
 static int run_extract(const struct verb *verb, int argc, char **argv)
 {
 	CLEANUP(settings_free)
-	struct settings settings = { .extraction.as_events = runs_as_trace_cmd() };
+	struct settings settings = { .extraction.prefers_events = runs_as_trace_cmd() };
 	struct recorder *recorder = &settings.recorder;
 
 	TRY(parse_flags(verb, argc, argv, &settings));

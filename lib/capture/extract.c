@@ -121,7 +121,8 @@ static int add_instance(struct session *session, const struct extraction *extrac
 	    snapshot_state(name) == SNAPSHOT_IN_USE)
 		log_warning("a snapshot has taken events out of %s; -s extracts them",
 			    kernel_label(name).text);
-	bool as_text = tracer_reports_text(tracer) && (planned->tracer || !extraction->as_events);
+	bool as_events = extraction->as_events || (extraction->prefers_events && !planned->tracer);
+	bool as_text = tracer_reports_text(tracer) && !as_events;
 
 	/* Nothing says what an earlier boot's tracer was. */
 	return session_add_instance(

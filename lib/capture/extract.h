@@ -9,7 +9,8 @@ struct extraction {
 	const struct destination *destination;
 	bool every_instance; /* but for the top level, and those that are being recorded */
 	bool snapshot;
-	bool as_events; /* even from a latency tracer, unless the plan names that */
+	bool as_events;	     /* even from a latency tracer */
+	bool prefers_events; /* the same, unless the plan names that tracer */
 };
 
 MUST_CHECK int extract_buffers(const struct extraction *extraction, const struct progress *progress,

@@ -15,10 +15,11 @@ def test_a_latency_tracers_events_are_extracted_for_viewers(quick, ticktrace):
     quick.run(f"""{AS_TRACE_CMD}
         {trace}; ticktrace extract -o text.dat; trace-cmd extract -p wakeup_rt -o asked.dat
         trace-cmd extract -k -o events.dat
-        {trace}; ticktrace extract --events -o flag.dat""")
+        {trace}; ticktrace extract --events -o flag.dat
+        {trace}; ticktrace extract --events -p wakeup_rt -o both.dat""")
     for name in ["text.dat", "asked.dat"]:
         assert "# wakeup_rt latency trace" in ticktrace("report", name).stdout
-    for name in ["events.dat", "flag.dat"]:
+    for name in ["events.dat", "flag.dat", "both.dat"]:
         assert "wakeup" in {event.name for event in reported(ticktrace, name)}
         assert kernelshark_rows(quick.folder / name).count("\n") > 1
 

@@ -121,6 +121,13 @@ def test_a_cgroup_narrows_a_recording(service, ticktrace):
     assert service.snapshot() == before
 
 
+def test_a_cgroup_narrows_what_is_left_running(service):
+    for verb in ["start", "set"]:
+        shown = service.run(f"""ticktrace {verb} --cgroup /web -e sched_process_exec
+                                sleep 0.2; ticktrace show; ticktrace reset""").stdout
+        assert set(re.findall(r"filename=(\S+)", shown)) == {"/tmp/inside"}, verb
+
+
 def test_a_cgroup_narrows_the_questions(service):
     def ask(verb):
         return service.run(f"ticktrace {verb} --cgroup /web --duration 0.2").stdout

@@ -73,7 +73,7 @@ VERB(start) = {
 	.description =
 		"Sets the kernel up as record does, and leaves it tracing. The clocks are measured, so that 'ticktrace extract' can put instances with different clocks on one timeline. If anything is refused, the kernel is left as it was.",
 	.example =
-		"ticktrace start -e sched -B net -C mono -e net\nticktrace stop -a -t\nticktrace extract -a -t",
+		"ticktrace start -e sched -B net -C mono -e net\nticktrace stop -a\nticktrace extract -a",
 	.groups = { { recorder_setup_flags },
 		    { start_flags },
 		    { recorder_run_flags },

@@ -34,7 +34,7 @@ static void put_second_flag(uint8_t *at, unsigned flags, enum second_flag meanin
 {
 	if (meaning == SECOND_FLAG_NO_IRQ_STATE && !(flags & FLAG_IRQS_OFF))
 		at[0] = 'X';
-	/* trace-cmd has no letters for a lazy reschedule, so these are the kernel's. */
+	/* These are the kernel's letters. trace-cmd has only L. */
 	if (meaning == SECOND_FLAG_LAZY_RESCHED)
 		at[1] = "lLbB"[!!(flags & FLAG_NEED_RESCHED) +
 			       2 * !!(flags & FLAG_PREEMPT_RESCHED)];

@@ -26,13 +26,22 @@ def folder(guests):
     return guest.folder
 
 
+def with_trace_cmds_letters(report):
+    """It has fewer for a reschedule. test_kernel_text.py holds ours against the kernel's."""
+    return re.sub(r"(?<=\d\] [d.])[lbB]", lambda found: "L" if found[0] == "l" else "N", report)
+
+
+def our_report(ticktrace, path):
+    return with_trace_cmds_letters(ticktrace("report", path).stdout)
+
+
 def newest_report(path):
     return output_of(*newest_trace_cmd(), "report", "-i", path)
 
 
 @pytest.mark.parametrize("name", ["function", "graph", "plain", "theirs"])
 def test_the_text_is_trace_cmds(ticktrace, folder, name):
-    ours = ticktrace("report", folder / f"{name}.dat").stdout
+    ours = our_report(ticktrace, folder / f"{name}.dat")
     assert ours == newest_report(folder / f"{name}.dat")
     assert bool(re.search(r"vfs_read\(file=0x\w+, buf=0x\w+, count=0x7b, ", ours)) == (
         name != "plain")
@@ -46,7 +55,7 @@ def test_arguments_outlast_convert_and_split(ticktrace, tmp_path, folder, name):
     ticktrace("convert", "--compression", "zlib", "-i", folder / f"{name}.dat", "-o", "c.dat")
     ticktrace("split", "-i", "c.dat", "-o", "s.dat", "0")
     for made in [tmp_path / "c.dat", *tmp_path.glob("s.dat*")]:
-        assert newest_report(made) == whole == ticktrace("report", made).stdout
+        assert newest_report(made) == whole == our_report(ticktrace, made)
         ticktrace("dump", "--validate", made)
 
 
@@ -58,7 +67,7 @@ def test_an_uncompressed_file_keeps_its_btf_and_stays_readable(ticktrace, tmp_pa
     assert re.search(r"vfs_read\(\w+, \w+, 7b, ", newest_report(tmp_path / "plain.dat"))
     ticktrace("convert", "--file-version", "7", "--compression", "zstd", "-i", "plain.dat",
               "-o", "z")
-    assert newest_report(tmp_path / "z") == whole
+    assert newest_report(tmp_path / "z") == with_trace_cmds_letters(whole)
 
 
 def test_a_constant_has_its_name_in_every_copy(ticktrace, tmp_path, folder):

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/printable.h"
+#include "file/companions.h"
 
 static bool is_stdout(const char *path)
 {
@@ -39,9 +40,13 @@ int print_line(const char *format, ...)
 
 int open_answer(struct output_file *file, const char *path, const struct timeline_options *read)
 {
+	AUTO_NAMES inputs = {};
+
 	TRY(output_file_open(file, path));
 	for (size_t i = 0; read && i < read->inputs.count; i++)
-		TRY(output_file_add_input(file, read->inputs.items[i].path));
+		TRY(companions_list(read->inputs.items[i].path, &inputs));
+	array_for_each(input, &inputs.all)
+		TRY(output_file_add_input(file, *input));
 	return 0;
 }
 
@@ -71,8 +76,18 @@ int check_answer_path(const char *path, const struct timeline_options *read, con
 
 int check_stdout_spares(const char *input)
 {
-	if (output_spare_input("/proc/self/fd/1", input) < 0)
-		return fail(EINVAL, "standard output is the input file %s; send it elsewhere",
-			    input);
+	AUTO_NAMES paths = {};
+	struct stat output;
+
+	/* Only a file that has something in it can be a companion. */
+	bool may_be_trace = fstat(STDOUT_FILENO, &output) == 0 && output.st_size;
+
+	TRY(may_be_trace ? companions_list(input, &paths) : names_add(&paths, input));
+	array_for_each(path, &paths.all) {
+		if (output_spare_input("/proc/self/fd/1", *path) < 0)
+			return fail(EINVAL,
+				    "standard output is the input file %s; send it elsewhere",
+				    *path);
+	}
 	return 0;
 }

@@ -75,6 +75,8 @@ void for_each_flag(const struct verb *verb,
 		     flag++)
 			visit(flag, verb->groups[i].offset, context);
 	}
+	if (verb->is_for_peer)
+		return;
 	visit(&verbose_flag, 0, context);
 	visit(&help_flag, 0, context);
 }

@@ -8,6 +8,7 @@
 #include "recorder.h"
 
 #define FOR_PROFILER "it changes how a profile is shown: give it to 'report --profile' or 'profile'"
+#define FOR_THIS_MACHINE "it is for this machine, so give it before any -A"
 
 struct settings {
 	struct recorder recorder; /* first, so that the flags can take one for the other */
@@ -39,6 +40,8 @@ static int set_profile(void *context, const char *value, size_t detail)
 {
 	struct settings *settings = context;
 
+	if (settings->recorder.machine)
+		return fail(ENOTSUP, FOR_THIS_MACHINE);
 	settings->profiled = settings->recorder.instance ?: "";
 	return recorder_instance(&settings->recorder) ? 0 : -ENOMEM;
 }
@@ -48,6 +51,8 @@ static int add_hook(void *context, const char *hook, size_t detail)
 	struct recorder *recorder = context;
 	struct plan_instance *instance = recorder_instance(recorder);
 
+	if (recorder->machine)
+		return fail(ENOTSUP, FOR_THIS_MACHINE);
 	return instance ? profile_plan_add_hook(&recorder->plan, instance, hook) : -ENOMEM;
 }
 
@@ -106,7 +111,6 @@ static int run_record(const struct verb *verb, int argc, char **argv)
 
 	TRY(first);
 	TRY(add_profile(&settings));
-	TRY(recorder_complete(recorder, argv + first));
 	if (settings.timeline && recorder->destination.date)
 		return fail(EINVAL,
 			    "--date and --timeline both choose the clock; use --timeline realtime");
@@ -114,7 +118,10 @@ static int run_record(const struct verb *verb, int argc, char **argv)
 		recorder->plan.extra_clock = settings.timeline;
 		recorder->finish_file = rewrite_times;
 	}
-	return recorder_run(recorder);
+	TRY(recorder_complete(recorder, argv + first));
+	int status = recorder_run(recorder);
+
+	return status < 0 ? status : recorder_check_lost(recorder) ?: status;
 }
 
 VERB(record) = {
@@ -124,18 +131,21 @@ VERB(record) = {
 	.operands = "[COMMAND [ARGUMENT...]]",
 	.description =
 		"Traces while COMMAND runs, or else until Ctrl-C or another signal. Flags after -B belong to that instance, and each instance may have a clock of its own: the clocks are measured during the run, so that a report is one timeline.\n\n"
+		"Flags after -A belong to that machine, whose trace goes to a file beside this one's. Its clocks are measured too, and 'ticktrace report' shows all the machines on one timeline.\n\n"
 		"Afterwards the kernel's settings are as they were. If the recorder is killed, 'ticktrace recover' puts them back and finishes the file.",
 	.example =
 		"ticktrace record -e sched_switch sleep 1\n"
 		"ticktrace record -C x86-tsc -e irq -B foo -C local -e sched -B bar -C mono -e timer sleep 1\n"
-		"ticktrace record -p function_graph -g vfs_read -F cat /etc/hostname",
+		"ticktrace record -p function_graph -g vfs_read -F cat /etc/hostname\n"
+		"ticktrace record -e net -A ssh://root@db -e net -B db/io -e block ./client",
 	.groups = { { recorder_setup_flags },
 		    { recorder_file_flags },
 		    { recorder_time_flags },
 		    { record_flags },
 		    { recorder_drain_flags },
 		    { recorder_run_flags },
-		    { recorder_refused_flags } },
+		    { recorder_machine_flags },
+		    { recorder_listener_flags } },
 	.takes_command = true,
 	.run = run_record,
 };

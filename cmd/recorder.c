@@ -10,13 +10,62 @@
 #include "capture/exit_status.h"
 #include "daemon.h"
 #include "output_guard.h"
+#include "remote/sender.h"
 #include "status_line.h"
 
 #define STATUS_INTERVAL_MS 500
 
 void recorder_free(struct recorder *recorder)
 {
+	controller_free(recorder->controller);
+	controller_options_free(&recorder->remote);
 	plan_free(&recorder->plan);
+}
+
+static bool traces_something(const struct plan *plan)
+{
+	array_for_each(instance, &plan->instances) {
+		if (instance->name[0] || instance->events.count || instance->tracer)
+			return true;
+	}
+	return plan->keep_setup;
+}
+
+static int complete_far_plan(struct plan *own, struct far_plan *far)
+{
+	struct plan *plan = &far->plan;
+	bool has_tasks = plan->cgroup;
+
+	if (plan->keep || plan->keep_setup)
+		return fail(EPERM, "an agent leaves no setting behind, so it takes no -k or -K");
+	array_for_each(instance, &plan->instances)
+		has_tasks |= instance->pids.count > 0;
+	/* -F is about the command wherever it stands, and so is a -c that goes with it. */
+	if (own->only_command && !has_tasks) {
+		own->follow_children |= plan->follow_children;
+		plan->follow_children = false;
+	}
+	plan->default_clock = plan->default_clock ?: own->default_clock;
+	return plan_complete(plan, false);
+}
+
+/* This machine's file holds the clocks that the others are related to, so there always is one. */
+static int complete_machines(struct recorder *recorder)
+{
+	struct plan *own = &recorder->plan;
+
+	TRY(recorder_check_machines(recorder));
+	array_for_each(far, &recorder->remote.machines) {
+		if (complete_far_plan(own, far) < 0)
+			return fail_within("%s", far->address.name);
+	}
+	if (!recorder->remote.machines.count || traces_something(own))
+		return 0;
+	struct plan_instance *empty = plan_private_instance(own, "clocks");
+
+	if (empty && empty->name[0])
+		empty->buffer_kb = 1;
+	return empty ? 0 : -ENOMEM;
 }
 
 int recorder_complete(struct recorder *recorder, char **operands)
@@ -24,7 +73,10 @@ int recorder_complete(struct recorder *recorder, char **operands)
 	struct plan *plan = &recorder->plan;
 
 	plan->command = operands[0] ? operands : NULL;
-	TRY(plan_complete(plan, recorder->may_remove));
+	TRY(complete_machines(recorder));
+	bool only_relates = recorder->remote.machines.count && !traces_something(plan);
+
+	TRY(plan_complete(plan, recorder->may_remove || only_relates));
 	if (recorder->exit_status && !plan->command)
 		return fail(EINVAL, "--exit-status needs a command");
 	return 0;
@@ -70,8 +122,13 @@ void recorder_announce(const struct recorder *recorder, const struct recording_r
 	/* A latency tracer's text has no events to count. */
 	if (result->events || !result->bytes)
 		fprintf(stderr, "%" PRIu64 " events, ", result->events);
-	fprintf(stderr, "%s in %s\n", human_size(result->file_size).text,
+	fprintf(stderr, "%s in %s", human_size(result->file_size).text,
 		relative_path(result->path));
+	if (result->companion_count)
+		fprintf(stderr, " and the file%s of %u more machine%s beside it",
+			result->companion_count > 1 ? "s" : "", result->companion_count,
+			result->companion_count > 1 ? "s" : "");
+	fputc('\n', stderr);
 }
 
 const struct progress *recorder_progress(const struct recorder *recorder)
@@ -150,6 +207,39 @@ static int record(struct recorder *recorder, int signals, int daemon_fd)
 	return outcome;
 }
 
+static int record_and_send(struct recorder *recorder, int signals, int daemon_fd)
+{
+	struct sender *sender = sender_for_listener(&recorder->listener, recorder->wants_tcp,
+						    recorder->remote.timeout_ns, signals);
+
+	if (!sender)
+		return error_code();
+	TRY(sender_finish(sender, sender_attach(sender, &recorder->plan, &recorder->destination)
+					  ?: record(recorder, signals, daemon_fd)));
+	if (!recorder->quiet)
+		fprintf(stderr, "%" PRIu64 " events sent\n", recorder->result.events);
+	return 0;
+}
+
+static int record_machines(struct recorder *recorder, int signals, int daemon_fd)
+{
+	if (recorder->sends)
+		return record_and_send(recorder, signals, daemon_fd);
+	if (recorder->remote.machines.count) {
+		controller_free(recorder->controller);
+		recorder->controller =
+			controller_attach(&recorder->remote, &recorder->destination, signals);
+		if (!recorder->controller)
+			return error_code();
+	}
+	return record(recorder, signals, daemon_fd);
+}
+
+int recorder_check_lost(const struct recorder *recorder)
+{
+	return controller_check(recorder->controller);
+}
+
 static int start_guard(void *signals)
 {
 	return output_guard_start(*(int *)signals);
@@ -167,7 +257,7 @@ int recorder_run(struct recorder *recorder)
 	TRY(signals);
 	recorder->observer.threads =
 		(struct observer_threads){ .start = start_guard, .context = &signals };
-	int status = recorder_exit_status(recorder, record(recorder, signals, daemon_fd));
+	int status = recorder_exit_status(recorder, record_machines(recorder, signals, daemon_fd));
 
 	recorder->observer.threads = (struct observer_threads){};
 	if (output_guard_stop(fileno(recorder_output(recorder))) && status == -EPIPE)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/recording.h"
+#include "remote/controller.h"
 #include "verb.h"
 
 /* Starts as zeroes. The flag groups below all fill this one structure. */
@@ -11,12 +12,17 @@ struct recorder {
 	struct destination destination;
 	struct observer observer;
 	struct recording_result result;
-	struct cpu_set housekeeping;
 	int64_t duration_ns; /* stop after this long; 0 for no limit */
 	bool quiet, dry_run, exit_status, daemonize, to_stderr;
 	bool scratch_output; /* the file is only a step on the way, so it is not announced */
 	int (*finish_file)(struct recorder *recorder); /* optional: more work on the written file */
+	struct controller_options remote;	       /* -A */
+	const char *remote_program;
+	struct controller *controller;
+	struct address listener; /* -N or -V, if ->sends */
+	bool sends, wants_tcp;
 	/* While flags are read: */
+	size_t machine;	       /* the last -A, counted from 1; 0 for this machine */
 	const char *instance;  /* the last -B; NULL for the top level */
 	bool negated;	       /* after -v */
 	bool negated_an_event; /* so that -v does not mean the next -B */
@@ -34,8 +40,21 @@ extern const struct flag recorder_time_flags[];
 /* What file to make: -o, --file-version, --compression, --temp. */
 extern const struct flag recorder_file_flags[];
 
-/* The refusals of trace-cmd's flags for networks and guests. */
+/* Other machines: -A, --proxy, --name, --remote-program, --tsync-interval and the like. */
+extern const struct flag recorder_machine_flags[];
+/* Where to send the trace: -N, -V, -t. */
+extern const struct flag recorder_listener_flags[];
+/* Refusals of those, for a verb that leaves the trace in the kernel. */
 extern const struct flag recorder_refused_flags[];
+
+MUST_CHECK int flag_set_link_timeout(void *settings, const char *value, size_t offset);
+
+#define LINK_TIMEOUT_FLAG(offset)                                                                  \
+	{                                                                                          \
+		0, "link-timeout", "SECONDS",                                                      \
+			"give another machine up after this long in silence (10)",                 \
+			flag_set_link_timeout, offset                                              \
+	}
 
 /* @offset is that of the recorder in the verb's settings. */
 #define HOUSEKEEPING_FLAG(offset)                                                                  \
@@ -44,6 +63,15 @@ extern const struct flag recorder_refused_flags[];
 			recorder_set_housekeeping, offset                                          \
 	}
 MUST_CHECK int recorder_set_housekeeping(void *settings, const char *list, size_t offset);
+
+/* The plan that flags now apply to: that of the last -A, or this machine's. */
+struct plan *recorder_plan(struct recorder *recorder);
+
+/* For -B: MACHINE/NAME chooses that machine, and NAME this one. Returns NAME, or NULL. */
+const char *recorder_choose_machine(struct recorder *recorder, const char *text);
+
+/* Names the other machines, and fails if two have one name or flags do not fit them. */
+MUST_CHECK int recorder_check_machines(struct recorder *recorder);
 
 /* The instance that flags now apply to: that of the last -B, or the top level. NULL on failure. */
 struct plan_instance *recorder_instance(struct recorder *recorder);
@@ -74,6 +102,9 @@ void recorder_announce(const struct recorder *recorder, const struct recording_r
  * ->result.path is not empty.
  */
 MUST_CHECK int recorder_run(struct recorder *recorder);
+
+/* After the verb's answer: fails if a machine was lost during recorder_run(). */
+MUST_CHECK int recorder_check_lost(const struct recorder *recorder);
 
 void recorder_free(struct recorder *recorder);
 

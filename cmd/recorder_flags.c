@@ -3,8 +3,11 @@
 #include "base/parse.h"
 #include "recorder.h"
 
-#define PLAN_TRUE(member) SETS_TRUE(struct recorder, plan.member)
-#define PLAN_TEXT(member) SETS_TEXT(struct recorder, plan.member)
+/* The first two are for the machine of the last -A, and the next two always for this one. */
+#define PLAN_TRUE(member) set_plan_true, offsetof(struct plan, member)
+#define PLAN_TEXT(member) set_plan_text, offsetof(struct plan, member)
+#define OWN_TRUE(member) SETS_TRUE(struct recorder, plan.member)
+#define OWN_TEXT(member) SETS_TEXT(struct recorder, plan.member)
 #define DESTINATION_TEXT(member) SETS_TEXT(struct recorder, destination.member)
 #define INSTANCE_TEXT(member) set_instance_text, offsetof(struct plan_instance, member)
 #define INSTANCE_LIST(member) add_instance_text, offsetof(struct plan_instance, member)
@@ -12,11 +15,20 @@
 
 #define BLANKS " \t\r\n"
 #define CMDLINES_LIMIT 32768
-#define NO_NETWORK "ticktrace records only on the machine that it runs on"
 
 struct plan_instance *recorder_instance(struct recorder *recorder)
 {
-	return plan_instance(&recorder->plan, recorder->instance ?: "");
+	return plan_instance(recorder_plan(recorder), recorder->instance ?: "");
+}
+
+static int set_plan_true(void *recorder, const char *value, size_t offset)
+{
+	return flag_set_true(recorder_plan(recorder), value, offset);
+}
+
+static int set_plan_text(void *recorder, const char *value, size_t offset)
+{
+	return flag_set_text(recorder_plan(recorder), value, offset);
 }
 
 /* Names come from scripts too, with blanks or a carriage return around them. */
@@ -75,12 +87,13 @@ static int add_option(void *recorder, const char *option)
 	return add_instance_text(recorder, option, offsetof(struct plan_instance, options));
 }
 
-static int choose_instance(void *settings, const char *name, size_t detail)
+static int choose_instance(void *settings, const char *text, size_t detail)
 {
 	struct recorder *recorder = settings;
+	const char *name = recorder_choose_machine(recorder, text);
 	bool remove = recorder->negated && !recorder->negated_an_event;
 
-	TRY(kernel_check_instance_name(name));
+	TRY(name ? kernel_check_instance_name(name) : error_code());
 	if (remove && !recorder->may_remove)
 		return fail(EINVAL, "only 'ticktrace set' removes an instance with -v -B");
 	recorder->instance = name;
@@ -137,8 +150,8 @@ static int set_clock(void *settings, const char *value, size_t detail)
 	struct recorder *recorder = settings;
 
 	TRY(set_instance_text(recorder, value, offsetof(struct plan_instance, clock)));
-	if (!recorder->plan.default_clock)
-		recorder->plan.default_clock = recorder_instance(recorder)->clock;
+	if (!recorder_plan(recorder)->default_clock)
+		recorder_plan(recorder)->default_clock = recorder_instance(recorder)->clock;
 	return 0;
 }
 
@@ -173,7 +186,7 @@ static int follow_children(void *settings, const char *value, size_t detail)
 {
 	struct recorder *recorder = settings;
 
-	recorder->plan.follow_children = recorder->plan.follow_children || !recorder->instance;
+	recorder_plan(recorder)->follow_children |= !recorder->instance;
 	if (!recorder->instance)
 		return 0;
 	return set_instance_true(recorder, NULL, offsetof(struct plan_instance, follow_children));
@@ -188,7 +201,7 @@ static int stop_function_tracing(void *settings, const char *value, size_t every
 {
 	struct recorder *recorder = settings;
 
-	recorder->plan.disable_ftrace = recorder->plan.disable_ftrace || everywhere;
+	recorder_plan(recorder)->disable_ftrace |= everywhere;
 	return add_option(recorder, "nofunction-trace");
 }
 
@@ -197,7 +210,7 @@ static int add_graph_function(void *settings, const char *value, size_t detail)
 	struct recorder *recorder = settings;
 	const char *pattern = trimmed(recorder, value);
 
-	return pattern ? texts_add(&recorder->plan.graph_functions, pattern) : -ENOMEM;
+	return pattern ? texts_add(&recorder_plan(recorder)->graph_functions, pattern) : -ENOMEM;
 }
 
 static int set_graph_depth(void *settings, const char *value, size_t detail)
@@ -208,14 +221,13 @@ static int set_graph_depth(void *settings, const char *value, size_t detail)
 
 	TRY(parse_integer(value, 0, INT32_MAX, &depth));
 	snprintf(text, sizeof(text), "%d", (int)depth);
-	recorder->plan.max_graph_depth = plan_keep(&recorder->plan, text);
-	return recorder->plan.max_graph_depth ? 0 : -ENOMEM;
+	recorder_plan(recorder)->max_graph_depth = plan_keep(&recorder->plan, text);
+	return recorder_plan(recorder)->max_graph_depth ? 0 : -ENOMEM;
 }
 
 static int set_cmdlines_size(void *recorder, const char *value, size_t detail)
 {
-	return parse_integer(value, 1, CMDLINES_LIMIT,
-			     &((struct recorder *)recorder)->plan.cmdlines_size);
+	return parse_integer(value, 1, CMDLINES_LIMIT, &recorder_plan(recorder)->cmdlines_size);
 }
 
 const struct flag recorder_setup_flags[] = {
@@ -230,7 +242,7 @@ const struct flag recorder_setup_flags[] = {
 	{ 'p', NULL, "TRACER", "run a tracer, such as function or function_graph",
 	  INSTANCE_TEXT(tracer) },
 	{ 'B', NULL, "INSTANCE",
-	  "the flags that follow are for this instance, which is made if need be",
+	  "the flags that follow are for this instance, or for MACHINE/INSTANCE; it is made if need be",
 	  choose_instance },
 	{ 'C', NULL, "CLOCK", "the instance's clock; the first -C is the default for the others",
 	  set_clock },
@@ -241,7 +253,7 @@ const struct flag recorder_setup_flags[] = {
 	{ 'O', NULL, "OPTION", "set an ftrace option, or clear it with noOPTION",
 	  INSTANCE_LIST(options) },
 	{ 'T', NULL, NULL, "add a stack trace to every event", trace_stacks },
-	{ 'F', NULL, NULL, "trace only the command", PLAN_TRUE(only_command) },
+	{ 'F', NULL, NULL, "trace only the command", OWN_TRUE(only_command) },
 	{ 'P', NULL, "PIDS", "trace only these tasks", add_pids },
 	{ 0, "cgroup", "PATH",
 	  "trace only the tasks of this service or container, and those that they start",
@@ -272,17 +284,20 @@ const struct flag recorder_setup_flags[] = {
 int recorder_set_housekeeping(void *settings, const char *list, size_t offset)
 {
 	struct recorder *recorder = (struct recorder *)((char *)settings + offset);
-	struct cpu_set *cpus = &recorder->housekeeping;
+	struct plan *plan = recorder_plan(recorder);
 
-	TRY(parse_cpu_list(list, cpus));
-	recorder->plan.housekeeping = cpus;
+	if (!plan->housekeeping)
+		plan->housekeeping = allocate(1, sizeof(*plan->housekeeping));
+	struct cpu_set *cpus = plan->housekeeping;
+
+	TRY(cpus ? parse_cpu_list(list, cpus) : -ENOMEM);
 	return CPU_COUNT_S(sizeof(*cpus), cpus->bits) ? 0 : fail(EINVAL, "needs a CPU");
 }
 
 const struct flag recorder_run_flags[] = {
 	HOUSEKEEPING_FLAG(0),
 	{ 0, "user", "NAME", "run the command as this user, with that user's groups",
-	  PLAN_TEXT(user) },
+	  OWN_TEXT(user) },
 	{ 0, "exit-status", NULL, "exit with the command's status",
 	  SETS_TRUE(struct recorder, exit_status) },
 	{ 0, "dry-run", NULL, "check everything, and print what would be written to the kernel",
@@ -297,7 +312,7 @@ const struct flag recorder_run_flags[] = {
 /* In a plan 0 stands for the default, so what 0 means here is a negative number there. */
 static int set_interval(void *recorder, const char *value, size_t offset)
 {
-	int64_t *interval = (int64_t *)((char *)recorder + offset);
+	int64_t *interval = (int64_t *)((char *)recorder_plan(recorder) + offset);
 
 	TRY(parse_integer(value, 0, INT32_MAX, interval));
 	*interval = *interval ?: -1;
@@ -307,16 +322,16 @@ static int set_interval(void *recorder, const char *value, size_t offset)
 static int set_priority(void *recorder, const char *value, size_t detail)
 {
 	return parse_integer(value, 0, sched_get_priority_max(SCHED_FIFO),
-			     &((struct recorder *)recorder)->plan.priority);
+			     &recorder_plan(recorder)->priority);
 }
 
 const struct flag recorder_drain_flags[] = {
 	{ 0, "sync-interval", "MS",
 	  "sample the clocks this often (50); 0 for only before and after", set_interval,
-	  offsetof(struct recorder, plan.sync_interval_ms) },
+	  offsetof(struct plan, sync_interval_ms) },
 	{ 's', NULL, "US",
 	  "drain at this interval, instead of when a buffer is a quarter full; 0 for each full page",
-	  set_interval, offsetof(struct recorder, plan.sleep_us) },
+	  set_interval, offsetof(struct plan, sleep_us) },
 	{ 0, "poll", NULL,
 	  "drain in a busy loop, so that the kernel never has to wake the recorder",
 	  PLAN_TRUE(busy_poll) },
@@ -350,17 +365,6 @@ const struct flag recorder_time_flags[] = {
 	  SETS_TRUE(struct recorder, destination.date) },
 	{ 0, "ts-offset", "OFFSET", "have reports add this to every time",
 	  DESTINATION_TEXT(ts_offset) },
-	{ 0, "tsc2nsec", NULL, "have reports show the TSC in nanoseconds", PLAN_TRUE(tsc2nsec) },
-	{},
-};
-
-const struct flag recorder_refused_flags[] = {
-	{ 'N', NULL, "HOST:PORT", .refusal = NO_NETWORK },
-	{ 'V', NULL, "CID:PORT", .refusal = NO_NETWORK },
-	{ 'A', NULL, "GUEST", .refusal = NO_NETWORK },
-	{ 't', NULL, NULL, .refusal = NO_NETWORK },
-	{ 0, "proxy", "VSOCKET", .refusal = NO_NETWORK },
-	{ 0, "name", "NAME", .refusal = NO_NETWORK },
-	{ 0, "tsync-interval", "MS", .refusal = "it is for guests; --sync-interval is for clocks" },
+	{ 0, "tsc2nsec", NULL, "have reports show the TSC in nanoseconds", OWN_TRUE(tsc2nsec) },
 	{},
 };

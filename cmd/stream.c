@@ -7,6 +7,7 @@
 #include "text/printer.h"
 
 #define FLUSH_SIZE 65536
+#define PRINTS_HERE "stream prints the events here; 'ticktrace record' sends them"
 
 struct settings {
 	struct recorder recorder;
@@ -23,6 +24,9 @@ static const struct flag stream_flags[] = {
 	  SETS_TEXT(struct settings, timeline) },
 	{ 0, "nanoseconds", NULL, "show times with nine decimals",
 	  SETS_TRUE(struct settings, printing.nanoseconds) },
+	{ 'N', NULL, "HOST:PORT", .refusal = PRINTS_HERE },
+	{ 'V', NULL, "CID:PORT", .refusal = PRINTS_HERE },
+	{ 't', NULL, NULL, .refusal = PRINTS_HERE },
 	{},
 };
 
@@ -88,7 +92,8 @@ static int run_stream(const struct verb *verb, int argc, char **argv)
 	int status = recorder_run(&settings.recorder);
 
 	/* A reader such as head has had all that it wants. */
-	return status == -EPIPE ? 0 : status;
+	status = status == -EPIPE ? 0 : status;
+	return status < 0 ? status : recorder_check_lost(&settings.recorder) ?: status;
 }
 
 VERB(stream) = {
@@ -105,7 +110,7 @@ VERB(stream) = {
 		    { recorder_time_flags },
 		    { recorder_drain_flags },
 		    { recorder_run_flags },
-		    { recorder_refused_flags } },
+		    { recorder_machine_flags } },
 	.takes_command = true,
 	.run = run_stream,
 };

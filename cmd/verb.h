@@ -38,7 +38,7 @@ struct flag_group {
 	size_t offset;
 };
 
-#define FLAG_GROUP_LIMIT 8
+#define FLAG_GROUP_LIMIT 10
 
 enum verb_topic {
 	TOPIC_RECORD,
@@ -57,6 +57,8 @@ struct verb {
 	const char *example;	 /* command lines */
 	struct flag_group groups[FLAG_GROUP_LIMIT];
 	bool takes_command; /* flags end at the first operand */
+	bool is_for_peer;   /* its flags come from another machine, so --help and --verbose are not
+			       among them */
 	/* argv[0] is the verb. Returns the exit status, or a failure for main() to print. */
 	int (*run)(const struct verb *verb, int argc, char **argv);
 };

@@ -6,6 +6,10 @@
 
 #include "base/monotonic.h"
 
+#if defined(TICKTRACE_STATIC) && defined(__GLIBC__)
+#include <nss.h>
+#endif
+
 /* The same on every architecture. Headers before Linux 5.9 lack it. */
 #ifndef SYS_close_range
 #define SYS_close_range 436
@@ -18,6 +22,17 @@ uint64_t random_number(void)
 	if (getrandom(&number, sizeof(number), GRND_NONBLOCK) == sizeof(number))
 		return number;
 	return (monotonic_ns() + ((uint64_t)getpid() << 40)) * UINT64_C(0x9e3779b97f4a7c15) >> 1;
+}
+
+/* In a static program, glibc's other sources are libraries, which would be another release's. */
+void use_built_in_databases(void)
+{
+#if defined(TICKTRACE_STATIC) && defined(__GLIBC__)
+	__nss_configure_lookup("passwd", "files");
+	__nss_configure_lookup("group", "files");
+	__nss_configure_lookup("initgroups", "files");
+	__nss_configure_lookup("hosts", "files dns");
+#endif
 }
 
 void close_files_from(int first)

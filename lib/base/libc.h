@@ -46,5 +46,8 @@ static inline const char *base_name(const char *path)
 /* Never waits, not even early in a boot. */
 uint64_t random_number(void);
 
+/* Before a user, a group or a host is looked up. */
+void use_built_in_databases(void);
+
 /* Closes every descriptor from @first on. It is safe after a fork(). */
 void close_files_from(int first);

@@ -8,12 +8,20 @@
 
 static log_handler current_handler;
 static void *current_context;
+static log_handler diversion;
+static void *diversion_context;
 static enum log_level current_level = LOG_WARNING;
 
 void log_set_handler(log_handler handler, void *context)
 {
 	current_handler = handler;
 	current_context = context;
+}
+
+void log_set_diversion(log_handler handler, void *context)
+{
+	diversion = handler;
+	diversion_context = context;
 }
 
 void log_set_level(enum log_level level)
@@ -37,5 +45,8 @@ void log_at(enum log_level level, const char *format, ...)
 	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
 	blank_controls(line);
-	current_handler(level, line, current_context);
+	if (diversion)
+		diversion(level, line, diversion_context);
+	else
+		current_handler(level, line, current_context);
 }

@@ -19,6 +19,8 @@ enum log_level {
 typedef void (*log_handler)(enum log_level level, const char *line, void *context);
 
 void log_set_handler(log_handler handler, void *context);
+/* While there is one, it gets the lines instead. Set it while there is only one thread. */
+void log_set_diversion(log_handler handler, void *context);
 void log_set_level(enum log_level level);
 enum log_level log_get_level(void);
 PRINTF_LIKE(2, 3) void log_at(enum log_level level, const char *format, ...);

@@ -196,7 +196,7 @@ int checkpoint_add_map(struct checkpoint *checkpoint, pid_t pid)
 
 int checkpoint_cut_clocks(struct checkpoint *checkpoint)
 {
-	return session_read_clocks(checkpoint->session, &checkpoint->cut.calibration);
+	return session_read_clocks(&checkpoint->session->spool, &checkpoint->cut.calibration);
 }
 
 static int put_in_order(struct checkpoint *checkpoint, const struct session_instance *instance)

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "capture/command.h"
 
+#include "base/log.h"
+#include "base/monotonic.h"
+#include "capture/exit_status.h"
+#include "capture/supervisor.h"
 #include <grp.h>
 #include <paths.h>
 #include <poll.h>
@@ -10,14 +14,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#ifdef __GLIBC__
-#include <nss.h>
-#endif
-
-#include "base/log.h"
-#include "base/monotonic.h"
-#include "capture/exit_status.h"
-#include "capture/supervisor.h"
 
 #define GREETING_PATIENCE_NS (4 * NS_PER_SEC)
 /* An exec that takes longer, as on a dead file server, is taken to have worked. */
@@ -100,19 +96,9 @@ static int build_environment(struct names *environment, const struct passwd *acc
 	return array_append(&environment->all, NULL);
 }
 
-/* glibc's other sources of users are libraries, which would be another release's. */
-static void choose_user_database(void)
-{
-#if defined(TICKTRACE_STATIC) && defined(__GLIBC__)
-	__nss_configure_lookup("passwd", "files");
-	__nss_configure_lookup("group", "files");
-	__nss_configure_lookup("initgroups", "files");
-#endif
-}
-
 static int find_user(struct identity *user, const char *name)
 {
-	choose_user_database();
+	use_built_in_databases();
 	const struct passwd *account = getpwnam(name);
 
 	if (!account && name[0] && !name[strspn(name, "0123456789")])

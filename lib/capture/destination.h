@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Where a trace goes: to a file, or to a reader that takes the events as they happen. All zeroes
- * is trace.dat. Strings are borrowed.
+ * Where a trace goes: to a file, to a reader that takes the events as they happen, or to another
+ * machine. All zeroes is trace.dat. Strings are borrowed.
  */
 #pragma once
 
+#include "capture/peers.h"
 #include "file/writer.h"
 
 #define DEFAULT_FILE_VERSION 7
@@ -26,6 +27,22 @@ struct live_reader {
 	void *context;
 };
 
+/* Takes what the spool would, in place of the file. remote/sender.h has one. */
+struct trace_sender {
+	/* Before tracing starts, and once all pages are sent. The arguments are as ->open's above.
+	 */
+	int (*describe)(const struct trace_header *header, const struct trace_source *sections,
+			bool is_last, void *context);
+	/* Whole pages of the header's Nth instance. It may block, and several threads may call it.
+	 */
+	int (*pages)(size_t instance, int cpu, struct span pages, void *context);
+	int (*samples)(struct span samples, void *context);
+	/* Every event up to the last samples has been sent. @names are the new ones of tasks. */
+	int (*flushed)(struct span names, void *context);
+	int64_t flush_interval_ns;
+	void *context;
+};
+
 struct destination {
 	const char *path;	    /* "trace.dat" */
 	const char *temp_directory; /* that of the file */
@@ -36,11 +53,23 @@ struct destination {
 	bool date;		    /* have reports show the time of day */
 	const char *ts_offset;	    /* have reports add this to every time */
 	struct live_reader reader;
+	struct trace_sender sender;
+	struct recording_peers peers;
 };
+
+static inline bool destination_is_sent(const struct destination *destination)
+{
+	return destination->sender.describe;
+}
 
 static inline bool destination_is_live(const struct destination *destination)
 {
 	return destination->reader.open;
+}
+
+static inline bool destination_is_file(const struct destination *destination)
+{
+	return !destination_is_live(destination) && !destination_is_sent(destination);
 }
 
 static inline const char *destination_path(const struct destination *destination)

@@ -50,8 +50,10 @@ static int64_t room_on(const struct session *session, uint64_t spooled, struct d
 {
 	bool compressed = session->state.codec != CODEC_NONE;
 	int64_t ratio = ratio_of(session);
-	int64_t left = output.free - (compressed ? COMPRESSED_METADATA_ROOM : METADATA_ROOM) -
-		       (int64_t)spooled / ratio;
+	int64_t files = session->state.companion_count + !!session->instances.count;
+	int64_t left = output.free -
+		       MAX(files, 1) * (compressed ? COMPRESSED_METADATA_ROOM : METADATA_ROOM) -
+		       (int64_t)(spooled + session->companion_bytes) / ratio;
 
 	if (output.device == spool.device)
 		return left * ratio / (ratio + 1);
@@ -60,6 +62,8 @@ static int64_t room_on(const struct session *session, uint64_t spooled, struct d
 
 int64_t disk_room_left(const struct session *session, uint64_t spooled)
 {
+	if (session->sender)
+		return INT64_MAX / 2;
 	return room_on(session, spooled, output_disk(session), disk_of(session->spool.path));
 }
 

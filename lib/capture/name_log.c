@@ -47,11 +47,10 @@ static uint64_t pid_of(const char *line)
 	return end[0] == ' ' && end[1] && !streq(end, " <...>") ? pid : 0;
 }
 
-int name_log_update(struct name_log *log, const struct spool *spool)
+int name_log_find_news(struct name_log *log, struct buffer *news)
 {
 	AUTO_NAMES lines = {};
 	AUTO_BUFFER table = {};
-	AUTO_BUFFER news = {};
 
 	TRY(saved_cmdlines_read(&table));
 	TRY(names_split(&lines, buffer_text(&table), "\n"));
@@ -62,14 +61,23 @@ int name_log_update(struct name_log *log, const struct spool *spool)
 		if (!known)
 			return -ENOMEM;
 		if (*known != sum && pid_of(*line))
-			buffer_printf(&news, "%s\n", *line);
+			buffer_printf(news, "%s\n", *line);
 		*known = sum;
 	}
-	TRY(buffer_check(&news));
-	AUTO_CLOSE int fd = spool_open_file(spool, NAMES_FILE, O_WRONLY | O_CREAT | O_APPEND);
+	return buffer_check(news);
+}
 
-	TRY(fd);
-	return write_all(fd, news.data, news.size, spool->path);
+int name_log_append(const struct spool *spool, struct span news)
+{
+	return spool_append(spool, NAMES_FILE, news);
+}
+
+int name_log_update(struct name_log *log, const struct spool *spool)
+{
+	AUTO_BUFFER news = {};
+
+	TRY(name_log_find_news(log, &news));
+	return name_log_append(spool, buffer_span(&news));
 }
 
 void name_log_free(struct name_log *log)
@@ -80,19 +88,25 @@ void name_log_free(struct name_log *log)
 int name_log_gather(const char *saved_cmdlines, const struct spool *spool, struct buffer *text)
 {
 	AUTO_BUFFER all = {};
-	struct map latest = {};
-	int result = 0;
 
 	/* Without a spool, the table may be a copy from another machine. */
 	if (saved_cmdlines_read_from(saved_cmdlines, spool ? running_task_name : NULL, &all) < 0 &&
 	    error_code() != -ENOENT)
 		return error_code();
+	return name_log_merge(&all, spool, text);
+}
+
+int name_log_merge(struct buffer *lines, const struct spool *spool, struct buffer *text)
+{
+	struct map latest = {};
+	int result = 0;
+
 	if (spool)
-		TRY(spool_read_file(spool, NAMES_FILE, &all));
-	buffer_add_char(&all, 0);
-	TRY(buffer_check(&all));
+		TRY(spool_read_file(spool, NAMES_FILE, lines));
+	buffer_add_char(lines, 0);
+	TRY(buffer_check(lines));
 	/* A last line that lacks its newline was torn. */
-	for (char *line = (char *)all.data, *end; result == 0 && (end = strchr(line, '\n'));
+	for (char *line = (char *)lines->data, *end; result == 0 && (end = strchr(line, '\n'));
 	     line = end + 1) {
 		*end = 0;
 		if (pid_of(line))

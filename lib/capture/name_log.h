@@ -17,8 +17,15 @@ bool name_log_is_due(struct name_log *log);
 /* Appends to the spool the names that are new. */
 MUST_CHECK int name_log_update(struct name_log *log, const struct spool *spool);
 
+/* Its two steps. @news is lines of a pid and a name. */
+MUST_CHECK int name_log_find_news(struct name_log *log, struct buffer *news);
+MUST_CHECK int name_log_append(const struct spool *spool, struct span news);
+
 void name_log_free(struct name_log *log);
 
 /* Appends the text of @saved_cmdlines as it would be without a limit. @spool may be NULL. */
 MUST_CHECK int name_log_gather(const char *saved_cmdlines, const struct spool *spool,
 			       struct buffer *text);
+
+/* The same for a table that is in @lines already, to which it appends the spool's. */
+MUST_CHECK int name_log_merge(struct buffer *lines, const struct spool *spool, struct buffer *text);

@@ -15,6 +15,7 @@
 #include "capture/file_check.h"
 #include "capture/instance_watch.h"
 #include "capture/proc_maps.h"
+#include "capture/sending.h"
 #include "capture/snapshot.h"
 #include "capture/starvation.h"
 #include "setup/own_events.h"
@@ -45,20 +46,37 @@ struct recording {
 	pthread_mutex_t chore_lock; /* a checkpoint does some of the chores itself */
 	struct buffer samples;	    /* on their way from the clock_thread */
 	int maps_fd;
-	int64_t start_time;
+	int64_t start_time, last_flush;
 	bool raised_file_limit;
 	bool is_over; /* the observer has said so */
 };
 
-/* Gives the new clock samples to the reader, or to the spool. */
+static int reach(struct recording *recording, enum recording_stage stage)
+{
+	const struct recording_peers *peers = &recording->destination->peers;
+
+	return peers->reach ? peers->reach(stage, &recording->session, peers->context) : 0;
+}
+
+/* Gives the new clock samples to the reader, or to the spool and any sender. */
 static int pass_samples_on(struct recording *recording, bool is_last)
 {
 	const struct live_reader *reader = &recording->destination->reader;
+	const struct trace_sender *sender = recording->session.sender;
 
 	clock_thread_take(&recording->clock_thread, &recording->samples);
 	if (reader->read)
 		return reader->read(buffer_span(&recording->samples), is_last, reader->context);
-	return clock_log_write(&recording->session.clocks, buffer_span(&recording->samples));
+	TRY(clock_log_write(&recording->session.clocks, buffer_span(&recording->samples)));
+	return sender ? sender->samples(buffer_span(&recording->samples), sender->context) : 0;
+}
+
+static int flush_if_due(struct recording *recording)
+{
+	if (monotonic_ns() - recording->last_flush < recording->session.sender->flush_interval_ns)
+		return 0;
+	recording->last_flush = monotonic_ns();
+	return sending_flush(&recording->session, recording->drain);
 }
 
 static int check_on_draining(struct recording *recording)
@@ -67,6 +85,8 @@ static int check_on_draining(struct recording *recording)
 
 	clock_thread_check_progress(&recording->clock_thread);
 	drain_check_progress(recording->drain);
+	if (session->sender)
+		return flush_if_due(recording);
 	drain_check_room(recording->drain);
 	return name_log_is_due(&session->names) ? name_log_update(&session->names, &session->spool)
 						: 0;
@@ -119,6 +139,8 @@ static int check_recording(const struct plan *plan, const struct destination *de
 		has_pids = has_pids || instance->pids.count;
 	if (plan->proc_map && !plan->command && !has_pids)
 		return fail(EINVAL, "--proc-map needs a command, or -P");
+	if (destination_is_sent(destination))
+		TRY(sending_check_plan(plan));
 	TRY(setup_check(setup, plan, SETUP_RECORD));
 	TRY(destination_check(destination));
 	return file_check_setup(setup, destination);
@@ -181,19 +203,26 @@ static int add_instances(struct recording *recording)
 	return snapshot_suspend_triggers(&recording->session, false);
 }
 
-static int open_reader(struct recording *recording)
+/* It takes two samples, some way apart, to know the rate of a clock. */
+static int measure_rates(struct session *session)
 {
-	struct session *session = &recording->session;
-
-	/* It takes two samples, some way apart, to know the rate of a clock. */
 	TRY(clock_log_round(&session->clocks, ROUND_EVERY_CPU));
 	usleep(RATE_BASELINE_US);
-	TRY(clock_log_round(&session->clocks, ROUND_PERIODIC));
-	return session_open_live(session, &recording->destination->reader);
+	return clock_log_round(&session->clocks, ROUND_PERIODIC);
+}
+
+static int open_reader(struct recording *recording)
+{
+	TRY(measure_rates(&recording->session));
+	return session_open_live(&recording->session, &recording->destination->reader);
 }
 
 static int open_drain(struct recording *recording)
 {
+	if (recording->session.sender) {
+		TRY(measure_rates(&recording->session));
+		TRY(session_describe(&recording->session, false, recording->result));
+	}
 	recording->drain = drain_open(&recording->session, recording->plan, &recording->pool);
 	return recording->drain ? 0 : error_code();
 }
@@ -221,6 +250,7 @@ static int start_clock_thread(struct recording *recording)
 
 static int start_threads(struct recording *recording)
 {
+	const struct recording_peers *peers = &recording->destination->peers;
 	struct thread_pool *pool = &recording->pool;
 
 	TRY(destination_is_live(recording->destination) ? open_reader(recording)
@@ -237,6 +267,8 @@ static int start_threads(struct recording *recording)
 		buffer_printf(&pool->thread_ids, "%d ", gettid());
 	if (recording->command)
 		buffer_printf(&pool->thread_ids, "%d ", command_supervisor(recording->command));
+	if (peers->list_tasks)
+		peers->list_tasks(&pool->thread_ids, peers->context);
 	return own_events_hide(&recording->setup, &recording->pids, buffer_text(&pool->thread_ids));
 }
 
@@ -244,7 +276,8 @@ static int switch_on(struct recording *recording)
 {
 	const struct observer *observer = recording->observer;
 
-	if (recording->drain)
+	TRY(reach(recording, STAGE_READY));
+	if (destination_is_file(recording->destination))
 		TRY(session_set(&recording->session, phase, PHASE_TRACING));
 	thread_pool_begin(&recording->pool);
 	clock_thread_await_first_round(&recording->clock_thread);
@@ -256,6 +289,7 @@ static int switch_on(struct recording *recording)
 					       command_pid(recording->command));
 	if (!recording->watch)
 		return error_code();
+	TRY(reach(recording, STAGE_TRACING));
 	int verdict = observer->started ? observer->started(command_pid(recording->command),
 							    observer->context)
 					: 0;
@@ -309,6 +343,7 @@ static int start(struct recording *recording)
 	/* After the fork, so that the command has the limit that we were given. */
 	file_limit_raise();
 	recording->raised_file_limit = true;
+	TRY(reach(recording, STAGE_CHECKED));
 	TRY(apply_setup(recording));
 	TRY(add_instances(recording));
 	struct cpu_set busy = starvation_busy_cpus(recording->starvation);
@@ -317,6 +352,7 @@ static int start(struct recording *recording)
 	TRY(session_open_clocks(&recording->session,
 				(struct clock_request){ .periodic = plan_samples_periodically(plan),
 							.housekeeping = plan->housekeeping }));
+	TRY(reach(recording, STAGE_SET_UP));
 	TRY(start_threads(recording));
 	return switch_on(recording);
 }
@@ -375,6 +411,8 @@ struct recording *recording_start(const struct plan *plan, const struct destinat
 	instance_watch_check(recording->watch, WATCH_STOPPED);
 	IGNORE_FAILURE(session_stop(&recording->session));
 	starvation_watch_pause(recording->starvation, false);
+	if (destination->peers.abandon)
+		destination->peers.abandon(destination->peers.context);
 	stop_threads(recording);
 	close_reader(recording);
 	command_close(recording->command, false);
@@ -387,7 +425,10 @@ struct recording *recording_start(const struct plan *plan, const struct destinat
 
 int recording_wait(struct recording *recording, int stop_fd, int timeout_ms)
 {
+	const struct recording_peers *peers = &recording->destination->peers;
 	struct pollfd waits[] = { { .fd = stop_fd, .events = POLLIN },
+				  { .fd = peers->over_fd ? peers->over_fd(peers->context) : -1,
+				    .events = POLLIN },
 				  { .fd = command_fd(recording->command), .events = POLLIN },
 				  { .fd = recording->pool.failed_fd, .events = POLLIN } };
 
@@ -455,6 +496,8 @@ int recording_checkpoint(struct recording *recording, const char *path,
 	*result = (struct recording_result){ .command_status = -1 };
 	if (!recording->drain)
 		return fail(ENOTSUP, "a live reader keeps no events, so there is no checkpoint");
+	if (recording->destination->peers.reach)
+		return fail(ENOTSUP, "a recording of several machines has no checkpoint");
 	if (take_checkpoint(recording, path, result) == 0)
 		return 0;
 	struct saved_error cause = error_save();
@@ -471,10 +514,12 @@ static int stop(struct recording *recording)
 	struct saved_error first = {};
 
 	instance_watch_check(recording->watch, WATCH_STOPPED);
+	error_keep_first(&first, reach(recording, STAGE_STOPPING));
 	error_keep_first(&first, session_stop(&recording->session));
 	starvation_watch_pause(recording->starvation, false);
 	save_maps_of_pids(recording);
 	command_end(recording->command, command_ran_its_course(recording->result->command_status));
+	error_keep_first(&first, reach(recording, STAGE_STOPPED));
 	stop_threads(recording);
 	return error_restore(&first);
 }
@@ -484,6 +529,7 @@ static int stop_and_read_rest(struct recording *recording)
 	struct saved_error first = {};
 
 	error_keep_first(&first, stop(recording));
+	error_keep_first(&first, reach(recording, STAGE_DRAINED));
 	if (recording->pool.failed)
 		return error_restore(&recording->pool.failure);
 	TRY(error_restore(&first));
@@ -504,12 +550,15 @@ static int stop_and_drain_rest(struct recording *recording)
 	error_keep_first(&first, stop(recording));
 	if (recording->pool.failed) {
 		first = recording->pool.failure;
-		session_set(session, count_events, true);
+		session_set(session, count_events, !session->sender);
 	}
 	error_keep_first(&first, pass_samples_on(recording, true));
 	instance_watch_check(recording->watch, WATCH_DRAINING);
 	error_keep_first(&first, session_drain_rest(session));
 	instance_watch_check(recording->watch, WATCH_DRAINING);
+	if (session->sender && !first.code)
+		error_keep_first(&first, session_describe(session, true, recording->result));
+	error_keep_first(&first, reach(recording, STAGE_DRAINED));
 	return error_restore(&first);
 }
 

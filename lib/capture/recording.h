@@ -9,6 +9,9 @@
  * names of tasks. The session is the spool together with the state that is needed to make a file of
  * it, which is done at the end, at a checkpoint, or by `recover` after a kill.
  *
+ * A recording of several machines has peers (peers.h). What they send is kept as the session's
+ * companions. On each of those machines, a sender takes the place of the spool.
+ *
  * Nothing here handles signals: that is the program's job.
  */
 #pragma once
@@ -28,6 +31,7 @@ struct recording_status {
 struct recording_result {
 	char path[PATH_MAX]; /* the file that was written, or "" */
 	uint64_t file_size, bytes, events, lost;
+	unsigned companion_count; /* other machines' files, which those figures include */
 	int command_status; /* as waitpid() gives it; -1 if the command did not end by itself */
 	bool command_failed_to_start;
 };
@@ -67,9 +71,11 @@ MUST_CHECK int recording_finish(struct recording *recording);
 
 struct recovery_options {
 	const char *output; /* instead of the name that the trace was meant to have */
+	pid_t owner;	    /* only the recording of this process, unless it is 0 */
+	bool only_senders;  /* only those that have no file to finish */
 	bool discard;	    /* restore the kernel, and drop the trace */
 	const struct progress *progress;
-	/* Called after each recording that was dealt with. ->path is "" if it had no trace. */
+	/* Optional, after each recording that was dealt with. ->path is "" if it had no trace. */
 	void (*recovered)(pid_t pid, const struct recording_result *result, void *context);
 	void *context;
 };

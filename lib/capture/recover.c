@@ -70,25 +70,49 @@ static int recover_one(struct journal *journal, const struct recovery_options *o
 		return error_code();
 	}
 	TRY(session_finish(&session, UNDO_ALL, 0, options->progress, &result));
-	options->recovered(pid, &result, options->context);
+	if (options->recovered)
+		options->recovered(pid, &result, options->context);
 	return 0;
+}
+
+static bool is_wanted(const struct journal *journal, const struct recovery_options *options)
+{
+	struct session_state state;
+
+	if (options->owner && options->owner != journal_owner(journal))
+		return false;
+	return !options->only_senders ||
+	       (session_state_load(journal, &state) == 0 && !state.output[0]);
+}
+
+/* A listener's machine need not have tracefs. */
+static bool only_receives(const struct journal *journal)
+{
+	struct session_state state;
+
+	return session_state_load(journal, &state) == 0 && state.companion_count &&
+	       !state.cpu_count;
 }
 
 int recording_recover(const struct recovery_options *options)
 {
-	struct saved_error first = {};
+	struct saved_error first = {}, no_tracefs = {};
 	struct journal *journal;
 	char last[NAME_MAX] = "";
 	int count = 0, found;
 
 	TRY(placement_enter(&(struct placement){}, NULL));
-	TRY(kernel_init());
+	error_keep_first(&no_tracefs, kernel_init());
 	AUTO_STARVATION_WATCH *starvation = starvation_watch_open();
 
 	if (!starvation)
 		return error_code();
 	while ((found = journal_adopt(last, &journal)) > 0) {
 		snprintf(last, sizeof(last), "%s", journal_name(journal));
+		if (!is_wanted(journal, options) || (no_tracefs.code && !only_receives(journal))) {
+			journal_close(journal, false);
+			continue;
+		}
 		if (count++ && options->output) {
 			journal_close(journal, false);
 			log_warning("another recording waits; run 'ticktrace recover' again");
@@ -100,6 +124,8 @@ int recording_recover(const struct recovery_options *options)
 			log_error("%s", error_message());
 		error_keep_first(&first, result);
 	}
+	if (!count)
+		TRY(error_restore(&no_tracefs));
 	TRY(found);
 	return first.code ? error_restore(&first) : count;
 }

@@ -8,6 +8,7 @@
 
 #include "capture/cpu_reader.h"
 #include "capture/disk_room.h"
+#include "capture/sending.h"
 #include "capture/spool_sink.h"
 #include "tracefs/cpu_buffer.h"
 #include "tracefs/cpu_stats.h"
@@ -81,11 +82,23 @@ int session_begin(struct session *session, const struct plan *plan,
 		return error_code();
 	TRY(session_state_load(session->journal, &session->state));
 	TRY(note_plan(session, plan, destination));
-	if (destination_is_live(destination))
+	session->sender = destination_is_sent(destination) ? &destination->sender : NULL;
+	if (!destination_is_file(destination))
 		return create_spool(session, state_directory().text);
 	TRY(session_set_output(session, destination_path(destination)));
 	TRY(create_spool_for_file(session, destination->temp_directory));
 	return disk_room_left(session, 0) > 0 ? 0 : disk_room_fail(session);
+}
+
+int session_begin_receiving(struct session *session, const char *path)
+{
+	*session = (struct session){ .journal = journal_create() };
+	if (!session->journal)
+		return error_code();
+	TRY(session_state_load(session->journal, &session->state));
+	TRY(session_set_output(session, path));
+	TRY(create_spool_for_file(session, NULL));
+	return session_set(session, phase, PHASE_DRAINED);
 }
 
 static int load_instance(struct session *session, const char *name)
@@ -210,11 +223,10 @@ struct spool_name session_clocks_name(unsigned index)
 	return name;
 }
 
-int session_read_clocks(const struct session *session, struct calibration *calibration)
+int session_read_clocks(const struct spool *spool, struct calibration *calibration)
 {
 	for (unsigned i = 0;; i++) {
-		AUTO_CLOSE int fd =
-			spool_open_file(&session->spool, session_clocks_name(i).text, O_RDONLY);
+		AUTO_CLOSE int fd = spool_open_file(spool, session_clocks_name(i).text, O_RDONLY);
 
 		if (fd < 0)
 			return fd == -ENOENT ? 0 : fd;
@@ -248,6 +260,8 @@ int session_open_cpu_reader(const struct session *session, const struct session_
 				       .cpu = cpu,
 				       .page_size = instance->page_size };
 	TRY(cpu_reader_open(reader, snapshot));
+	if (session->sender)
+		return sender_sink_open(&reader->sink, session, instance, cpu);
 	return spool_sink_open(&reader->sink, &session->spool, options);
 }
 

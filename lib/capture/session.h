@@ -41,7 +41,9 @@ struct session {
 	struct clock_log clocks;
 	struct name_log names;
 	ARRAY(struct session_instance) instances;
-	struct session_cut *cut; /* NULL but in the copy for a checkpoint */
+	struct session_cut *cut;	   /* NULL but in the copy for a checkpoint */
+	const struct trace_sender *sender; /* which takes the pages instead of the spool, or NULL */
+	_Atomic uint64_t companion_bytes;  /* that other machines have sent */
 };
 
 /* Changes one member of ->state, or of an instance. A text is copied. Gives 0 or a failure. */
@@ -74,6 +76,9 @@ static inline struct instance_cut *session_cut_of(const struct session *session,
 MUST_CHECK int session_begin(struct session *session, const struct plan *plan,
 			     const struct destination *destination);
 
+/* The same for a session that traces nothing, and only receives one companion. */
+MUST_CHECK int session_begin_receiving(struct session *session, const char *path);
+
 /* Carries on with a dead journal, which it takes over. */
 MUST_CHECK int session_resume(struct session *session, struct journal *journal);
 
@@ -97,7 +102,7 @@ MUST_CHECK int session_open_clocks(struct session *session, struct clock_request
 struct spool_name session_clocks_name(unsigned index);
 
 /* Replays them all into @calibration. */
-MUST_CHECK int session_read_clocks(const struct session *session, struct calibration *calibration);
+MUST_CHECK int session_read_clocks(const struct spool *spool, struct calibration *calibration);
 
 /*
  * Opens a CPU's live buffer or its snapshot buffer, with the sink that the session's pages go to.
@@ -120,6 +125,10 @@ MUST_CHECK int session_drain_rest(struct session *session);
 
 /* Gives a live reader the header and the sections of a trace that has no events yet. */
 MUST_CHECK int session_open_live(const struct session *session, const struct live_reader *reader);
+
+/* The same for ->sender. The last description has the losses, which are logged too. */
+MUST_CHECK int session_describe(const struct session *session, bool is_last,
+				struct recording_result *result);
 
 /* In place of session_drain_rest(), once a live reader has had all the events. */
 MUST_CHECK int session_end_live(struct session *session);

@@ -201,8 +201,9 @@ int session_drain_rest(struct session *session)
 		drain_instance(&last, instance);
 	error_keep_first(&last.failure, snapshot_suspend_triggers(session, false));
 	error_keep_first(&last.failure, name_log_update(&session->names, &session->spool));
-	if (last.failure.code)
+	if (last.failure.code && !session->sender)
 		session_set(session, count_events, true);
-	error_keep_first(&last.failure, session_set(session, phase, PHASE_DRAINED));
+	if (!session->sender)
+		error_keep_first(&last.failure, session_set(session, phase, PHASE_DRAINED));
 	return error_restore(&last.failure);
 }

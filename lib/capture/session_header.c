@@ -107,10 +107,10 @@ static int add_instance_options(const struct session *session, struct trace_head
 		       : 0;
 }
 
-static int add_machine(struct trace_header *header)
+static int add_machine(const struct session *session, struct trace_header *header)
 {
 	struct utsname machine;
-	uint64_t trace_id = random_number();
+	uint64_t trace_id = session->state.trace_id ?: random_number();
 
 	uname(&machine);
 	AUTO_FREE char *name = string_format("%s %s %s %s", machine.sysname, machine.nodename,
@@ -203,7 +203,7 @@ static int add_clocks(const struct session *session, struct trace_header *header
 	const struct calibration *calibration =
 		session->cut ? &session->cut->calibration : &spooled;
 
-	if (!session->cut && session_read_clocks(session, &spooled) < 0)
+	if (!session->cut && session_read_clocks(&session->spool, &spooled) < 0)
 		log_warning("%s", error_message());
 	TRY(extension_add_calibration(header, calibration));
 	TRY(add_tsc2nsec(session, header, calibration_tsc_scale(calibration)));
@@ -233,7 +233,7 @@ int session_add_options(const struct session *session, struct trace_header *head
 	array_for_each(instance, &header->instances)
 		TRY(add_instance_options(session, header, instance));
 	TRY(add_boot(session, header));
-	TRY(add_machine(header));
+	TRY(add_machine(session, header));
 	TRY(add_pieces(&header->options, OPTION_HOOK, session->state.hooks, "\n"));
 	TRY(add_pieces(&header->options, OPTION_OFFSET, session->state.ts_offset, " \n"));
 	TRY(spool_read_file(&session->spool, MAPS_FILE, &maps));

@@ -42,6 +42,8 @@ static const struct note state_notes[] = {
 	{ "extracted", NOTE_NUMBER, STATE(extracted) },
 	{ "last_boot_info", NOTE_TEXT, STATE(last_boot_info) },
 	{ "uncounted", NOTE_NUMBER, STATE(count_events) },
+	{ "trace id", NOTE_NUMBER, STATE(trace_id) },
+	{ "companions", NOTE_NUMBER, STATE(companion_count) },
 	{ "phase", NOTE_NUMBER, STATE(phase) },
 	{},
 };

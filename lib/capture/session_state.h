@@ -20,7 +20,7 @@ enum session_phase {
 struct session_state {
 	enum session_phase phase;
 	int cpu_count;
-	const char *output; /* absolute; "" for a live reader */
+	const char *output; /* absolute; "" for a live reader or a sender */
 	const char *spool_path, *spool_identity;
 
 	/* As the destination and the plan have them: */
@@ -30,6 +30,9 @@ struct session_state {
 	bool all_formats, date;
 	const char *ts_offset, *extra_clock;
 	const char *hooks; /* a line each */
+
+	uint64_t trace_id; /* 0 unless companions refer to it */
+	int companion_count;
 
 	bool extracted;		    /* the buffers were filled before the session began */
 	const char *last_boot_info; /* "" unless that was in an earlier boot */

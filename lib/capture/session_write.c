@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/output_file.h"
 #include "base/saved_error.h"
+#include "capture/companion_write.h"
 #include "capture/metadata.h"
 #include "capture/session_header.h"
 #include "capture/session_losses.h"
@@ -161,6 +162,8 @@ static int write_file(const struct session *session, const char *path,
 	AUTO_OUTPUT_FILE file = {};
 
 	TRY(prepare(&writing));
+	if (!session->cut)
+		TRY(companions_describe(session, path, &writing.header));
 	TRY(output_file_open(&file, path));
 	int written = trace_write(file.fd, path, &writing.header, &source);
 
@@ -196,6 +199,18 @@ int session_open_live(const struct session *session, const struct live_reader *r
 	return reader->open(&writing.header, &source, reader->context);
 }
 
+int session_describe(const struct session *session, bool is_last, struct recording_result *result)
+{
+	CLEANUP(writing_free) struct writing writing = { .session = session, .cpu = -1 };
+	struct trace_source source = source_of(&writing);
+
+	TRY(prepare(&writing));
+	if (is_last)
+		loss_report_deliver(&writing.losses, session, &writing.header, result);
+	return session->sender->describe(&writing.header, &source, is_last,
+					 session->sender->context);
+}
+
 int session_report_losses(struct session *session, const struct live_reader *reader,
 			  struct recording_result *result)
 {
@@ -217,7 +232,12 @@ static int write_output(struct session *session, bool cut_short, const struct pr
 
 	if (!path)
 		return -ENOMEM;
-	TRY(session_write_file(session, path, progress, result));
+	if (session->instances.count) {
+		TRY(session_write_file(session, path, progress, result));
+		TRY(companions_write(session, path, progress, result));
+	} else {
+		TRY(companion_write_alone(session, path, progress, result));
+	}
 	session_set(session, phase, PHASE_WRITTEN);
 	return 0;
 }

@@ -91,15 +91,38 @@ int spool_reopen(struct spool *spool, const char *path, const char *identity)
 	return error_code();
 }
 
-static void erase_directory(const struct spool *spool)
+int spool_open_within(struct spool *spool, const struct spool *parent, const char *name,
+		      bool create)
 {
-	int fd = openat(spool->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (create && mkdirat(parent->fd, name, 0700))
+		return fail_errno("cannot write in %s", parent->path);
+	TRY(spool->fd = spool_open_file(parent, name, O_RDONLY | O_DIRECTORY));
+	spool->path = string_format("%s/%s", parent->path, name);
+	if (spool->path)
+		return 0;
+	close(spool->fd);
+	return -ENOMEM;
+}
+
+static void erase_entries(int parent, const char *name)
+{
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 
-	for (const struct dirent *entry; listing && (entry = readdir(listing));)
-		unlinkat(spool->fd, entry->d_name, 0);
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (entry->d_name[0] == '.' || unlinkat(fd, entry->d_name, 0) == 0 ||
+		    errno != EISDIR)
+			continue;
+		erase_entries(fd, entry->d_name);
+		unlinkat(fd, entry->d_name, AT_REMOVEDIR);
+	}
 	if (listing)
 		closedir(listing);
+}
+
+static void erase_directory(const struct spool *spool)
+{
+	erase_entries(spool->fd, ".");
 	if (rmdir(spool->path))
 		log_warning("cannot remove %s: %s", spool->path, strerror(errno));
 }
@@ -119,6 +142,21 @@ int spool_open_file(const struct spool *spool, const char *name, int flags)
 	int fd = openat(spool->fd, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
 
 	return fd < 0 ? fail_errno("cannot open %s/%s", spool->path, name) : fd;
+}
+
+int spool_append(const struct spool *spool, const char *name, struct span data)
+{
+	AUTO_CLOSE int fd = spool_open_file(spool, name, O_WRONLY | O_CREAT | O_APPEND);
+
+	TRY(fd);
+	return write_all(fd, data.data, data.size, spool->path);
+}
+
+int spool_rename(const struct spool *spool, const char *from, const char *to)
+{
+	if (renameat(spool->fd, from, spool->fd, to))
+		return fail_errno("cannot write in %s", spool->path);
+	return 0;
 }
 
 int spool_read_file(const struct spool *spool, const char *name, struct buffer *into)

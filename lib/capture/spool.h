@@ -31,6 +31,13 @@ void spool_close(struct spool *spool, bool erase);
 /* Private, and never through a link. */
 MUST_CHECK int spool_open_file(const struct spool *spool, const char *name, int flags);
 
+/* A spool within @parent, which is erased with that. */
+MUST_CHECK int spool_open_within(struct spool *spool, const struct spool *parent, const char *name,
+				 bool create);
+
+MUST_CHECK int spool_append(const struct spool *spool, const char *name, struct span data);
+MUST_CHECK int spool_rename(const struct spool *spool, const char *from, const char *to);
+
 /* Appends a file to @into. One that is not there is empty. */
 MUST_CHECK int spool_read_file(const struct spool *spool, const char *name, struct buffer *into);
 

@@ -31,8 +31,7 @@ static int rotate_if_full(struct spool_sink *sink)
 {
 	if (!sink->size_limit || sink->size < sink->size_limit)
 		return 0;
-	if (renameat(sink->spool->fd, sink->newer.text, sink->spool->fd, sink->older.text))
-		return fail_errno("cannot write in %s", sink->spool->path);
+	TRY(spool_rename(sink->spool, sink->newer.text, sink->older.text));
 	close(sink->fd);
 	return open_newer(sink);
 }

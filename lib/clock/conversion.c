@@ -15,6 +15,7 @@ struct cpu_clock {
 
 struct modelled_clock {
 	bool known, cpus_differ;
+	uint32_t main_cpu;
 	struct clock_map map;
 	struct map cpus;
 	uint64_t worst_skew_ns;
@@ -112,6 +113,7 @@ static int model_clock(struct modelled_clock *clock, const struct calibration *c
 	if (status < 0)
 		return status == -ENOLINK ? 0 : status;
 	clock->known = true;
+	clock->main_cpu = main->cpu;
 	array_for_each(series, &calibration->series) {
 		if (series->traits.clock == id && main->traits.per_cpu)
 			TRY(add_cpu(clock, series, series == main, context));
@@ -199,6 +201,11 @@ const struct clock_map *clock_model_map(const struct clock_model *model, enum cl
 	return clock < CLK_COUNT && model->clocks[clock].known ? &model->clocks[clock].map : NULL;
 }
 
+uint32_t clock_model_main_cpu(const struct clock_model *model, enum clock_id clock)
+{
+	return clock < CLK_COUNT ? model->clocks[clock].main_cpu : 0;
+}
+
 bool clock_model_skew(const struct clock_model *model, enum clock_id clock, uint32_t cpu,
 		      int64_t *skew_ns)
 {
@@ -255,6 +262,22 @@ static void add_hop(struct clock_conversion *conversion, const struct clock_map 
 	conversion->bound_ns = bound_add(stretched(conversion->bound_ns, map),
 					 bound_add(map->bound_ns[axis], skew_bound_ns));
 	conversion->steady_bound_ns = bound_add(conversion->steady_bound_ns, map->steady_bound_ns);
+}
+
+void clock_conversion_add_map(struct clock_conversion *conversion, const struct clock_map *map)
+{
+	add_hop(conversion, map, AXIS_VALUE, 0);
+}
+
+void clock_conversion_append(struct clock_conversion *conversion,
+			     const struct clock_conversion *rest)
+{
+	for (unsigned i = 0; i < rest->hop_count; i++) {
+		conversion->hops[conversion->hop_count++] = rest->hops[i];
+		conversion->bound_ns = stretched(conversion->bound_ns, rest->hops[i].map);
+	}
+	conversion->bound_ns = bound_add(conversion->bound_ns, rest->bound_ns);
+	conversion->steady_bound_ns = bound_add(conversion->steady_bound_ns, rest->steady_bound_ns);
 }
 
 static void add_hop_up(struct clock_conversion *conversion, const struct modelled_clock *clock,

@@ -4,7 +4,8 @@
 
 #include "clock/clock_map.h"
 
-#define CONVERSION_HOP_LIMIT 4
+/* Four on one machine, and on the way to another a link and four more. */
+#define CONVERSION_HOP_LIMIT 9
 
 /* The maps of a calibration. It copies what it needs, and does not change once it is built. */
 struct clock_model;
@@ -14,6 +15,9 @@ void clock_model_free(struct clock_model *model);
 
 /* The map that serves the most CPUs, or NULL if @clock has none, as mono_raw never has. */
 const struct clock_map *clock_model_map(const struct clock_model *model, enum clock_id clock);
+
+/* The CPU whose samples that map is made of. */
+uint32_t clock_model_main_cpu(const struct clock_model *model, enum clock_id clock);
 
 /* How far @cpu's clock was seen ahead of that map, at its furthest. False if it was not sampled. */
 bool clock_model_skew(const struct clock_model *model, enum clock_id clock, uint32_t cpu,
@@ -40,6 +44,11 @@ struct clock_conversion {
 MUST_CHECK int clock_conversion_init(struct clock_conversion *conversion,
 				     const struct clock_model *model, enum clock_id from,
 				     uint32_t cpu, enum clock_id to);
+
+/* These go on from where @conversion ends: from a map's values, or through all of @rest. */
+void clock_conversion_add_map(struct clock_conversion *conversion, const struct clock_map *map);
+void clock_conversion_append(struct clock_conversion *conversion,
+			     const struct clock_conversion *rest);
 
 static inline uint64_t clock_convert(struct clock_conversion *conversion, uint64_t value)
 {

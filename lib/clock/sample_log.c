@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "clock/sample_log.h"
 
+#include "base/cursor.h"
 #include "base/io.h"
 
 #define REPLAY_BATCH 256
@@ -23,6 +24,7 @@ struct thinned_entry {
 	uint32_t thinned_error_ns, zeroes[5];
 };
 
+_Static_assert(sizeof(struct log_entry) == SAMPLE_LOG_ENTRY_SIZE, "no padding");
 _Static_assert(sizeof(struct thinned_entry) == 2 * sizeof(struct log_entry), "no padding");
 
 struct stored_sample {
@@ -63,6 +65,32 @@ static struct clock_traits traits_of(const struct log_entry *entry)
 
 	clock_traits_set_flags(&traits, entry->flags);
 	return traits;
+}
+
+int sample_log_import(struct buffer *log, struct span foreign, bool big_endian, uint32_t cpu_count)
+{
+	for (struct cursor cursor = cursor_over(foreign, big_endian); cursor_left(&cursor);) {
+		struct log_entry entry = { .reference = cursor_uint(&cursor, 8) };
+
+		entry.value = cursor_uint(&cursor, 8);
+		entry.error_ns = cursor_uint(&cursor, 4);
+		entry.cpu = cursor_uint(&cursor, 4);
+		entry.wander_ppb = cursor_uint(&cursor, 4);
+		entry.jitter_ns = cursor_uint(&cursor, 4);
+		entry.mult = cursor_uint(&cursor, 4);
+		entry.shift = cursor_uint(&cursor, 1);
+		entry.clocks = cursor_uint(&cursor, 1);
+		entry.method = cursor_uint(&cursor, 1);
+		entry.flags = cursor_uint(&cursor, 1);
+		if (cursor.overrun || entry.cpu >= cpu_count || entry.flags & ENTRY_THINNED)
+			return fail(EPROTO, "its clock samples are malformed");
+		struct clock_traits traits = traits_of(&entry);
+
+		/* A later release may know more clocks. */
+		if (clock_traits_valid(&traits))
+			buffer_add(log, &entry, sizeof(entry));
+	}
+	return buffer_check(log);
 }
 
 static struct clock_sample sample_of(const struct thinned_entry *entry)

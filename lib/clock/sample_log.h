@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A sampler's log: plain bytes that never leave the boot that wrote them. */
+/* A sampler's log: plain bytes, in the order of the machine that wrote them. */
 #pragma once
 
 #include "base/buffer.h"
 #include "clock/calibration.h"
 
+#define SAMPLE_LOG_ENTRY_SIZE 40
+
 void sample_log_add(struct buffer *log, const struct clock_traits *traits, uint32_t cpu,
 		    const struct clock_sample *sample);
+
+/* Appends a log that another machine has sent. Fails unless it is whole samples of those CPUs. */
+MUST_CHECK int sample_log_import(struct buffer *log, struct span foreign, bool big_endian,
+				 uint32_t cpu_count);
 
 /* Logs of one boot may be joined, oldest first. */
 MUST_CHECK int calibration_replay(struct calibration *calibration, struct span log);

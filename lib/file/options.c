@@ -91,7 +91,8 @@ const char *option_name(uint16_t id)
 	};
 	static const char *const ours[] = {
 		"CLOCK_SERIES", "SETUP",   "LOSSES",	  "DATA_CHECKSUMS", "METADATA_CHECKSUMS",
-		"ORIGIN",	"BOOT_ID", "DISRUPTIONS", "NAMES",
+		"ORIGIN",	"BOOT_ID", "DISRUPTIONS", "NAMES",	    "LINK",
+		"COMPANION",
 	};
 	size_t our_index = (size_t)id - OPTION_CLOCK_SERIES;
 

@@ -121,8 +121,8 @@ static void write_state_free(struct write_state *state)
 	codec_state_free(&state->codec);
 }
 
-int trace_write(int fd, const char *what, const struct trace_header *header,
-		const struct trace_source *source)
+static int write_trace(int fd, const char *what, const struct trace_header *header,
+		       const struct trace_source *source, bool only_describes)
 {
 	CLEANUP(write_state_free)
 	struct write_state state = {
@@ -139,6 +139,20 @@ int trace_write(int fd, const char *what, const struct trace_header *header,
 	if (header->codec == CODEC_NONE)
 		TRY(nest_optional_sections(&state));
 	TRY(label_clocks(&state.header));
+	while (only_describes && state.header.instances.count)
+		instance_free(&state.header.instances.items[--state.header.instances.count]);
 	add_initial_format(&state.pending, header);
 	return header->version == 6 ? write_state_write_v6(&state) : write_state_write_v7(&state);
+}
+
+int trace_write(int fd, const char *what, const struct trace_header *header,
+		const struct trace_source *source)
+{
+	return write_trace(fd, what, header, source, false);
+}
+
+int trace_write_description(int fd, const char *what, const struct trace_header *header,
+			    const struct trace_source *source)
+{
+	return write_trace(fd, what, header, source, true);
 }

@@ -23,6 +23,7 @@ void plan_free(struct plan *plan)
 	array_free(&plan->instances);
 	array_free(&plan->graph_functions.all);
 	array_free(&plan->hooks.all);
+	free(plan->housekeeping);
 	names_free(&plan->kept);
 	*plan = (struct plan){};
 }

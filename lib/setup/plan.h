@@ -74,7 +74,8 @@ struct plan {
 	int64_t sleep_us;	  /* drain at this interval; negative for whenever a page fills */
 	int64_t priority;	  /* SCHED_FIFO, for the threads that drain */
 	bool busy_poll;
-	const struct cpu_set *housekeeping; /* the only CPUs for the recorder's threads */
+	struct cpu_set
+		*housekeeping; /* the only CPUs for the recorder's threads; the plan frees it */
 
 	struct names kept;
 };

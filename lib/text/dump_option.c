@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The contents of each kind of option, as text. */
 #include "base/cursor.h"
+#include "file/companions.h"
 #include "file/extension.h"
 #include "text/dump.h"
 
@@ -96,6 +97,40 @@ static void dump_origin(struct cursor *cursor, struct buffer *out)
 	buffer_printf(out, "\"%s\" [recorded on]\n", cursor_string(cursor));
 }
 
+static void dump_companion(struct cursor *cursor, struct buffer *out)
+{
+	dump_trace_id(cursor, out);
+	buffer_printf(out, "\"%s\" [machine]\n", cursor_string(cursor));
+	buffer_printf(out, "\"%s\" [file]\n", cursor_string(cursor));
+}
+
+static void dump_link(struct cursor *cursor, struct buffer *out)
+{
+	AUTO_COMPANION_LINK link = {};
+	const struct clock_link *clocks = &link.clocks;
+	int status = companion_link_decode(cursor->bytes, cursor->big_endian, &link);
+
+	out->failed = out->failed || status == -ENOMEM;
+	cursor->overrun = status < 0;
+	buffer_printf(out, "0x%" PRIX64 " [controller's trace id]\n", link.controller_id);
+	buffer_printf(out, "\"%s\" \"%s\" [machine, clock]\n", link.name,
+		      clock_name(clocks->far_clock));
+	buffer_printf(out,
+		      "%d %d %d %" PRIu64 " [is host, converted, offsets held, extra bound ns]\n",
+		      clocks->far_is_host, clocks->is_converted, clocks->vcpus.held,
+		      clocks->extra_bound_ns);
+	array_for_each(vcpu, &clocks->vcpus.all)
+		buffer_printf(
+			out, "\t%" PRId64 " %" PRIu64 " %u %d [offset, ratio, bits, thread]\n",
+			(int64_t)vcpu->offset, vcpu->ratio, vcpu->fraction_bits, vcpu->thread);
+	array_for_each(bracket, &clocks->brackets)
+		buffer_printf(out,
+			      "\t%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64
+			      " %d [sent, heard, answered, returned, CPU]\n",
+			      bracket->sent, bracket->heard, bracket->answered, bracket->returned,
+			      (int32_t)bracket->cpu);
+}
+
 static const struct {
 	uint16_t id;
 	void (*dump)(struct cursor *cursor, struct buffer *out);
@@ -110,6 +145,7 @@ static const struct {
 	{ OPTION_LOSSES, dump_losses },	      { OPTION_ORIGIN, dump_origin },
 	{ OPTION_BOOT_ID, dump_string },      { OPTION_DISRUPTIONS, dump_string },
 	{ OPTION_NAMES, dump_string },	      { OPTION_LAST_BOOT_INFO, dump_string },
+	{ OPTION_LINK, dump_link },	      { OPTION_COMPANION, dump_companion },
 };
 
 void dump_option(const struct trace_header *header, const struct trace_option *option, bool nested,

@@ -19,7 +19,7 @@ bool timeline_spans_boots(const struct timeline *timeline)
 	const char *first = NULL;
 
 	array_for_each(source, &timeline->sources) {
-		const char *id = source->boot_id;
+		const char *id = source->controller ? NULL : source->boot_id;
 
 		if (first && id && !streq(first, id))
 			return true;
@@ -36,12 +36,20 @@ static bool same_clock(const struct track *a, const struct track *b)
 	       (a->clock != CLK_UNKNOWN || streq(a->instance->clock, b->instance->clock));
 }
 
+/* Whether its times are on another machine's clock than the one that they will be shown on. */
+static bool is_across_link(const struct source *source)
+{
+	return source->controller && !source->link->clocks.is_converted;
+}
+
 /* The first track that counts, if all that count are on its clock. A guest's is on its host's. */
 static const struct track *sole_clock(const struct timeline *timeline)
 {
 	const struct track *first = NULL;
 
 	array_for_each(track, &timeline->tracks) {
+		if (is_across_link(track->source))
+			return NULL;
 		if (!track->recorded || track->source->time_shift)
 			continue;
 		if (first && !same_clock(first, track))
@@ -72,7 +80,7 @@ static enum clock_id clock_for_several(const struct timeline *timeline, bool no_
 		dated |=
 			!no_date && instance_option(header_of(track), track->instance, OPTION_DATE);
 	array_for_each(source, &timeline->sources)
-		all_know_tai &= knows_tai(source);
+		all_know_tai &= knows_tai(source_keeping_time(source));
 	if (dated)
 		return CLK_REALTIME;
 	if (!timeline_spans_boots(timeline))
@@ -100,7 +108,7 @@ static uint64_t converted_bound(const struct track *track, uint32_t cpu, enum cl
 {
 	struct clock_conversion conversion;
 
-	if (clock_conversion_init(&conversion, track->source->model, track->clock, cpu, clock))
+	if (source_conversion_init(&conversion, track->source, track->clock, cpu, clock))
 		return BOUND_UNKNOWN;
 	return conversion.bound_ns;
 }
@@ -117,8 +125,7 @@ static bool can_convert(const struct track *track, enum clock_id clock)
 	if (track->instance->is_text || track->source->time_shift ||
 	    (clock == CLK_TSC && !timeline_tsc_scale(track).mult))
 		return false;
-	return clock_conversion_init(&conversion, track->source->model, track->clock, 0, clock) ==
-	       0;
+	return source_conversion_init(&conversion, track->source, track->clock, 0, clock) == 0;
 }
 
 static void convert_tracks(struct timeline *timeline, enum clock_id clock)
@@ -164,8 +171,11 @@ static int use_named_clock(struct timeline *timeline, const char *name)
 static void keep_clock(struct timeline *timeline, enum clock_id clock)
 {
 	/* Clocks of one name are one clock only within a machine. */
-	bool one_boot = timeline->machines.count == 1;
+	bool one_boot = true;
 
+	array_for_each(source, &timeline->sources)
+		one_boot &= source_keeping_time(source)->machine ==
+			    source_keeping_time(timeline->sources.items)->machine;
 	timeline->clock = clock;
 	array_for_each(track, &timeline->tracks) {
 		/* trace-cmd does not say how well it matched a guest's clock to its host's. */
@@ -203,6 +213,6 @@ int timeline_choose_clock(struct timeline *timeline, const struct timeline_optio
 	else
 		convert_tracks(timeline, clock_for_several(timeline, options->no_date));
 	array_for_each(track, &timeline->tracks)
-		TRY(finish_track(track, &options->inputs.items[track->source->index]));
+		TRY(finish_track(track, &options->inputs.items[track->source->input]));
 	return 0;
 }

@@ -106,7 +106,8 @@ int feed_open(struct feed *feed, const struct timeline *timeline,
 		.from = options->from,
 		.to = options->to ? options->to : UINT64_MAX,
 		.in_order = clock_model_is_monotonic(track->source->model, track->clock) &&
-			    clock_model_is_monotonic(track->source->model, timeline->clock),
+			    clock_model_is_monotonic(source_keeping_time(track->source)->model,
+						     timeline->clock),
 		.layout = instance_layout(track->source->file, track->instance),
 	};
 	TRY(stream_times_init(&feed->times, timeline, options, stream));

@@ -250,26 +250,25 @@ static int pick_tasks(struct filter *filter, const struct filter_options *option
 	return 0;
 }
 
-static bool has_own_rule(const struct filter_options *options, const struct source *source)
+static bool has_own_rule(const struct filter *filter, const struct source *source)
 {
-	array_for_each(rule, &options->rules) {
-		if (rule->input == source->index)
+	for (size_t i = 0; i < filter->rule_count; i++) {
+		if (filter->rules[i].given.input == source->input)
 			return true;
 	}
 	return false;
 }
 
-static int add_file(struct filter *filter, const struct filter_options *options,
-		    const struct source *source)
+static int add_file(struct filter *filter, const struct source *source)
 {
 	struct file_filter *file = &filter->files[filter->file_count];
 
-	if (!is_first_part(source) && !has_own_rule(options, source) &&
-	    !has_own_rule(options, source->first_part)) {
+	if (!is_first_part(source) && !has_own_rule(filter, source) &&
+	    !has_own_rule(filter, source->first_part)) {
 		filter->by_source[source->index] = filter->by_source[first_part_index(source)];
 		return 0;
 	}
-	file->input = source->index;
+	file->input = source->input;
 	file->catalog = source->catalog;
 	file->stack_type = catalog_find(file->catalog, "ftrace", "kernel_stack");
 	file->by_type = allocate(file->catalog->types.count + 1, sizeof(*file->by_type));
@@ -290,14 +289,18 @@ static int build(struct filter *filter, const struct filter_options *options,
 	filter->rules = allocate(options->rules.count + 1, sizeof(*filter->rules));
 	if (!filter->files || !filter->by_source || !filter->rules)
 		return error_code();
-	array_for_each(source, &timeline->sources)
-		TRY(add_file(filter, options, source));
 	array_for_each(given, &options->rules) {
 		struct rule *rule = &filter->rules[filter->rule_count++];
 
 		rule->given = *given;
-		if (add_rule(filter, rule) < 0)
-			return fail_within("filter '%s'", given->text);
+		if (given->input != EVERY_INPUT)
+			rule->given.input = timeline->first_inputs.items[given->input];
+	}
+	array_for_each(source, &timeline->sources)
+		TRY(add_file(filter, source));
+	for (size_t i = 0; i < filter->rule_count; i++) {
+		if (add_rule(filter, &filter->rules[i]) < 0)
+			return fail_within("filter '%s'", filter->rules[i].given.text);
 	}
 	return options->pids.count || options->task_names.count ? pick_tasks(filter, options) : 0;
 }

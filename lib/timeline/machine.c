@@ -4,11 +4,24 @@
 #include "base/span.h"
 #include "file/identity.h"
 
-#define MACHINE_NAME_LIMIT 64 /* the kernel's, for a host name */
-
 const char *source_label(const struct source *source)
 {
 	return base_name(source->file->path);
+}
+
+int source_conversion_init(struct clock_conversion *conversion, const struct source *source,
+			   enum clock_id from, uint32_t cpu, enum clock_id to)
+{
+	if (!source->controller)
+		return clock_conversion_init(conversion, source->model, from, cpu, to);
+	struct link_path path = source_link_path(source);
+
+	return link_conversion_init(conversion, &path, from, cpu, to);
+}
+
+static const char *given_name(const struct source *source)
+{
+	return source->link ? source->link->name : "";
 }
 
 static bool is_same_trace(const struct source *a, const struct source *b)
@@ -18,6 +31,8 @@ static bool is_same_trace(const struct source *a, const struct source *b)
 
 static bool is_same_machine(const struct source *a, const struct source *b)
 {
+	if (!streq(given_name(a), given_name(b)))
+		return false;
 	if (a->boot_id && b->boot_id)
 		return streq(a->boot_id, b->boot_id);
 	return is_same_trace(a, b) ||
@@ -76,14 +91,28 @@ static bool name_is_repeated(const struct machines *machines, const struct machi
 	return false;
 }
 
+/* The name that the user gave it stays usable, even if another machine's host name is the same. */
+static bool is_only_companion_so_named(const struct machines *machines,
+				       const struct machine *machine)
+{
+	array_for_each(other, machines) {
+		bool has_name = streq(given_name(other->recordings.items[0]), machine->name);
+
+		if (has_name != (other == machine))
+			return false;
+	}
+	return true;
+}
+
 static char *name_with_file(const struct machines *machines, const struct machine *machine)
 {
 	const char *file = source_label(machine->recordings.items[0]);
 
 	if (!machine->name[0])
 		return string_copy(file);
-	return name_is_repeated(machines, machine) ? string_format("%s@%s", machine->name, file)
-						   : string_copy(machine->name);
+	if (!name_is_repeated(machines, machine) || is_only_companion_so_named(machines, machine))
+		return string_copy(machine->name);
+	return string_format("%s@%s", machine->name, file);
 }
 
 static char *name_with_number(const struct machines *machines, const struct machine *machine)
@@ -115,7 +144,9 @@ static int rename_all(struct machines *machines,
 static int name_machines(struct machines *machines)
 {
 	array_for_each(machine, machines) {
-		struct span host = header_host_name(&machine->recordings.items[0]->file->header);
+		const struct source *first = machine->recordings.items[0];
+		struct span host = first->link ? span_of_string(first->link->name)
+					       : header_host_name(&first->file->header);
 
 		machine->name = span_copy(span_first(host, MACHINE_NAME_LIMIT));
 		if (!machine->name)
@@ -132,10 +163,8 @@ int machines_find(struct machines *machines, struct source *sources, size_t coun
 	machines->items = allocate(count, sizeof(*machines->items));
 	if (!machines->items)
 		return error_code();
-	for (struct source *source = sources; source < sources + count; source++) {
+	for (struct source *source = sources; source < sources + count; source++)
 		source->boot_id = header_boot_id(&source->file->header);
-		source->trace_id = header_trace_id(&source->file->header);
-	}
 	for (struct source *source = sources; source < sources + count; source++) {
 		source->boot_id = boot_id_by_trace(source, sources, count);
 		TRY(add_source(machine_for(machines, source), source));

@@ -10,14 +10,19 @@
  * recording, such as split makes. They share one catalog. Other recordings of the machine have
  * their own, since task names, modules and dynamic events change, but share its symbols if they
  * can.
+ *
+ * A companion (file/companions.h) is of the machine that its link names, even if that is a
+ * container on its controller's kernel.
  */
 #pragma once
 
 #include "file/catalog.h"
+#include "file/companions.h"
 
 /* One file. */
 struct source {
 	size_t index;
+	size_t input; /* the index of the one that named it, or else its controller */
 	struct trace_file *file;
 	const char *boot_id; /* or NULL */
 	uint64_t trace_id;   /* or 0 */
@@ -28,6 +33,9 @@ struct source {
 	struct calibration *calibration;
 	struct clock_model *model;
 	struct time_shift *time_shift; /* a guest's, onto its host's clock */
+	struct companion_link *link;   /* NULL unless it is a companion */
+	struct link_model *link_model;
+	const struct source *controller; /* NULL unless that is open, and the link leads to it */
 };
 
 struct machine {
@@ -58,6 +66,25 @@ const char *machine_task_name(const struct machine *machine, int32_t pid);
 
 /* The machine's first type with the very same format, which stands for all of them. */
 const struct event_type *machine_type(const struct machine *machine, const struct event_type *type);
+
+/* A companion's way to its ->controller. */
+static inline struct link_path source_link_path(const struct source *source)
+{
+	return (struct link_path){ .far = source->model,
+				   .link = source->link_model,
+				   .near = source->controller->model };
+}
+
+/* The source on whose clocks it is shown: its controller, or itself. */
+static inline const struct source *source_keeping_time(const struct source *source)
+{
+	return source->controller ?: source;
+}
+
+/* clock_conversion_init(), from a clock of @source to one of source_keeping_time(). */
+MUST_CHECK int source_conversion_init(struct clock_conversion *conversion,
+				      const struct source *source, enum clock_id from, uint32_t cpu,
+				      enum clock_id to);
 
 /* A file's name without its folder. */
 const char *source_label(const struct source *source);

@@ -1,48 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Opens the files, and lists their instances and CPUs. */
+/* Lists the instances and CPUs of the files, and starts their merge. */
 #include "timeline/timeline.h"
 
 #include "base/nearest.h"
+#include "base/span.h"
 #include "file/extension.h"
 #include "file/file_pages.h"
 #include "timeline/choice.h"
 #include "timeline/merge.h"
 #include "timeline/parts.h"
+#include "timeline/sources.h"
 
-/* So many files stay open. With the others, no limit on open files can be in the way. */
-#define OPEN_FILE_LIMIT 8
-
-static int open_source(struct timeline *timeline, const struct timeline_input *input)
+/* As NAME, or as MACHINE/NAME. */
+static bool names_instance(const char *name, const struct source *source,
+			   const struct trace_instance *instance)
 {
-	const struct live_input *live = input->live;
-	struct source *source = array_push(&timeline->sources);
+	struct span rest = span_of_string(name);
 
-	if (!source)
-		return -ENOMEM;
-	source->index = timeline->sources.count - 1;
-	source->file = live ? trace_file_from_header(input->path, live->header, live->sections)
-			    : trace_file_open(input->path);
-	source->calibration = source->file ? allocate(1, sizeof(*source->calibration)) : NULL;
-	if (!source->calibration)
-		return error_code();
-	if (source->index >= OPEN_FILE_LIMIT)
-		trace_file_spare_descriptor(source->file);
-	if (extension_get_calibration(&source->file->header, source->calibration) < 0) {
-		trace_file_damage(source->file, 0, "%s", error_message());
-		calibration_free(source->calibration);
-	}
-	source->model = clock_model_build(source->calibration);
-	return source->model ? 0 : error_code();
-}
-
-static void load_time_shift(struct source *source)
-{
-	if (time_shift_load(&source->file->header, &source->time_shift) < 0)
-		trace_file_damage(source->file, 0, "%s", error_message());
-}
-
-static bool names_instance(const char *name, const struct trace_instance *instance)
-{
+	if (span_skip(&rest, source->machine->name) && span_skip(&rest, "/"))
+		name = (const char *)rest.data;
 	return streq(name, instance->name) || streq(name, instance_label(instance));
 }
 
@@ -62,7 +38,7 @@ static int add_track(struct timeline *timeline, const struct timeline_options *o
 	};
 
 	array_for_each(name, &options->instances)
-		track.selected |= names_instance(*name, instance);
+		track.selected |= names_instance(*name, source, instance);
 	return array_append(&timeline->tracks, track);
 }
 
@@ -71,7 +47,7 @@ static int check_instance_name(const struct timeline *timeline, const char *name
 	struct nearest nearest = { .typed = name };
 
 	array_for_each(track, &timeline->tracks) {
-		if (names_instance(name, track->instance))
+		if (names_instance(name, track->source, track->instance))
 			return 0;
 		nearest_offer(&nearest, instance_label(track->instance));
 	}
@@ -82,7 +58,7 @@ static int check_instance_name(const struct timeline *timeline, const char *name
 static const struct timeline_input *input_of(const struct timeline_options *options,
 					     const struct track *track)
 {
-	return &options->inputs.items[track->source->index];
+	return &options->inputs.items[track->source->input];
 }
 
 static bool is_wanted(const struct timeline_options *options, const struct track *track,
@@ -167,11 +143,9 @@ static int open_all(struct timeline *timeline, const struct timeline_options *op
 {
 	if (!options->inputs.count)
 		return fail(EINVAL, "no file to read");
-	array_for_each(input, &options->inputs)
-		TRY(open_source(timeline, input));
+	TRY(sources_open(timeline, options));
 	TRY(machines_find(&timeline->machines, timeline->sources.items, timeline->sources.count));
 	array_for_each(source, &timeline->sources) {
-		load_time_shift(source);
 		array_for_each(instance, &source->file->header.instances)
 			TRY(add_track(timeline, options, source, instance));
 	}
@@ -211,15 +185,7 @@ void timeline_close(struct timeline *timeline)
 	if (timeline->merge)
 		close_merge(timeline->merge, timeline->streams.count);
 	machines_free(&timeline->machines);
-	array_for_each(source, &timeline->sources) {
-		time_shift_free(source->time_shift);
-		clock_model_free(source->model);
-		if (source->calibration)
-			calibration_free(source->calibration);
-		free(source->calibration);
-		trace_file_close(source->file);
-	}
-	array_free(&timeline->sources);
+	sources_close(timeline);
 	array_free(&timeline->tracks);
 	array_free(&timeline->streams);
 	free(timeline);

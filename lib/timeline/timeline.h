@@ -39,10 +39,12 @@ struct timeline_options {
 	ARRAY(struct timeline_input) inputs;
 	const char *clock; /* --timeline */
 	bool no_date;
-	ARRAY(const char *) instances; /* only these; "" and "top" name the top level */
-	const struct cpu_set *cpus;    /* only these */
-	uint64_t from, to;	       /* only times in this closed range; a @to of 0 is no limit */
-	bool quiet;		       /* no warnings about bounds, steps and labels */
+	ARRAY(const char *)
+	instances; /* only these, or MACHINE/NAME; "" and "top" are the top level */
+	const struct cpu_set *cpus; /* only these */
+	uint64_t from, to;	    /* only times in this closed range; a @to of 0 is no limit */
+	bool alone;		    /* without the companions that the inputs list */
+	bool quiet;		    /* no warnings about bounds, steps and labels */
 };
 
 /* One instance of one file. */
@@ -87,6 +89,7 @@ struct record {
 struct timeline {
 	struct machines machines;
 	ARRAY(struct source) sources;
+	ARRAY(size_t) first_inputs; /* for each input, the first that named the same file */
 	ARRAY(struct track) tracks;
 	ARRAY(struct stream) streams;
 	enum clock_id clock; /* CLK_UNKNOWN if each instance is shown on its own clock */

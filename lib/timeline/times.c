@@ -9,8 +9,8 @@ static uint64_t sum_of_options(const struct track *track, uint16_t id)
 	const struct option_list *list = &track->instance->options;
 	uint64_t sum = 0;
 
-	if (!options_find(list, id))
-		list = &track->source->file->header.options;
+	if (track->source->controller || !options_find(list, id))
+		list = &source_keeping_time(track->source)->file->header.options;
 	array_for_each(option, &list->all) {
 		if (option->id == id)
 			sum += strtoull((const char *)option->data, NULL, 0);
@@ -20,7 +20,8 @@ static uint64_t sum_of_options(const struct track *track, uint16_t id)
 
 struct tsc_scale timeline_tsc_scale(const struct track *track)
 {
-	struct tsc_scale scale = calibration_tsc_scale(track->source->calibration);
+	struct tsc_scale scale =
+		calibration_tsc_scale(source_keeping_time(track->source)->calibration);
 
 	return scale.mult ? scale
 			  : extension_get_tsc2nsec(&track->source->file->header, track->instance);
@@ -33,15 +34,15 @@ static int init_converted(struct stream_times *times, const struct timeline *tim
 
 	if (timeline->clock == CLK_TSC)
 		times->scale = timeline_tsc_scale(track);
-	return clock_conversion_init(&times->conversion, track->source->model, track->clock,
-				     stream->cpu, timeline->clock);
+	return source_conversion_init(&times->conversion, track->source, track->clock, stream->cpu,
+				      timeline->clock);
 }
 
 int stream_times_init(struct stream_times *times, const struct timeline *timeline,
 		      const struct timeline_options *options, const struct stream *stream)
 {
 	const struct track *track = stream->track;
-	const struct timeline_input *input = &options->inputs.items[track->source->index];
+	const struct timeline_input *input = &options->inputs.items[track->source->input];
 
 	*times = (struct stream_times){ .cpu = stream->cpu,
 					.offset = input->ts_offset +

@@ -74,7 +74,7 @@ static int open_port(void)
 {
 	glob_t found;
 
-	while (glob("/dev/vport*", 0, NULL, &found))
+	while (glob("/dev/vport*p1", 0, NULL, &found))
 		usleep(1000);
 	int opened = open(found.gl_pathv[0], O_RDWR | O_CLOEXEC);
 

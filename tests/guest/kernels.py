@@ -25,6 +25,13 @@ MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_
            "loop"]
 # A test loads these itself.
 SPARE_MODULES = ["dummy", "crc16", "crc32c_generic", "mbcache", "jbd2", "ext4"]
+# The same, in loading order, for the tests of several machines. They use one kernel.
+NETWORK_MODULES = ["failover", "net_failover", "dimlib", "virtio_net", "sch_netem", "veth", "vsock",
+                   "vmw_vsock_virtio_transport_common"]
+KVM_HOST_MODULES = ["irqbypass", "rng-core", "ccp", "kvm", "kvm-amd", "vhost_iotlb", "vhost",
+                    "vhost_vsock"]
+KVM_GUEST_MODULES = ["vmw_vsock_virtio_transport", "msr"]
+NETWORK_KERNEL = "6.12"
 
 
 def uncompressed(image):
@@ -36,7 +43,7 @@ def uncompressed(image):
     return subprocess.run([program, "-dc"], input=payload, capture_output=True, check=True).stdout
 
 
-def keep_if_needed(archive, member, folder):
+def keep_if_needed(archive, member, folder, spare):
     name = Path(member.name).name
     module, _, extension = name.partition(".")
     if name.startswith("vmlinuz") and member.isfile():
@@ -44,18 +51,18 @@ def keep_if_needed(archive, member, folder):
         (folder / "vmlinuz").write_bytes(image)
         if image[0x202:0x206] == b"HdrS":
             (folder / "vmlinux").write_bytes(uncompressed(image))
-    elif module in MODULES + SPARE_MODULES and extension in ("ko", "ko.xz"):
+    elif module in MODULES + spare and extension in ("ko", "ko.xz"):
         content = archive.extractfile(member).read()
         place = f"{MODULES.index(module):02}-" if module in MODULES else "spare/"
         (folder / f"{place}{module}.ko").write_bytes(
             lzma.decompress(content) if extension == "ko.xz" else content)
 
 
-def unpack(package, folder):
+def unpack(package, folder, spare):
     with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", package], stdout=subprocess.PIPE) as dpkg:
         with tarfile.open(fileobj=dpkg.stdout, mode="r|", bufsize=1 << 16) as archive:
             for member in archive:
-                keep_if_needed(archive, member, folder)
+                keep_if_needed(archive, member, folder, spare)
     if dpkg.returncode:
         raise RuntimeError(f"cannot unpack {package.name}")
 
@@ -63,11 +70,21 @@ def unpack(package, folder):
 def kernel_folder(name):
     """The folder with the kernel's images and modules. The first call fetches it."""
     metapackage, *where = KERNELS[name]
+    spare = SPARE_MODULES + (NETWORK_MODULES + KVM_HOST_MODULES + KVM_GUEST_MODULES
+                             if name == NETWORK_KERNEL else [])
 
     def fill(folder, scratch):
         (folder / "spare").mkdir()
         parts = r"linux-(image|binary|modules)-\d+\.\d+\.\d(?!.*-unsigned)"
         for package in Archive(*where).download([metapackage], parts, scratch):
-            unpack(package, folder)
+            unpack(package, folder, spare)
 
-    return cached(f"kernel-{name}", (KERNELS[name], MODULES, SPARE_MODULES), fill)
+    return cached(f"kernel-{name}", (KERNELS[name], MODULES, spare), fill)
+
+
+def load_script(modules):
+    """Loads those of NETWORK_KERNEL's spare modules that it has, and has not loaded."""
+    spare = kernel_folder(NETWORK_KERNEL) / "spare"
+    return "".join(f"[[ -d /sys/module/{name.replace('-', '_')} ]] || "
+                   f"insmod /run/host{spare}/{name}.ko\n"
+                   for name in modules if (spare / f"{name}.ko").exists())

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """One QEMU process, and the requests that init.c answers inside it."""
+import functools
 import os
 import shutil
 import signal
@@ -27,6 +28,7 @@ class Profile:
     system: System = NATIVE
     threads: str = "single"  # of the emulator
     reboots: bool = False  # and keeps what is in its memory
+    station: int = 0  # 1 and 2 are joined by two Ethernets, and 2's wall clock is an hour ahead
 
 
 # At a fixed address, since the kernel may not find reserve_mem the same place after it has moved.
@@ -48,6 +50,10 @@ PROFILES = {
     "newest-persistent": Profile("newest", image="vmlinuz", reboots=True,
                                  arguments=f"{PERSISTENT} trace_instance=backup=boot"),
     "6.12-persistent": Profile("6.12", image="vmlinuz", reboots=True, arguments=PERSISTENT),
+    "near": Profile("6.12", station=1),
+    "far": Profile("6.12", station=2),
+    # With two CPUs, or with five levels of page tables, its own guest hangs as it boots.
+    "kvm-host": Profile("6.12", cpus=1, arguments="no5lvl"),
     "busybox": Profile("5.10", system=BUSYBOX),
     "suspend": Profile("6.12", image="vmlinuz"),
     "isolated": Profile("6.12", icount=True, arguments="isolcpus=1"),
@@ -99,6 +105,27 @@ def choose_engine(profile):
     return ["-accel", f"tcg,thread={profile.threads}"]
 
 
+def station_arguments(station):
+    """Each Ethernet is a pair of datagram sockets that only this process's guests know."""
+    if not station:
+        return []
+    date = time.gmtime(time.time() + (station - 1) * 3600)
+    arguments = ["-rtc", time.strftime("base=%Y-%m-%dT%H:%M:%S", date)]
+    for wire in range(2):
+        own, other = (Path(wires().name) / f"{wire}-{end}" for end in (station, 3 - station))
+        own.unlink(missing_ok=True)
+        arguments += ["-netdev", f"dgram,id=eth{wire},local.type=unix,local.path={own},"
+                                 f"remote.type=unix,remote.path={other}",
+                      "-device", f"virtio-net-pci,netdev=eth{wire},romfile=,"
+                                 f"mac=52:54:00:00:0{wire}:0{station}"]
+    return arguments
+
+
+@functools.cache
+def wires():
+    return tempfile.TemporaryDirectory(prefix="ticktrace-wires-")
+
+
 class Machine:
     def __init__(self, profile, engine=None):
         self.profile = profile
@@ -106,13 +133,14 @@ class Machine:
         self.console = self.scratch / "console"
         engine = engine or choose_engine(profile)
         self.link, far_end = socket.socketpair()
-        with far_end, open(self.console, "w") as console:
-            self.qemu = subprocess.Popen(
-                self.command_line(engine, far_end.fileno()), pass_fds=[far_end.fileno()],
-                stdin=subprocess.DEVNULL, stdout=console, stderr=console)
+        self.inner_link, inner_end = socket.socketpair()  # for a guest of this guest
+        ends = [far_end.fileno(), inner_end.fileno()]
+        with far_end, inner_end, open(self.console, "w") as console:
+            self.qemu = subprocess.Popen(self.command_line(engine, *ends), pass_fds=ends,
+                                         stdin=subprocess.DEVNULL, stdout=console, stderr=console)
         self.replies = self.link.makefile("rb")
 
-    def command_line(self, engine, link):
+    def command_line(self, engine, link, inner_link):
         kernel = kernel_folder(self.profile.kernel)
         system = self.profile.system
         console = "ttyAMA0" if self.profile.kernel in BOARDS else "ttyS0"
@@ -129,7 +157,10 @@ class Machine:
             "-virtfs", f"local,path={system.root()},mount_tag=root,{share}",
             "-virtfs", f"local,path=/,mount_tag=host,{share}",
             "-chardev", f"socket,id=link,fd={link}",
-            "-device", "virtio-serial,max_ports=2", "-device", "virtserialport,chardev=link",
+            "-chardev", f"socket,id=inner,fd={inner_link}",
+            "-device", "virtio-serial,max_ports=3", "-device", "virtserialport,chardev=link,nr=1",
+            "-device", "virtserialport,chardev=inner,nr=2",
+            *station_arguments(self.profile.station),
         ]
 
     @property
@@ -173,6 +204,7 @@ class Machine:
         self.qemu.wait()
         self.replies.close()
         self.link.close()
+        self.inner_link.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 

@@ -100,7 +100,7 @@ def test_each_cpus_spans_add_up_to_the_trace(guest):
     assert spinning == pytest.approx(100 * MS, rel=0.02)
     # Only the sleep is certain: during the spin, the emulator may stop the other CPU anywhere.
     for row in answer["rows"]:
-        assert row["halted_ns"] > max(98 * MS, 0.98 * row["idle_ns"])
+        assert 98 * MS < row["halted_ns"] <= row["idle_ns"]
     assert {"local_timer", "softirq SCHED"} <= {span["name"] for span in answer["spans"]}
 
 

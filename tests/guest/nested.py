@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A KVM guest inside a guest, whose emulated CPU has AMD's virtualization extensions."""
+import shlex
+import tempfile
+from pathlib import Path
+
+from guest.kernels import (KVM_GUEST_MODULES, KVM_HOST_MODULES, NETWORK_KERNEL, NETWORK_MODULES,
+                           kernel_folder, load_script)
+from guest.machine import KERNEL_ARGUMENTS, PROFILES, Machine, Profile, write_initramfs
+from guest.session import Guest, set_up
+
+CID = 3
+NAME = "inner"
+CPUS = 2
+FIFOS = f"/var/lib/trace-cmd/virt/{NAME}"
+
+START = """
+hostname host; ip link set lo up
+mount -t debugfs debugfs /sys/kernel/debug
+mount -t tmpfs lib /var/lib
+ticktrace setup-guest -c {cpus} {name}
+{qemu} -chardev pipe,id=link,path=$(echo /dev/vport*p2) </dev/null >/run/console 2>&1 &
+"""
+
+# What udev would do.
+NAME_PORTS = """
+hostname guest; mkdir /dev/virtio-ports
+for port in /sys/class/virtio-ports/*; do
+    [[ ! $(< $port/name) ]] || ln -s ../${port##*/} /dev/virtio-ports/$(< $port/name)
+done
+"""
+
+
+class InnerMachine(Machine):
+    """Its emulator runs in `host`, and its requests go through that guest's second port."""
+
+    def __init__(self, host):
+        self.profile = Profile(NETWORK_KERNEL, cpus=CPUS)
+        self.scratch = Path(tempfile.mkdtemp(dir=host.machine.scratch))
+        self.console, self.qemu = host.machine.console, host.machine.qemu
+        self.link = self.inner_link = host.machine.inner_link
+        self.replies = self.link.makefile("rb")
+        host.run(load_script(NETWORK_MODULES + KVM_HOST_MODULES) + START.format(
+            cpus=CPUS, name=NAME, qemu=shlex.join(self.nested_command_line())))
+        # What is sent before its init listens would be lost.
+        host.run("until grep -q 'init is ready' /run/console; do sleep 0.5; done", timeout=300)
+
+    def nested_command_line(self):
+        kernel = kernel_folder(NETWORK_KERNEL)
+        initramfs = write_initramfs(kernel, self.profile.system.build(), self.scratch)
+        share = "readonly=on,security_model=none,multidevs=remap"
+        pipes = [word for cpu in range(CPUS) for word in (
+            "-chardev", f"pipe,id=cpu{cpu},path={FIFOS}/trace-pipe-cpu{cpu}",
+            "-device", f"virtserialport,chardev=cpu{cpu},nr={cpu + 2},name=trace-pipe-cpu{cpu}")]
+        # Under emulated virtualization the usual BIOS crashes, and Linux hangs on -cpu host.
+        return ["qemu-system-x86_64", "-accel", "kvm", "-bios", "qboot.rom",
+                "-cpu", "qemu64,cx16=off,svm=off", "-smp", str(CPUS), "-m", "512",
+                "-name", f"guest={NAME},debug-threads=on", "-no-reboot", "-nodefaults",
+                "-display", "none", "-serial", "stdio",
+                "-kernel", f"/run/host{kernel}/vmlinux", "-initrd", f"/run/host{initramfs}",
+                "-append", f"console=ttyS0 {KERNEL_ARGUMENTS.replace('no-kvmclock ', '')}",
+                "-virtfs", f"local,path=/,mount_tag=root,{share}",
+                "-virtfs", f"local,path=/run/host,mount_tag=host,{share}",
+                "-device", f"vhost-vsock-pci,guest-cid={CID}",
+                "-device", f"virtio-serial,max_ports={CPUS + 2}",
+                "-device", "virtserialport,chardev=link,nr=1", *pipes]
+
+
+def nested_guests(host_folder, guest_folder):
+    """Returns the host and its guest. Discarding the host ends both."""
+    profile = PROFILES["kvm-host"]
+    host = Guest(set_up(Machine(profile, ["-accel", "tcg,thread=single"])), host_folder)
+    guest = Guest(set_up(InnerMachine(host)), guest_folder)
+    guest.run(load_script(NETWORK_MODULES + KVM_GUEST_MODULES) + NAME_PORTS)
+    return host, guest

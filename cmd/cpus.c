@@ -20,6 +20,11 @@ static void settings_free(struct settings *settings)
 	question_free(&settings->question);
 }
 
+static int add_events(struct question_plan *plan, void *context)
+{
+	return cpus_plan(plan);
+}
+
 static int run(const struct verb *verb, int argc, char **argv)
 {
 	CLEANUP(settings_free) struct settings settings = {};
@@ -28,7 +33,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 	TRY(records);
 	if (records)
-		TRY(cpus_plan(&question->plan));
+		TRY(question_plan_all(&question->plan, add_events, NULL));
 	int status = question_open(question);
 
 	if (status)

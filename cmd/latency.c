@@ -171,6 +171,11 @@ static void settings_free(struct settings *settings)
 	question_free(&settings->question);
 }
 
+static int add_events(struct question_plan *plan, void *options)
+{
+	return latency_plan(plan, options);
+}
+
 static int run(const struct verb *verb, int argc, char **argv)
 {
 	CLEANUP(settings_free) struct settings settings = {};
@@ -181,7 +186,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	TRY(question_check_output(&settings.question, settings.html));
 	settings.options.keep_trend = settings.html;
 	if (records)
-		TRY(latency_plan(&settings.question.plan, &settings.options));
+		TRY(question_plan_all(&settings.question.plan, add_events, &settings.options));
 	int status = question_open(&settings.question);
 
 	if (status)

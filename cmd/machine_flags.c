@@ -6,7 +6,7 @@
 #include "base/span.h"
 #include "recorder.h"
 
-#define NEEDS_READER "this verb leaves the trace in the kernel; use 'ticktrace record'"
+#define ONE_MACHINE "this verb is for this machine alone; use 'ticktrace record'"
 
 static struct far_plan *current_machine(struct recorder *recorder)
 {
@@ -142,13 +142,13 @@ const struct flag recorder_listener_flags[] = {
 };
 
 const struct flag recorder_refused_flags[] = {
-	{ 'N', NULL, "HOST:PORT", .refusal = NEEDS_READER },
-	{ 'V', NULL, "CID:PORT", .refusal = NEEDS_READER },
-	{ 'A', NULL, "MACHINE", .refusal = NEEDS_READER },
-	{ 't', NULL, NULL, .refusal = NEEDS_READER },
-	{ 0, "proxy", "CID[:PORT]", .refusal = NEEDS_READER },
-	{ 0, "name", "NAME", .refusal = NEEDS_READER },
-	{ 0, "tsync-interval", "MS", .refusal = NEEDS_READER },
+	{ 'N', NULL, "HOST:PORT", .refusal = ONE_MACHINE },
+	{ 'V', NULL, "CID:PORT", .refusal = ONE_MACHINE },
+	{ 'A', NULL, "MACHINE", .refusal = ONE_MACHINE },
+	{ 't', NULL, NULL, .refusal = ONE_MACHINE },
+	{ 0, "proxy", "CID[:PORT]", .refusal = ONE_MACHINE },
+	{ 0, "name", "NAME", .refusal = ONE_MACHINE },
+	{ 0, "tsync-interval", "MS", .refusal = ONE_MACHINE },
 	{},
 };
 

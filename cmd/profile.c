@@ -81,7 +81,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 		TRY(instance ? profile_plan_add_standard(&recorder->plan, instance) : error_code());
 	}
 	TRY(recorder_complete(recorder, argv + first));
-	settings.live = live_attach(&recorder->plan, &recorder->destination, NULL,
+	settings.live = live_attach(&recorder->plan, &recorder->destination, NULL, NULL,
 				    &(struct live_handler){ .begin = open_profile,
 							    .event = add_event,
 							    .context = &settings });

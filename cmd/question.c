@@ -4,12 +4,28 @@
 #include "answer.h"
 #include "base/log.h"
 
+static int check_is_for_this_machine(const struct question *question)
+{
+	return question->recorder.machine
+		       ? fail(EINVAL, "it chooses tasks of this machine, so give it before any -A")
+		       : 0;
+}
+
+static int set_cgroup(void *settings, const char *path, size_t detail)
+{
+	struct question *question = settings;
+
+	question->plan.cgroup = path;
+	return check_is_for_this_machine(question);
+}
+
 static int add_pids(void *settings, const char *list, size_t detail)
 {
 	struct question *question = settings;
 	AUTO_NAMES pids = {};
 	int64_t pid;
 
+	TRY(check_is_for_this_machine(question));
 	TRY(names_split(&pids, list, ", \n"));
 	array_for_each(text, &pids.all) {
 		TRY(parse_integer(*text, 1, INT32_MAX, &pid));
@@ -39,8 +55,7 @@ const struct flag question_flags[] = {
 	{ 'P', "pid", "PID", "only this process and its children; without -i, record until Ctrl-C",
 	  add_pids },
 	{ 0, "cgroup", "PATH",
-	  "only the tasks of this service or container, and those that they start",
-	  SETS_TEXT(struct question, plan.cgroup) },
+	  "only the tasks of this service or container, and those that they start", set_cgroup },
 	{ 0, "duration", "SECONDS", "record for this long", flag_set_duration,
 	  offsetof(struct question, recorder.duration_ns) },
 	{ 'o', "output", "FILE", "keep the trace that is recorded",
@@ -68,14 +83,15 @@ static void hint_at_value(const struct question *question)
 static int check_reading(const struct question *question)
 {
 	const struct plan *plan = &question->recorder.plan;
-	const char *flag = question->recorder.destination.path ? "-o"
-			   : question->plan.only_command       ? "-F"
-			   : question->plan.cgroup	       ? "--cgroup"
-			   : question->plan.clock	       ? "-C"
-			   : question->plan.buffer_kb	       ? "-b"
-			   : question->recorder.duration_ns    ? "--duration"
-			   : plan->housekeeping		       ? "--housekeeping"
-							       : NULL;
+	const char *flag = question->recorder.destination.path	      ? "-o"
+			   : question->plan.only_command	      ? "-F"
+			   : question->plan.cgroup		      ? "--cgroup"
+			   : question->plan.clock		      ? "-C"
+			   : question->plan.buffer_kb		      ? "-b"
+			   : question->recorder.duration_ns	      ? "--duration"
+			   : question->recorder.remote.machines.count ? "-A"
+			   : plan->housekeeping			      ? "--housekeeping"
+								      : NULL;
 
 	if (plan->command) {
 		hint_at_value(question);
@@ -109,9 +125,11 @@ int question_parse(struct question *question, const struct verb *verb, int argc,
 	if (streq(argv[first - 1], "--folded") || streq(argv[first - 1], "--syscalls"))
 		question->bare_flag = argv[first - 1];
 	question->stdout_is_data = question->json;
+	question->plan.remote = &question->recorder.remote;
+	TRY(recorder_check_machines(&question->recorder));
 	if (question->selection.timeline.inputs.count ||
 	    !(plan->command || question->plan.pids.count || question->plan.cgroup ||
-	      question->recorder.duration_ns))
+	      question->recorder.duration_ns || question->recorder.remote.machines.count))
 		return check_reading(question);
 	TRY(check_recording(question));
 	TRY(question_plan_begin(&question->plan, plan, &question->recorder.observer, verb->name));
@@ -170,7 +188,7 @@ int question_answer(struct question *question)
 {
 	TRY(print_answer(&question->out));
 	pass_log_notes(&question->pass);
-	return timeline_check(question->scan->timeline);
+	return timeline_check(question->scan->timeline) ?: recorder_check_lost(&question->recorder);
 }
 
 void question_free(struct question *question)

@@ -27,7 +27,8 @@ extern const struct flag question_flags[]; /* how to record, and --json */
 extern const struct flag top_flags[];	   /* --top */
 
 #define QUESTION_FLAG_GROUPS                                                                       \
-	{ question_flags }, { input_flags, offsetof(struct question, selection) },                 \
+	{ question_flags }, { recorder_machine_flags, offsetof(struct question, recorder) },       \
+		{ input_flags, offsetof(struct question, selection) },                             \
 	{                                                                                          \
 		shift_flags, offsetof(struct question, selection)                                  \
 	}

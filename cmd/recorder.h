@@ -44,7 +44,7 @@ extern const struct flag recorder_file_flags[];
 extern const struct flag recorder_machine_flags[];
 /* Where to send the trace: -N, -V, -t. */
 extern const struct flag recorder_listener_flags[];
-/* Refusals of those, for a verb that leaves the trace in the kernel. */
+/* Refusals of those, for a verb that knows only this machine. */
 extern const struct flag recorder_refused_flags[];
 
 MUST_CHECK int flag_set_link_timeout(void *settings, const char *value, size_t offset);

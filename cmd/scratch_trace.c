@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "scratch_trace.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 
 #include "base/parse.h"
@@ -68,12 +69,22 @@ static void release_signals(struct scratch_trace *scratch)
 	scratch->holds_signals = false;
 }
 
+/* A spool that waits for `recover` stays, and so does the folder then. */
+static void remove_files(const char *path)
+{
+	DIR *listing = opendir(path);
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		unlinkat(dirfd(listing), entry->d_name, 0);
+	if (listing)
+		closedir(listing);
+	rmdir(path);
+}
+
 void scratch_trace_remove(struct scratch_trace *scratch)
 {
-	if (scratch->path)
-		unlink(scratch->path);
 	if (scratch->directory)
-		rmdir(scratch->directory);
+		remove_files(scratch->directory);
 	free(take(scratch->path));
 	free(take(scratch->directory));
 	if (scratch->holds_signals)

@@ -73,6 +73,22 @@ static void forget_task(const struct event *event, void *context)
 	printer_forget_task(((struct settings *)context)->printer, event);
 }
 
+static int check_machines(const struct controller_options *remote)
+{
+	if (remote->has_sync_interval && remote->sync_interval_ms <= SYNC_AT_ENDS)
+		return fail(
+			EINVAL,
+			"--tsync-interval: live events are put in order by comparing the clocks");
+	array_for_each(far, &remote->machines) {
+		if (!plan_samples_periodically(&far->plan))
+			return fail(
+				EINVAL,
+				"%s: --sync-interval 0: live events are put in order by the clock samples",
+				far->address.name);
+	}
+	return 0;
+}
+
 static int run_stream(const struct verb *verb, int argc, char **argv)
 {
 	CLEANUP(settings_free) struct settings settings = {};
@@ -80,8 +96,9 @@ static int run_stream(const struct verb *verb, int argc, char **argv)
 
 	TRY(first);
 	TRY(recorder_complete(&settings.recorder, argv + first));
+	TRY(check_machines(&settings.recorder.remote));
 	settings.live = live_attach(&settings.recorder.plan, &settings.recorder.destination,
-				    settings.timeline,
+				    settings.timeline, &settings.recorder.controller,
 				    &(struct live_handler){ .begin = open_printer,
 							    .event = print_event,
 							    .pause = flush_lines,

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "convert/viewable.h"
+#include "file/companions.h"
 #include "progress.h"
 #include "verb.h"
 
@@ -23,13 +24,18 @@ static const struct flag flags[] = {
 };
 
 /* These are global for the sake of the signal handler. */
-static char *copy;
+static struct names copies;
 static volatile pid_t viewer;
+
+static void remove_copies(void)
+{
+	array_for_each(copy, &copies.all)
+		unlink(*copy);
+}
 
 static void end_by_signal(int number)
 {
-	if (copy)
-		unlink(copy);
+	remove_copies();
 	if (viewer > 0)
 		kill(viewer, number);
 	signal(number, SIG_DFL);
@@ -46,12 +52,19 @@ static void catch_signals(void)
 	}
 }
 
-static int run_viewer(const char *path)
+static int run_viewer(const struct names *paths)
 {
-	char *arguments[] = { VIEWER, "-i", (char *)path, NULL };
+	AUTO_FREE char **arguments = allocate(2 * paths->all.count + 2, sizeof(*arguments));
 	pid_t child;
 	int status;
 
+	if (!arguments)
+		return -ENOMEM;
+	arguments[0] = VIEWER;
+	for (size_t i = 0; i < paths->all.count; i++) {
+		arguments[2 * i + 1] = i ? "-a" : "-i";
+		arguments[2 * i + 2] = paths->all.items[i];
+	}
 	errno = posix_spawnp(&child, VIEWER, NULL, NULL, arguments, environ);
 	if (errno == ENOENT)
 		return fail(ENOENT, VIEWER " is not in PATH; install the kernelshark package");
@@ -77,13 +90,15 @@ static int run_view(const struct verb *verb, int argc, char **argv)
 	if (!settings.input)
 		settings.input = first < argc ? argv[first] : "trace.dat";
 	catch_signals();
-	int result = viewable_copy(settings.input, settings.clock, &rewrite_progress, &copy);
+	int result = viewable_copy(settings.input, settings.clock, &rewrite_progress, &copies);
+	AUTO_NAMES originals = {};
 
+	if (result >= 0 && !copies.all.count)
+		result = companions_list(settings.input, &originals);
 	if (result >= 0)
-		result = run_viewer(copy ? copy : settings.input);
-	if (copy)
-		unlink(copy);
-	free(take(copy));
+		result = run_viewer(copies.all.count ? &copies : &originals);
+	remove_copies();
+	names_free(&copies);
 	return result;
 }
 

@@ -56,6 +56,11 @@ static void settings_free(struct settings *settings)
 	question_free(&settings->question);
 }
 
+static int add_events(struct question_plan *plan, void *wall)
+{
+	return wall_plan(plan, ((struct wall_answer *)wall)->user_stacks);
+}
+
 static int run(const struct verb *verb, int argc, char **argv)
 {
 	CLEANUP(settings_free) struct settings settings = {};
@@ -72,7 +77,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	TRY(question_check_output(question, settings.folded_path));
 	question->stdout_is_data |= prints_stacks;
 	if (records)
-		TRY(wall_plan(&question->plan, settings.wall.user_stacks));
+		TRY(question_plan_all(&question->plan, add_events, &settings.wall));
 	int status = question_open(question);
 
 	if (status)

@@ -2,6 +2,7 @@
 #include "analyze/event_names.h"
 
 #include "base/nearest.h"
+#include "base/span.h"
 
 /* Moves what lies before @separator, if there is one, from @text to @part. */
 static const char *take_prefix(char *part, const char *text, char separator)
@@ -29,6 +30,26 @@ int event_name_parse(struct event_name *name, const char *text)
 	return 0;
 }
 
+const struct machine *event_name_take_machine(const char **text, const struct timeline *timeline)
+{
+	struct span rest = span_of_string(*text), prefix = span_split(&rest, '/');
+
+	if (!rest.size)
+		return NULL;
+	array_for_each(track, &timeline->tracks) {
+		if (span_is(prefix, instance_label(track->instance)) &&
+		    !memchr(rest.data, '/', rest.size))
+			return NULL;
+	}
+	array_for_each(machine, &timeline->machines) {
+		if (span_is(prefix, machine->name)) {
+			*text = (const char *)rest.data;
+			return machine;
+		}
+	}
+	return NULL;
+}
+
 static int require_instance(const struct event_name *name, const struct timeline *timeline)
 {
 	struct nearest nearest = { .typed = name->instance };
@@ -38,8 +59,9 @@ static int require_instance(const struct event_name *name, const struct timeline
 			return 0;
 		nearest_offer(&nearest, instance_label(track->instance));
 	}
-	return fail(ENOENT, "the trace has no instance '%s'%s; a system is written as SYSTEM:%s",
-		    name->instance, nearest_hint(&nearest), name->event);
+	return fail(ENOENT, "the trace has no instance %s'%s'%s; a system is written as SYSTEM:%s",
+		    timeline->machines.count > 1 ? "or machine " : "", name->instance,
+		    nearest_hint(&nearest), name->event);
 }
 
 const struct event_type *event_name_require(const struct event_name *name, struct scan *scan)

@@ -13,6 +13,9 @@ struct event_name {
 
 MUST_CHECK int event_name_parse(struct event_name *name, const char *text);
 
+/* Takes "MACHINE/" off the front of *@text, unless that is an instance. Returns it, or NULL. */
+const struct machine *event_name_take_machine(const char **text, const struct timeline *timeline);
+
 /* Its type in the first file that has it. Otherwise NULL, with the nearest names in the error. */
 const struct event_type *event_name_require(const struct event_name *name, struct scan *scan);
 const struct field *event_field_require(const struct event_type *type, const char *name);

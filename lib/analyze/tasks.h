@@ -43,6 +43,7 @@ struct task {
 	uint64_t since;
 	uint64_t time[TASK_TIMED_STATES]; /* until ->since */
 	uint32_t cpu;			  /* where it runs, or last ran */
+	uint64_t stolen;		  /* of its running time, by its machine's host (steal.h) */
 	uint64_t missed_switches;
 	/* About the present wait: they are cleared when it next runs. */
 	struct waker waker;

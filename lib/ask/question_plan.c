@@ -155,10 +155,20 @@ static int check_command_is_no_trace(char *const *command)
 	return 0;
 }
 
+static int fill_instance(struct question_plan *question)
+{
+	int64_t share_kb = BUFFER_KB_IN_ALL / MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
+
+	question->instance->buffer_kb =
+		question->buffer_kb ?: MAX(MIN(share_kb, BUFFER_KB_EACH), BUFFER_KB_LEAST);
+	TRY(texts_add(&question->instance->options, "markers"));
+	return add_events(question, task_events);
+}
+
 int question_plan_begin(struct question_plan *question, struct plan *plan,
 			struct observer *observer, const char *purpose)
 {
-	int64_t share_kb = BUFFER_KB_IN_ALL / MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
+	bool is_alone = !question->remote || !question->remote->machines.count;
 
 	if (question->only_command && !plan->command)
 		return fail(EINVAL, "-F needs a command");
@@ -169,11 +179,11 @@ int question_plan_begin(struct question_plan *question, struct plan *plan,
 	question->instance = plan_private_instance(plan, purpose);
 	if (!question->instance)
 		return error_code();
-	/* mono is the same on every CPU, so it needs no sampling while the trace runs. */
+	/* mono is the same on every CPU, so on one machine it needs no sampling while the trace
+	 * runs. */
 	question->instance->clock = question->clock ?: "mono";
-	plan->sync_interval_ms = question->clock ? 0 : -1;
-	question->instance->buffer_kb =
-		question->buffer_kb ?: MAX(MIN(share_kb, BUFFER_KB_EACH), BUFFER_KB_LEAST);
+	plan->sync_interval_ms = question->clock || !is_alone ? 0 : -1;
+	question->may_be_host = !is_alone && kvm_has_guests();
 	*observer = (struct observer){ .preparing = on_preparing,
 				       .started = on_started,
 				       .stopping = on_stopping,
@@ -183,12 +193,45 @@ int question_plan_begin(struct question_plan *question, struct plan *plan,
 	question->family_count = question->followed.count;
 	if (question->cgroup)
 		TRY(add_cgroup(question));
-	TRY(texts_add(&question->instance->options, "markers"));
-	return add_events(question, task_events);
+	return fill_instance(question);
+}
+
+static int plan_machine(const struct question_plan *own, struct far_plan *far,
+			question_planner add_own_events, void *context)
+{
+	struct question_plan question = { .buffer_kb = own->buffer_kb,
+					  .remote = own->remote,
+					  .far = far,
+					  .may_be_host = far->is_host,
+					  .plan = &far->plan,
+					  .instance = plan_instance(&far->plan,
+								    PRIVATE_INSTANCE_PREFIX) };
+
+	if (!question.instance)
+		return error_code();
+	/* The link is measured on this one, so it takes no conversion there. */
+	question.instance->clock = own->clock ?: clock_name(CLK_MONO_RAW);
+	TRY(fill_instance(&question));
+	TRY(add_own_events(&question, context));
+	far->is_private = far->annotates = true;
+	far->names_devices = question.names_devices;
+	return 0;
+}
+
+int question_plan_all(struct question_plan *question, question_planner add_own_events,
+		      void *context)
+{
+	TRY(add_own_events(question, context));
+	for (size_t i = 0; question->remote && i < question->remote->machines.count; i++)
+		TRY(plan_machine(question, &question->remote->machines.items[i], add_own_events,
+				 context));
+	return 0;
 }
 
 int question_plan_filter_in_kernel(struct question_plan *question)
 {
+	if (question->may_be_host)
+		return 0;
 	for (size_t i = 0; i < question->family_count; i++)
 		TRY(array_append(&question->instance->pids, question->followed.items[i]));
 	question->plan->pids_may_go = true;
@@ -215,8 +258,9 @@ static int choose_tasks(const struct question_plan *question, struct analysis *a
 {
 	for (size_t i = 0; !question->instance && i < question->pids.count; i++)
 		TRY(tasks_follow(&analysis->tasks, question->pids.items[i]));
-	array_for_each(pid, &question->in_trace)
-		TRY(tasks_follow(&analysis->tasks, *pid));
+	/* They are this machine's, which is the first. */
+	for (size_t i = 0; !analysis->machine->index && i < question->in_trace.count; i++)
+		TRY(tasks_follow(&analysis->tasks, question->in_trace.items[i]));
 	return annotations_subscribe(analysis);
 }
 

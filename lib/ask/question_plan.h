@@ -7,6 +7,7 @@
 
 #include "analyze/pass.h"
 #include "capture/observer.h"
+#include "remote/controller.h"
 #include "setup/plan.h"
 
 /* Starts as zeroes, and must last as long as the recording. */
@@ -17,7 +18,10 @@ struct question_plan {
 	const char *cgroup;
 	const char *clock;
 	int64_t buffer_kb;
+	struct controller_options *remote; /* the other machines, or NULL */
 	/* Filled in here: */
+	struct far_plan *far; /* the one that this plan is for, or NULL for this machine */
+	bool may_be_host; /* of one of the other machines, whose vCPUs are then among its tasks */
 	struct plan *plan;
 	struct plan_instance *instance; /* NULL if a file is read instead */
 	ARRAY(pid_t) followed;		/* every thread and descendant of ->pids, and ->cgroup's */
@@ -31,13 +35,19 @@ struct question_plan {
 MUST_CHECK int question_plan_begin(struct question_plan *question, struct plan *plan,
 				   struct observer *observer, const char *purpose);
 
+/* Has @add_own_events add the question's own events, for this machine and then for each other. */
+typedef int (*question_planner)(struct question_plan *question, void *context);
+MUST_CHECK int question_plan_all(struct question_plan *question, question_planner add_own_events,
+				 void *context);
+
 /* A '?' before @name marks an event that not every kernel has. @filter may be NULL. */
 MUST_CHECK int question_plan_add_event(struct question_plan *question, const char *name,
 				       const char *filter);
 MUST_CHECK int question_plan_add_wakeups(struct question_plan *question);
 MUST_CHECK int question_plan_add_interrupts(struct question_plan *question);
 
-/* Has the kernel leave out other tasks. Without this they are left out when the trace is read. */
+/* Has the kernel leave out other tasks. Without this, and on a host, they are left out when the
+ * trace is read. */
 MUST_CHECK int question_plan_filter_in_kernel(struct question_plan *question);
 
 /*

@@ -106,6 +106,19 @@ const struct clock_map *link_model_map(const struct link_model *model)
 	return model->shared.knots.count ? &model->shared : NULL;
 }
 
+uint64_t link_model_bound(const struct link_model *model)
+{
+	bool is_shared = link_model_map(model) && !clock_is_per_cpu(model->link->far_clock);
+	uint64_t worst = model->cpus.count ? 0 : BOUND_UNKNOWN;
+
+	map_for_each(slot, &model->cpus) {
+		const struct clock_map *own = slot->value;
+
+		worst = MAX(worst, own->knots.count ? own->bound_ns[AXIS_VALUE] : BOUND_UNKNOWN);
+	}
+	return is_shared ? model->shared.bound_ns[AXIS_VALUE] : worst;
+}
+
 static bool can_convert(const struct clock_model *model, enum clock_id from, enum clock_id to)
 {
 	struct clock_conversion conversion;

@@ -72,6 +72,9 @@ void link_model_free(struct link_model *model);
 /* From the far clock to the near mono_raw, by all the brackets; or NULL. */
 const struct clock_map *link_model_map(const struct link_model *model);
 
+/* The bound that the brackets alone give, on the worst of the far CPUs. */
+uint64_t link_model_bound(const struct link_model *model);
+
 /* Two machines and what relates them. */
 struct link_path {
 	const struct clock_model *far;

@@ -5,11 +5,14 @@
  * records (repage.h), which is needed to change their times or to split them (split.h).
  *
  * This header writes a trace again in another version, with another compression, or on one clock.
+ * Its companions are written beside it.
  */
 #pragma once
 
+#include "base/names.h"
 #include "base/progress.h"
 #include "file/codec.h"
+#include "file/reader.h"
 
 struct convert_options {
 	const char *input, *output;
@@ -17,6 +20,7 @@ struct convert_options {
 	enum codec codec;
 	const char *clock;		 /* the timeline to rewrite every instance onto, or NULL */
 	const struct progress *progress; /* or NULL */
+	struct names *companions;	 /* gets the path of each that is written; or NULL */
 };
 
 /* Of a damaged input, what is intact is written, and then the call fails. */
@@ -28,3 +32,6 @@ MUST_CHECK int convert_file(const struct convert_options *options);
  */
 MUST_CHECK int convert_in_place(const char *path, const char *clock,
 				const struct progress *progress);
+
+/* Replaces @file by a copy that has @header, in which only the options differ. */
+MUST_CHECK int convert_header_in_place(struct trace_file *file, const struct trace_header *header);

@@ -117,6 +117,8 @@ int part_layout_init(struct part_layout *layout, const struct trace_file *input,
 
 	TRY(header_copy(header, &input->header));
 	TRY(header_need_trace_id(header, input));
+	/* Or each part would bring the whole of the other machines' traces with it. */
+	options_remove(&header->instances.items->options, OPTION_COMPANION);
 	if (!kept->list.count) {
 		for (size_t i = 0; i < header->instances.count; i++)
 			TRY(array_append(&layout->origins, i));
@@ -130,6 +132,9 @@ int part_layout_init(struct part_layout *layout, const struct trace_file *input,
 	TRY(add_named(layout, input, kept));
 	TRY(carry_option(header, &input->header, OPTION_BOOT_ID));
 	TRY(carry_option(header, &input->header, OPTION_NAMES));
+	TRY(carry_option(header, &input->header, OPTION_LINK));
+	array_for_each(instance, &header->instances)
+		options_remove(&instance->options, OPTION_COMPANION);
 	return carry_calibration(header, &input->header);
 }
 

@@ -8,10 +8,13 @@ static uint64_t place_key(size_t instance, uint32_t cpu)
 	return (uint64_t)instance << 32 | cpu;
 }
 
-int repager_init(struct repager *repager, struct timeline *timeline)
+int repager_init(struct repager *repager, struct timeline *timeline, const struct source *source)
 {
 	repager->timeline = timeline;
+	repager->source = source;
 	array_for_each(stream, &timeline->streams) {
+		if (stream->track->source != source)
+			continue;
 		struct repage_stream input = { .stream = stream,
 					       .next = timeline_next_in(timeline, stream->index),
 					       .quota = NO_QUOTA };
@@ -20,7 +23,8 @@ int repager_init(struct repager *repager, struct timeline *timeline)
 	}
 	array_for_each(input, &repager->streams)
 		TRY(map_put(&repager->by_place,
-			    place_key(input->stream->track->index, input->stream->cpu), input));
+			    place_key(track_place(input->stream->track), input->stream->cpu),
+			    input));
 	return 0;
 }
 

@@ -29,6 +29,7 @@ struct repage_stream {
 
 struct repager {
 	struct timeline *timeline;
+	const struct source *source;
 	enum stamp_source stamps;
 	struct tsc_scale scale;
 	ARRAY(struct repage_stream) streams; /* in the timeline's order */
@@ -36,8 +37,9 @@ struct repager {
 	uint64_t events; /* how many have been packed */
 };
 
-/* Takes over the reading of @timeline, which has one file. */
-MUST_CHECK int repager_init(struct repager *repager, struct timeline *timeline);
+/* Takes over the reading of one of @timeline's files. */
+MUST_CHECK int repager_init(struct repager *repager, struct timeline *timeline,
+			    const struct source *source);
 void repager_free(struct repager *repager);
 
 /* The ->read of a struct derived_file whose instances are those of the file. */

@@ -74,7 +74,8 @@ static int open_input(struct splitter *splitter)
 	splitter->input.path = options->input;
 	splitter->reading = (struct timeline_options){
 		.inputs = { .items = &splitter->input, .count = 1, .capacity = 1 },
-		.cpus = options->cpus
+		.cpus = options->cpus,
+		.alone = true
 	};
 	array_for_each(kept, &options->kept.list)
 		TRY(array_append(&splitter->reading.instances, kept->name));
@@ -181,7 +182,7 @@ int split_file(const struct split_options *options)
 	TRY(open_input(&splitter));
 	TRY(part_layout_init(&splitter.layout, splitter.file, &options->kept));
 	TRY(trace_check_writable(&splitter.layout.header));
-	TRY(repager_init(&splitter.repager, splitter.timeline));
+	TRY(repager_init(&splitter.repager, splitter.timeline, splitter.timeline->sources.items));
 	while ((options->repeat || !splitter.parts) && (first = next_record(&splitter.repager))) {
 		/*
 		 * The first event may come after the end of a part that begins at the start time.

@@ -51,31 +51,34 @@ static int plan_copy(struct convert_options *options)
 	return result;
 }
 
-int viewable_copy(const char *path, const char *clock, const struct progress *progress, char **copy)
+int viewable_copy(const char *path, const char *clock, const struct progress *progress,
+		  struct names *copies)
 {
 	struct convert_options options = { .input = path,
-					   .output = NULL,
 					   .version = 7,
 					   .codec = CODEC_ZSTD,
 					   .clock = clock,
-					   .progress = progress };
+					   .progress = progress,
+					   .companions = copies };
 	const char *directory = secure_getenv("TMPDIR");
 	int needed = plan_copy(&options);
 
-	*copy = NULL;
 	if (needed <= 0)
 		return needed;
-	options.output = *copy =
+	AUTO_FREE char *copy =
 		string_format("%s/%.100s.XXXXXX" SUFFIX,
 			      directory && directory[0] ? directory : "/tmp", base_name(path));
-	if (!*copy)
+
+	if (!copy)
 		return -ENOMEM;
 	/* The conversion replaces this empty file, and keeps its mode of 0600. */
-	AUTO_CLOSE int fd = mkostemps(*copy, strlen(SUFFIX), O_CLOEXEC);
+	AUTO_CLOSE int fd = mkostemps(copy, strlen(SUFFIX), O_CLOEXEC);
 
-	if (fd >= 0)
+	if (fd < 0)
+		return fail_errno("cannot create %s", copy);
+	options.output = copy;
+	if (names_add(copies, copy) == 0)
 		return convert_file(&options);
-	error_set_errno("cannot create %s", *copy);
-	free(take(*copy));
-	return error_code();
+	unlink(copy);
+	return -ENOMEM;
 }

@@ -2,11 +2,13 @@
 /* Gives KernelShark a file that it shows truly. */
 #pragma once
 
+#include "base/names.h"
 #include "base/progress.h"
 
 /*
- * Sets *@copy to NULL if the trace at @path will do as it is. Otherwise writes a private temporary
- * one, whose name the caller unlinks and frees. @clock is the timeline, or NULL for the default.
+ * Does nothing if the trace at @path will do as it is. Otherwise writes private temporary copies of
+ * it and of its companions, and adds their names for the caller to unlink, even after a failure.
+ * @clock is the timeline, or NULL for the default.
  */
 MUST_CHECK int viewable_copy(const char *path, const char *clock, const struct progress *progress,
-			     char **copy);
+			     struct names *copies);

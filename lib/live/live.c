@@ -7,9 +7,12 @@
 #include "live/live.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "base/log.h"
 #include "clock/sampler.h"
+#include "file/identity.h"
+#include "live/far_source.h"
 #include "live/kernel_pages.h"
 #include "live/task_namer.h"
 #include "timeline/times.h"
@@ -36,13 +39,22 @@ struct live {
 	struct live_handler handler;
 	struct timeline_options options;
 	struct scan *scan;
-	struct source *source;
+	struct source *source; /* this machine's */
+	struct controller *const *controller;
+	ARRAY(struct far_source) others; /* in the order of the sources after that */
+	char own_name[MACHINE_NAME_LIMIT + 1];
 	ARRAY(struct live_stream) streams; /* in the timeline's order */
 	struct saved_error read_failure;
 	uint64_t latest;   /* a newer model may move a time a little, but not to before this */
 	uint64_t slack_ns; /* how far that may be */
 	struct task_namer namer;
 };
+
+/* NULL for this machine's. */
+static struct far_source *far_source_of(const struct live *live, const struct source *source)
+{
+	return source->index ? &live->others.items[source->index - 1] : NULL;
+}
 
 static struct page_source *open_pages(const struct stream *stream, void *context)
 {
@@ -52,7 +64,11 @@ static struct page_source *open_pages(const struct stream *stream, void *context
 
 	if (!state)
 		return NULL;
-	state->stream = stream;
+	struct far_source *far = far_source_of(live, stream->track->source);
+
+	*state = (struct live_stream){ .stream = stream, .fd = -1 };
+	if (far)
+		return far_source_open_pages(far, stream);
 	state->fd = kernel_open(instance->name, cpu_file((int)stream->cpu, "trace_pipe_raw").text,
 				O_RDONLY | O_NONBLOCK);
 	return state->fd < 0
@@ -71,6 +87,35 @@ static void warn_of_coarse_clocks(const struct timeline *timeline)
 	}
 }
 
+/* With several machines, an input's path stands before each of its events. */
+static int add_other_machines(struct live *live, const struct trace_header *own)
+{
+	struct span host = header_host_name(own);
+	struct far_machine *machine;
+
+	for (size_t i = 0; live->controller && *live->controller &&
+			   (machine = controller_machine(*live->controller, i));
+	     i++)
+		TRY(array_push(&live->others)
+			    ? far_source_describe(array_last(&live->others), machine)
+			    : -ENOMEM);
+	snprintf(live->own_name, sizeof(live->own_name), "%.*s", (int)host.size, host.data);
+	for (size_t i = 0; i < live->others.count; i++) {
+		struct far_source *far = &live->others.items[i];
+
+		far->input = (struct live_input){ .header = &far->header,
+						  .sections = &far->sections,
+						  .open_pages = open_pages,
+						  .context = live };
+		live->options.inputs.items->path = live->own_name;
+		TRY(array_append(&live->options.inputs,
+				 ((struct timeline_input){
+					 .path = controller_machine(*live->controller, i)->name,
+					 .live = &far->input })));
+	}
+	return 0;
+}
+
 static int open_scan(const struct trace_header *header, const struct trace_source *sections,
 		     void *context)
 {
@@ -81,11 +126,18 @@ static int open_scan(const struct trace_header *header, const struct trace_sourc
 
 	TRY(array_append(&live->options.inputs,
 			 ((struct timeline_input){ .path = "the recording", .live = &input })));
+	TRY(add_other_machines(live, header));
 	live->scan = scan_open(&live->options, NULL);
 	live->options.inputs.items->live = NULL;
 	if (!live->scan)
 		return error_code();
 	live->source = live->scan->timeline->sources.items;
+	for (size_t i = 0; i < live->others.count; i++) {
+		live->others.items[i].source = live->source + 1 + i;
+		if (!live->others.items[i].source->controller)
+			return fail(EPROTO, "%s has described its trace wrongly",
+				    live->others.items[i].source->file->path);
+	}
 	warn_of_coarse_clocks(live->scan->timeline);
 	return live->handler.begin(live->scan, live->handler.context);
 }
@@ -95,7 +147,7 @@ static uint64_t count_events(const char *instance, uint32_t cpu, void *context)
 	const struct live *live = context;
 
 	array_for_each(state, &live->streams) {
-		if (state->stream->cpu == cpu &&
+		if (state->stream->cpu == cpu && state->stream->track->source == live->source &&
 		    streq(state->stream->track->instance->name, instance))
 			return state->count;
 	}
@@ -134,6 +186,19 @@ static int update_model(struct source *source, struct span samples)
 	return 0;
 }
 
+static int update_others(struct live *live)
+{
+	array_for_each(far, &live->others) {
+		AUTO_BUFFER samples = {};
+
+		TRY(far_source_update(far, &samples));
+		if (samples.size)
+			TRY(update_model(far->source, buffer_span(&samples)));
+		TRY(buffer_check(&samples));
+	}
+	return 0;
+}
+
 static int resume(struct live *live)
 {
 	struct timeline *timeline = live->scan->timeline;
@@ -143,25 +208,43 @@ static int resume(struct live *live)
 		const struct stream *stream = state->stream;
 
 		state->has_mono =
-			clock_conversion_init(&state->to_mono, live->source->model,
-					      stream->track->clock, stream->cpu, CLK_MONO) == 0;
+			source_conversion_init(&state->to_mono, stream->track->source,
+					       stream->track->clock, stream->cpu, CLK_MONO) == 0;
 		live->slack_ns = MAX(live->slack_ns, 2 * timeline_noise_ns(timeline, stream));
+		/* Each new round trip moves the line between two machines a little. */
+		if (stream->track->source != live->source)
+			live->slack_ns =
+				MAX(live->slack_ns, MIN(state->to_mono.bound_ns, WIDEST_BOUND_NS));
 	}
 	return 0;
+}
+
+/* The time on our mono of a machine's last round of samples. */
+static uint64_t last_round_of(const struct source *source)
+{
+	const struct clock_series *mono = calibration_main_series(source->calibration, CLK_MONO);
+	struct clock_conversion conversion;
+
+	if (!mono || source_conversion_init(&conversion, source, CLK_MONO, 0, CLK_MONO) < 0)
+		return UINT64_MAX;
+	return clock_convert(&conversion, array_last(&mono->samples)->value);
 }
 
 /* The time on mono up to which every CPU's events can be read. */
 static uint64_t find_horizon(const struct live *live)
 {
-	const struct clock_series *mono =
-		calibration_main_series(live->source->calibration, CLK_MONO);
-	uint64_t bound = 0;
+	uint64_t horizon = last_round_of(live->source), bound = 0;
 
+	array_for_each(far, &live->others) {
+		if (!far->has_ended)
+			horizon = MIN(horizon, MIN(last_round_of(far->source),
+						   far_source_measured_until(far)));
+	}
 	array_for_each(state, &live->streams) {
 		if (state->has_mono)
 			bound = MAX(bound, MIN(state->to_mono.bound_ns, WIDEST_BOUND_NS));
 	}
-	return mono ? array_last(&mono->samples)->value - COMMIT_DELAY_NS - bound : UINT64_MAX;
+	return horizon - MIN(horizon, COMMIT_DELAY_NS + bound);
 }
 
 static bool is_before(struct live *live, const struct record *record, uint64_t horizon)
@@ -173,17 +256,29 @@ static bool is_before(struct live *live, const struct record *record, uint64_t h
 	return !state->has_mono || clock_convert(&state->to_mono, record->raw_ts) <= horizon;
 }
 
+/* Returns whether the event's task has a new name. */
+static bool update_name(struct live *live, const struct event *event)
+{
+	const struct far_source *far = far_source_of(live, event->record->stream->track->source);
+	struct task_names *names = catalog_task_names(event->catalog);
+
+	if (!far)
+		return task_namer_update(&live->namer, names, event->pid);
+	const char *name = event->pid ? task_name_known(&far->names, event->pid) : NULL;
+
+	return name && task_names_replace(names, event->pid, name);
+}
+
 static int hand_on(struct live *live, struct record record)
 {
 	struct live_stream *state = &live->streams.items[record.stream->index];
-	struct event event = event_of(live->source->catalog, &record);
+	struct event event = event_of(record.stream->track->source->catalog, &record);
 
 	state->count++;
 	state->last_raw_ts = record.raw_ts;
 	if (record.stream->track->converted)
 		record.ts = keep_from_going_back(&live->latest, record.ts, live->slack_ns);
-	if (task_namer_update(&live->namer, catalog_task_names(event.catalog), event.pid) &&
-	    live->handler.renamed)
+	if (update_name(live, &event) && live->handler.renamed)
 		live->handler.renamed(&event, live->handler.context);
 	return live->handler.event(&event, live->handler.context);
 }
@@ -194,6 +289,7 @@ static int read_batch(struct span samples, bool is_last, void *context)
 	struct timeline *timeline = live->scan->timeline;
 
 	TRY(update_model(live->source, samples));
+	TRY(update_others(live));
 	TRY(resume(live));
 	uint64_t horizon = is_last ? UINT64_MAX : find_horizon(live);
 
@@ -222,13 +318,15 @@ static int check_plan(const struct plan *plan, const char *timeline)
 }
 
 struct live *live_attach(struct plan *plan, struct destination *destination, const char *timeline,
-			 const struct live_handler *handler)
+			 struct controller *const *controller, const struct live_handler *handler)
 {
 	struct live *live = check_plan(plan, timeline) < 0 ? NULL : allocate(1, sizeof(*live));
 
 	if (!live)
 		return NULL;
-	*live = (struct live){ .handler = *handler, .options = { .clock = timeline } };
+	*live = (struct live){ .handler = *handler,
+			       .controller = controller,
+			       .options = { .clock = timeline } };
 	plan->extra_clock = timeline;
 	destination->reader = (struct live_reader){ .open = open_scan,
 						    .read = read_batch,
@@ -247,5 +345,8 @@ void live_free(struct live *live)
 	array_free(&live->options.inputs);
 	task_namer_reset(&live->namer);
 	scan_close(live->scan);
+	array_for_each(far, &live->others)
+		far_source_free(far);
+	array_free(&live->others);
 	free(live);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "capture/destination.h"
+#include "remote/controller.h"
 #include "setup/plan.h"
 #include "timeline/scan.h"
 
@@ -27,8 +28,9 @@ struct live;
 
 /*
  * Makes @plan give its events to @handler, instead of to a file, when it is run. @timeline is as
- * --timeline has it, or NULL. The scan lasts until live_free().
+ * --timeline has it, or NULL. *@controller is the one that the recording has by the time that it
+ * starts, if it has other machines; either may be NULL. The scan lasts until live_free().
  */
 struct live *live_attach(struct plan *plan, struct destination *destination, const char *timeline,
-			 const struct live_handler *handler);
+			 struct controller *const *controller, const struct live_handler *handler);
 void live_free(struct live *live);

@@ -97,6 +97,12 @@ int inbox_add_bracket(struct inbox *inbox, const struct link_bracket *bracket)
 	return array_append(&inbox->news.brackets, *bracket);
 }
 
+void inbox_note_moved_tsc(struct inbox *inbox)
+{
+	LOCK_TO_END(inbox);
+	inbox->news.tsc_has_moved = true;
+}
+
 int inbox_add_samples(struct inbox *inbox, struct span samples)
 {
 	LOCK_TO_END(inbox);

@@ -12,6 +12,7 @@ struct inbox_news {
 	struct buffer samples, names; /* every event up to the last of those samples has come */
 	ARRAY(struct link_bracket) brackets;
 	bool has_ended;
+	bool tsc_has_moved; /* so KVM's offsets no longer hold */
 };
 
 void inbox_news_free(struct inbox_news *news);
@@ -40,6 +41,8 @@ void inbox_take_all(struct inbox *inbox);
 MUST_CHECK int inbox_add_pages(struct inbox *inbox, size_t instance, uint32_t cpu,
 			       struct span pages);
 MUST_CHECK int inbox_add_bracket(struct inbox *inbox, const struct link_bracket *bracket);
+
+void inbox_note_moved_tsc(struct inbox *inbox);
 
 /* Samples become news only at the next inbox_flush(). */
 MUST_CHECK int inbox_add_samples(struct inbox *inbox, struct span samples);

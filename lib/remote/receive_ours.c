@@ -116,6 +116,12 @@ static int take_vcpus(struct far_machine *machine, const struct message *message
 
 	if (!machine->plan || !machine->plan->is_host)
 		return message_unexpected(message);
+	/* A live reader has taken the first list, and any later one says that it no longer holds.
+	 */
+	if (machine->inbox && machine->reached >= STAGE_READY) {
+		inbox_note_moved_tsc(machine->inbox);
+		return 0;
+	}
 	TRY(vcpus_decode(&cursor, &machine->companion.link.clocks.vcpus));
 	return companion_save_link(&machine->companion);
 }

@@ -19,7 +19,7 @@ bool timeline_spans_boots(const struct timeline *timeline)
 	const char *first = NULL;
 
 	array_for_each(source, &timeline->sources) {
-		const char *id = source->controller ? NULL : source->boot_id;
+		const char *id = source->controller || source->time_shift ? NULL : source->boot_id;
 
 		if (first && id && !streq(first, id))
 			return true;

@@ -61,6 +61,12 @@ struct track {
 	bool converted;	   /* its times are on the timeline's clock, by its file's samples */
 };
 
+/* The index of its instance in its file. */
+static inline size_t track_place(const struct track *track)
+{
+	return track->instance - track->source->file->header.instances.items;
+}
+
 /* Whether they are two instances of one recording, which may hold the very same events. */
 static inline bool track_repeats(const struct track *a, const struct track *b)
 {

@@ -5,7 +5,6 @@ Two guests, near and far. Each has eth0 (192.0.2.1 and .2), which a test may spo
 """
 import functools
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,5 +66,4 @@ def joined_guests(guests, near_folder, far_folder):
         guest.run(script + CONFIGURE.format(name=name, station=guest.profile.station))
         return guest
 
-    with ThreadPoolExecutor(2) as pool:
-        return Pair(*pool.map(ready, ["near", "far"], [near_folder, far_folder]))
+    return Pair(ready("near", near_folder), ready("far", far_folder))

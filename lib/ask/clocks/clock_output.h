@@ -14,3 +14,7 @@ void clocks_print_html(const struct clock_summaries *summaries, const struct clo
 
 void clocks_fill_table(const struct clock_summaries *summaries, const struct clock_survey *survey,
 		       struct table *table);
+
+/* Cells that the tables of instances and of machines share. */
+void table_offset(struct table *table, bool is_known, int64_t ns);
+void table_drift(struct table *table, bool is_known, double ppm);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ask/clocks/clock_output.h"
+#include "ask/clocks/link_summary.h"
 #include "base/span.h"
 #include "present/html.h"
 
@@ -179,6 +180,10 @@ void clocks_print_html(const struct clock_summaries *summaries, const struct clo
 		summaries->timeline_name ?: "none");
 	clocks_fill_table(summaries, survey, &table);
 	table_print_html(&table, out);
+	AUTO_TABLE links = {};
+
+	if (links_fill_table(summaries->timeline, &links))
+		table_print_html(&links, out);
 	for (struct span advice = survey ? buffer_span(&survey->advice) : (struct span){};
 	     advice.size;) {
 		struct span line = span_split(&advice, '\n');

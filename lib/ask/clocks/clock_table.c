@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ask/clocks/clock_output.h"
+#include "ask/clocks/link_summary.h"
 #include "present/json.h"
 
 #define STEPS_SHOWN 10
@@ -21,20 +22,27 @@ static void add_rate(struct table *table, const struct clock_summary *summary)
 		table_format(table, "%.0f Hz", hz);
 }
 
+void table_offset(struct table *table, bool is_known, int64_t ns)
+{
+	if (is_known)
+		table_format(table, "%c%s s", ns < 0 ? '-' : '+',
+			     exact_seconds(ns < 0 ? -(uint64_t)ns : (uint64_t)ns).text);
+	else
+		table_text(table, "-");
+}
+
+void table_drift(struct table *table, bool is_known, double ppm)
+{
+	if (is_known)
+		table_format(table, "%+.2f ppm", fabs(ppm) < 0.005 ? 0 : ppm);
+	else
+		table_text(table, "-");
+}
+
 static void add_measures(struct table *table, const struct clock_summary *summary)
 {
-	int64_t offset = summary->offset_ns;
-
-	if (!summary->has_offset)
-		table_text(table, "-");
-	else
-		table_format(table, "%c%s s", offset < 0 ? '-' : '+',
-			     exact_seconds(llabs(offset)).text);
-	if (!summary->has_drift)
-		table_text(table, "-");
-	else
-		table_format(table, "%+.2f ppm",
-			     fabs(summary->drift_ppm) < 0.005 ? 0 : summary->drift_ppm);
+	table_offset(table, summary->has_offset, summary->offset_ns);
+	table_drift(table, summary->has_drift, summary->drift_ppm);
 	table_text(table, summary->has_skew ? human_duration((int64_t)summary->skew_ns).text : "-");
 	table_count(table, summary->steps.count);
 	if (summary->track->bound_ns == BOUND_UNKNOWN)
@@ -143,6 +151,19 @@ static void print_survey(const struct table *table, const struct clock_survey *s
 	buffer_add(out, survey->advice.data, survey->advice.size);
 }
 
+static void print_links(const struct timeline *timeline, struct buffer *out)
+{
+	AUTO_TABLE table = {};
+
+	if (!links_fill_table(timeline, &table))
+		return;
+	buffer_add_char(out, '\n');
+	table_print(&table, out);
+	buffer_add_text(
+		out,
+		"\nA machine's offset and drift are against its controller's mono_raw. Its bound includes both machines' own clocks.\n");
+}
+
 void clocks_print(const struct clock_summaries *summaries, const struct clock_survey *survey,
 		  struct buffer *out)
 {
@@ -164,6 +185,7 @@ void clocks_print(const struct clock_summaries *summaries, const struct clock_su
 	buffer_add_text(
 		out,
 		"Offset and drift are against mono_raw. The bound is how far a time on the timeline may be off.\n");
+	print_links(summaries->timeline, out);
 }
 
 static void add_json_trial(struct json *json, const struct clock_trial *trial)
@@ -238,5 +260,6 @@ void clocks_print_json(const struct clock_summaries *summaries, const struct clo
 	array_for_each(summary, &summaries->instances)
 		add_json_instance(&json, summary, trial_of(survey, summary));
 	json_end_array(&json);
+	links_add_json(summaries->timeline, &json);
 	json_end_document(&json);
 }

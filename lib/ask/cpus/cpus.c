@@ -288,6 +288,7 @@ static int begin_machine(void *state, struct analysis *analysis, void *answer)
 	TRY(make_rows(cpus));
 	TRY(analysis_subscribe(analysis, table, cpus));
 	TRY(sched_events_subscribe(analysis));
+	TRY(steal_subscribe(&cpus->answer->steal, analysis));
 	return interrupts_subscribe(&cpus->interrupts);
 }
 
@@ -325,7 +326,9 @@ int cpus_measure(struct cpus_answer *answer, struct pass *pass)
 	size_t kept = 0;
 
 	answer->pass = pass;
+	TRY(steal_init(&answer->steal, pass));
 	TRY(pass_run(pass, &analyzer, answer));
+	TRY(steal_finish(&answer->steal));
 	array_for_each(span, &answer->spans) {
 		if (!pass->machines.items[span->machine].is_left_out)
 			answer->spans.items[kept++] = *span;
@@ -337,5 +340,6 @@ int cpus_measure(struct cpus_answer *answer, struct pass *pass)
 
 void cpus_free(struct cpus_answer *answer)
 {
+	steal_free(&answer->steal);
 	array_free(&answer->spans);
 }

@@ -4,6 +4,7 @@
 
 #include "analyze/interrupts.h"
 #include "analyze/pass.h"
+#include "analyze/steal.h"
 
 enum activity_kind {
 	ACTIVITY_TASK,
@@ -61,6 +62,7 @@ struct cpus {
 struct cpus_answer {
 	bool keep_spans;
 	const struct pass *pass;
+	struct steal steal;
 	ARRAY(struct cpu_span) spans; /* by start */
 };
 

@@ -106,6 +106,7 @@ static void print_summary(const struct cpus_answer *answer, struct buffer *out)
 	buffer_printf(out, " in %s of trace\n\n",
 		      human_duration((int64_t)(pass->last - pass->first)).text);
 	table_print(&table, out);
+	steal_print(&answer->steal, out);
 }
 
 void cpus_print(const struct cpus_answer *answer, struct buffer *out)
@@ -160,6 +161,7 @@ void cpus_print_json(const struct cpus_answer *answer, struct buffer *out)
 			add_json_rows(analysis, &json);
 	}
 	json_end_array(&json);
+	steal_add_json(&answer->steal, &json);
 	if (answer->keep_spans)
 		add_json_spans(answer, &json);
 	json_end_document(&json);

@@ -17,6 +17,7 @@ enum {
 };
 
 struct side {
+	const struct machine *machine; /* NULL for any */
 	struct event_name name;
 	struct condition condition;
 	bool was_seen;
@@ -238,6 +239,8 @@ static int on_event(const struct event *event, const struct binding *binding)
 
 	if (side->name.instance[0] && !streq(side->name.instance, instance_label(instance)))
 		return 0;
+	if (side->machine && side->machine != pair->latency->analysis->machine)
+		return 0;
 	int met = side->condition.terms.count ? meets_condition(side, event) : 1;
 
 	if (met <= 0)
@@ -318,7 +321,11 @@ static const struct event_type *prepare_side(struct event_pair *pair, int which,
 	struct side *side = &pair->sides[which];
 	struct subscription *subscription = &pair->table[which];
 
-	if (event_name_parse(&side->name, asked->event) < 0 ||
+	const char *event = asked->event;
+
+	side->machine =
+		event_name_take_machine(&event, pair->latency->analysis->pass->scan->timeline);
+	if (event_name_parse(&side->name, event) < 0 ||
 	    (asked->condition && condition_parse(&side->condition, asked->condition) < 0))
 		return NULL;
 	const struct event_type *type =
@@ -335,6 +342,16 @@ static const struct event_type *prepare_side(struct event_pair *pair, int which,
 		subscription->fields[at] = asked->fields[at] ?: "common_pid";
 	subscription->fields[GROUP_FIELD] = pair->latency->options->group_field;
 	return type;
+}
+
+/* Beside an event of a machine that was recorded with -A, a plain name means the controller's. */
+static void default_to_controller(struct side *side, const struct side *other)
+{
+	const struct source *controller =
+		other->machine ? other->machine->recordings.items[0]->controller : NULL;
+
+	if (!side->machine && controller)
+		side->machine = controller->machine;
 }
 
 int event_pair_subscribe(struct latency *latency)
@@ -355,6 +372,8 @@ int event_pair_subscribe(struct latency *latency)
 
 	if (!end)
 		return fail_within("--end");
+	default_to_controller(&pair->sides[START], &pair->sides[END]);
+	default_to_controller(&pair->sides[END], &pair->sides[START]);
 	TRY(event_pair_check(options, start, end));
 	AUTO_FREE char *name = string_format("%s -> %s", options->start.event, options->end.event);
 

@@ -7,16 +7,18 @@
 #include "analyze/syscall_names.h"
 #include "ask/latency/event_pair.h"
 #include "base/io.h"
+#include "base/span.h"
 #include "tracefs/functions.h"
 
 static int add_syscalls(struct question_plan *question, const struct globs *names)
 {
 	AUTO_BUFFER filter = {};
-	bool every = !names->all.count;
+	/* Another machine may number its calls differently. */
+	bool every = !names->all.count || question->far;
 
 	array_for_each(name, &names->all) {
 		bool is_glob = strpbrk(*name, "*?[");
-		int number = is_glob ? 0 : syscall_number(*name);
+		int number = is_glob || question->far ? 0 : syscall_number(*name);
 
 		TRY(number);
 		every |= is_glob || streq(*name, "rt_sigreturn"); /* which returns with no number */
@@ -95,20 +97,51 @@ static int load_event(struct kernel_event *event, const char *text)
 	return 1;
 }
 
-/* A mistyped field is refused before the command runs, and not after. */
-static int add_pair(struct question_plan *question, const struct latency_options *options)
+/* Takes "MACHINE/" off the front of *@event, if one of -A has that name. Returns it, or NULL. */
+static const struct far_plan *take_machine(const struct question_plan *question, const char **event)
+{
+	struct span rest = span_of_string(*event), prefix = span_split(&rest, '/');
+
+	for (size_t i = 0; rest.size && question->remote && i < question->remote->machines.count;
+	     i++) {
+		const struct far_plan *far = &question->remote->machines.items[i];
+
+		if (span_is(prefix, far->address.name)) {
+			*event = (const char *)rest.data;
+			return far;
+		}
+	}
+	return NULL;
+}
+
+/* A mistyped field is refused before the command runs, and not after, if this kernel can tell. */
+static int check_pair(const struct latency_options *options, const char *start_name,
+		      const char *end_name)
 {
 	CLEANUP(kernel_event_free) struct kernel_event start = {}, end = {};
-	int has_start = load_event(&start, options->start.event);
+	int has_start = load_event(&start, start_name);
 
 	TRY(has_start);
-	int has_end = load_event(&end, options->end.event);
+	int has_end = load_event(&end, end_name);
 
 	TRY(has_end);
-	if (has_start && has_end)
-		TRY(event_pair_check(options, &start.type, &end.type));
-	TRY(question_plan_add_event(question, options->start.event, NULL));
-	return question_plan_add_event(question, options->end.event, NULL);
+	return has_start && has_end ? event_pair_check(options, &start.type, &end.type) : 0;
+}
+
+static int add_pair(struct question_plan *question, const struct latency_options *options)
+{
+	const char *start = options->start.event, *end = options->end.event;
+	const struct far_plan *start_on = take_machine(question, &start);
+	const struct far_plan *end_on = take_machine(question, &end);
+	bool is_everywhere = !start_on && !end_on;
+
+	if (!question->far)
+		TRY(check_pair(options, start, end));
+	if (is_everywhere || start_on == question->far)
+		TRY(question_plan_add_event(question, start, NULL));
+	return is_everywhere || end_on == question->far
+		       ? question_plan_add_event(question, end, NULL)
+		       : 0;
 }
 
 int latency_plan(struct question_plan *question, const struct latency_options *options)

@@ -276,6 +276,7 @@ static int begin_machine(void *state, struct analysis *analysis, void *answer)
 	analysis->tasks.on_change = on_task_change;
 	analysis->tasks.context = wall;
 	TRY(sched_events_subscribe(analysis));
+	TRY(steal_subscribe(&wall->answer->steal, analysis));
 	return sched_stacks_subscribe(analysis);
 }
 
@@ -329,7 +330,9 @@ int wall_measure(struct wall_answer *answer, struct pass *pass)
 	};
 
 	answer->pass = pass;
+	TRY(steal_init(&answer->steal, pass));
 	TRY(pass_run(pass, &analyzer, answer));
+	TRY(steal_finish(&answer->steal));
 	array_sort(&answer->rows, by_weight);
 	array_for_each(wait, &answer->waits)
 		array_sort(&(*wait)->wakers, by_waker_time);
@@ -339,6 +342,7 @@ int wall_measure(struct wall_answer *answer, struct pass *pass)
 
 void wall_free(struct wall_answer *answer)
 {
+	steal_free(&answer->steal);
 	array_free(&answer->rows);
 	array_free(&answer->waits);
 }

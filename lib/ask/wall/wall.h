@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/pass.h"
+#include "analyze/steal.h"
 
 struct wall_waker {
 	const char *name; /* "dd-123", "hard IRQ" */
@@ -29,6 +30,7 @@ struct wall_row {
 struct wall_answer {
 	bool user_stacks;
 	const struct pass *pass;
+	struct steal steal;
 	ARRAY(struct wall_row) rows;
 	ARRAY(struct wall_wait *) waits; /* most time first */
 };

@@ -19,16 +19,18 @@ static void add_task_cells(const struct wall_row *row, struct table *table)
 	table_duration(table, task_lifetime(task));
 	for (int state = 0; state < TASK_TIMED_STATES; state++)
 		table_duration(table, task->time[state]);
+	table_duration(table, task->stolen);
 	table_shares(table, task->time);
 }
 
 static void print_tasks(const struct wall_answer *wall, size_t limit, struct buffer *out)
 {
-	AUTO_TABLE table = { .alignment = "llrrrrrrl",
+	AUTO_TABLE table = { .alignment = wall->steal.vcpus.count ? "llrrrrrrrl" : "llrrrrrr-l",
 			     .hides_first = !pass_names_machines(wall->pass) };
 
-	table_headings(&table, "machine|task|pid|total|" SHADE_0 " running|" SHADE_1
-			       " runnable|" SHADE_2 " blocked|" SHADE_3 " sleeping|");
+	table_headings(&table,
+		       "machine|task|pid|total|" SHADE_0 " running|" SHADE_1 " runnable|" SHADE_2
+		       " blocked|" SHADE_3 " sleeping|running, but stolen|");
 	for (size_t i = 0; i < MIN(limit, wall->rows.count); i++)
 		add_task_cells(&wall->rows.items[i], &table);
 	table_print(&table, out);
@@ -103,6 +105,7 @@ void wall_print(const struct wall_answer *wall, size_t limit, struct buffer *out
 	buffer_printf(out, " in %s of trace\n\n",
 		      human_duration((int64_t)(wall->pass->last - wall->pass->first)).text);
 	print_tasks(wall, limit, out);
+	steal_print(&wall->steal, out);
 	if (wall->waits.count)
 		buffer_add_text(out, "\nThe longest waits, innermost function first:\n");
 	for (size_t i = 0; i < MIN(limit - limit / 2, wall->waits.count); i++)
@@ -121,6 +124,7 @@ static void add_json_task(const struct wall_row *row, struct json *json)
 	json_unsigned(json, "total_ns", task_lifetime(row->task));
 	for (int state = 0; state < TASK_TIMED_STATES; state++)
 		json_unsigned(json, keys[state], row->task->time[state]);
+	json_unsigned(json, "stolen_ns", row->task->stolen);
 	json_end_object(json);
 }
 
@@ -168,6 +172,7 @@ void wall_print_json(const struct wall_answer *wall, size_t limit, struct buffer
 	for (size_t i = 0; i < MIN(limit, wall->waits.count); i++)
 		add_json_wait(wall->waits.items[i], &json);
 	json_end_array(&json);
+	steal_add_json(&wall->steal, &json);
 	json_end_document(&json);
 }
 

@@ -13,6 +13,7 @@
 #define NOMINAL_RATE_ERROR 1e-3L
 #define STEEPEST_SLOPE 1e9L
 #define BISECTIONS 90
+#define SLICES 16
 /* Closer knots would turn the brackets' noise into changes of rate. */
 #define KNOT_SPACING_NS (2 * NS_PER_SEC)
 
@@ -25,7 +26,8 @@ struct point {
 struct fit {
 	ARRAY(struct point) points; /* in the order of the far clock */
 	uint64_t far_origin, near_origin;
-	long double least_slope, most_slope; /* near nanoseconds to a far tick, at any moment */
+	long double least_slope, most_slope; /* near nanoseconds to a far tick, on the whole */
+	long double swing;		     /* how far that may vary from moment to moment */
 };
 
 static void fit_free(struct fit *fit)
@@ -51,7 +53,6 @@ static int add_point(struct fit *fit, uint64_t reading, long double low, long do
 
 static int list_points(struct fit *fit, const struct clock_link *link, uint32_t cpu)
 {
-	fit->points.count = 0;
 	array_for_each(bracket, &link->brackets) {
 		if (cpu != ANY_CPU && bracket->cpu != cpu)
 			continue;
@@ -112,8 +113,9 @@ static long double wander_of(enum clock_id clock)
 								: STEERED_WANDER;
 }
 
-/* The slopes of the straight lines through all brackets, or those which show that there is none. */
-static int find_slopes(struct fit *fit, enum clock_id clock, long double *spread)
+/* The slopes of the straight lines through all brackets, or with a *@bend those which show that
+ * there is none. */
+static int find_slopes(struct fit *fit, enum clock_id clock, long double *bend)
 {
 	long double least = find_slope(fit, is_too_flat), most = find_slope(fit, is_not_too_steep);
 
@@ -125,53 +127,84 @@ static int find_slopes(struct fit *fit, enum clock_id clock, long double *spread
 	}
 	fit->least_slope = fminl(least, most);
 	fit->most_slope = fmaxl(least, most);
-	*spread = fmaxl(wander_of(clock) * fit->most_slope, 2 * (least - most));
+	*bend = least - most;
 	return 0;
 }
 
 /* Narrows each point by what its neighbours allow. False if they contradict each other. */
-static bool tighten(struct fit *fit)
+static bool tighten(struct point *first, size_t count, long double least, long double most)
 {
-	struct point *first = fit->points.items, *last = array_last(&fit->points);
+	struct point *last = first + count - 1;
 	bool agree = true;
 
 	for (struct point *point = first + 1; point <= last; point++) {
 		long double ticks = point->at - point[-1].at;
 
-		point->low = fmaxl(point->low, point[-1].low + fit->least_slope * ticks);
-		point->high = fminl(point->high, point[-1].high + fit->most_slope * ticks);
+		point->low = fmaxl(point->low, point[-1].low + least * ticks);
+		point->high = fminl(point->high, point[-1].high + most * ticks);
 	}
 	for (struct point *point = last; point > first; point--) {
 		long double ticks = point->at - point[-1].at;
 
-		point[-1].low = fmaxl(point[-1].low, point->low - fit->most_slope * ticks);
-		point[-1].high = fminl(point[-1].high, point->high - fit->least_slope * ticks);
+		point[-1].low = fmaxl(point[-1].low, point->low - most * ticks);
+		point[-1].high = fminl(point[-1].high, point->high - least * ticks);
 		agree &= point->low <= point->high + ROUNDING_NS;
 	}
+	return agree;
+}
+
+/*
+ * The mean rate is unknown but does not change, so each slice of its range is tried by itself. A
+ * point gets the widest of what the slices leave of it. Returns whether any slice is possible.
+ */
+static int tighten_by_slices(struct fit *fit, unsigned slices, long double wander)
+{
+	size_t count = fit->points.count, size = count * sizeof(struct point);
+	AUTO_FREE struct point *measured = allocate(2, size);
+	long double width = (fit->most_slope - fit->least_slope) / slices;
+	struct point *trial = measured + count;
+	bool agree = false;
+
+	if (!measured)
+		return -ENOMEM;
+	memcpy(measured, fit->points.items, size);
+	for (unsigned slice = 0; slice < slices; slice++) {
+		long double least = fit->least_slope + slice * width;
+
+		if (!tighten(memcpy(trial, measured, size), count, least - wander,
+			     least + width + wander))
+			continue;
+		for (size_t i = 0; i < count; i++) {
+			struct point *point = &fit->points.items[i];
+
+			point->low = agree ? fminl(point->low, trial[i].low) : trial[i].low;
+			point->high = agree ? fmaxl(point->high, trial[i].high) : trial[i].high;
+		}
+		agree = true;
+	}
+	fit->swing = width + 2 * wander;
 	return agree;
 }
 
 /* Allows more and more wander until the brackets agree. Returns 0 if only a step explains them. */
 static int find_envelope(struct fit *fit, const struct clock_link *link, uint32_t cpu)
 {
-	long double spread;
+	long double bend;
 
 	TRY(list_points(fit, link, cpu));
 	if (!fit->points.count)
 		return fail(ENOLINK, "no round trip was measured");
-	TRY(find_slopes(fit, link->far_clock, &spread));
-	long double least = fit->least_slope, most = fit->most_slope;
+	TRY(find_slopes(fit, link->far_clock, &bend));
+	long double wander = fmaxl(wander_of(link->far_clock) * fit->most_slope, 2 * bend);
 
-	while (spread < KERNEL_WANDER * most) {
-		fit->least_slope = fmaxl(least - spread, 0);
-		fit->most_slope = most + spread;
-		if (tighten(fit))
-			return 1;
-		TRY(list_points(fit, link, cpu));
-		spread *= 4;
+	while (wander < KERNEL_WANDER * fit->most_slope) {
+		int agree = tighten_by_slices(fit, bend > 0 ? 1 : SLICES, wander);
+
+		if (agree)
+			return agree;
+		wander *= 4;
 	}
-	fit->least_slope = 0;
-	tighten(fit);
+	tighten(fit->points.items, fit->points.count, 0, fit->most_slope);
 	return 0;
 }
 
@@ -222,7 +255,7 @@ static long double widest_distance(const struct clock_map *map, const struct fit
 		long double here = fmaxl(point->high - line, line - point->low);
 		long double ticks = point == fit->points.items ? 0 : point->at - point[-1].at;
 		/* Between two points, the rate may go all one way and then back. */
-		long double bulge = (fit->most_slope - fit->least_slope) * ticks / 4;
+		long double bulge = fit->swing * ticks / 4;
 
 		*is_inside &= line >= point->low && line <= point->high;
 		widest = fmaxl(widest, fmaxl(here, before) + bulge);
@@ -267,8 +300,9 @@ int link_fit(struct clock_map *map, const struct clock_link *link, uint32_t cpu,
 	*map = (struct clock_map){
 		.traits = { .clock = link->far_clock, .reference = CLK_MONO_RAW },
 		.rate = 1 / slope,
-		.rate_error = (fit.most_slope - fit.least_slope) / slope,
-		.stretch = clock_counts_ns(link->far_clock) ? fmaxl(fit.most_slope, 1) : 1,
+		.rate_error = (fit.most_slope - fit.least_slope + fit.swing) / slope,
+		.stretch =
+			clock_counts_ns(link->far_clock) ? fmaxl(fit.most_slope + fit.swing, 1) : 1,
 	};
 	TRY(add_knots(map, &fit, shared));
 	/* The line is never out of order with itself, so none of its bound is noise. */

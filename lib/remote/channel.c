@@ -289,6 +289,17 @@ int channel_receive(struct channel *channel, struct message *message, int64_t un
 	}
 }
 
+int channel_await_wake(struct channel *channel)
+{
+	struct pollfd waits[] = { { .fd = channel->wake_fd, .events = POLLIN },
+				  { .fd = channel->cancel_fd, .events = POLLIN } };
+	eventfd_t wakes;
+
+	poll(waits, ARRAY_SIZE(waits), -1);
+	eventfd_read(channel->wake_fd, &wakes);
+	return waits[1].revents ? fail(EINTR, "we were told to stop") : 0;
+}
+
 int channel_expect(struct channel *channel, struct message *message, int64_t patience_ns)
 {
 	for (int64_t until = monotonic_ns() + patience_ns; monotonic_ns() < until;) {

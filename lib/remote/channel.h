@@ -72,7 +72,10 @@ MUST_CHECK int channel_flush(struct channel *channel);
 MUST_CHECK int channel_receive(struct channel *channel, struct message *message, int64_t until);
 void channel_wake(struct channel *channel);
 
-/* The same, but it fails if no message comes in @patience_ns. */
+/* Waits for only that, and reads nothing. */
+MUST_CHECK int channel_await_wake(struct channel *channel);
+
+/* As channel_receive(), but it fails if no message comes in @patience_ns. */
 MUST_CHECK int channel_expect(struct channel *channel, struct message *message,
 			      int64_t patience_ns);
 

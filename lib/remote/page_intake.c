@@ -70,6 +70,8 @@ static int take_all(struct page_intake *intake, struct pollfd *waits, uint8_t *r
 static int run_intake(void *context)
 {
 	struct page_intake *intake = context;
+
+	thread_pool_await_begin(intake->worker.pool);
 	AUTO_FREE struct pollfd *waits = allocate(intake->fds.all.count, sizeof(*waits));
 	AUTO_FREE uint8_t *room = allocate(READ_SIZE, 1);
 

@@ -19,6 +19,7 @@ struct page_intake {
 	uint64_t refused; /* datagrams that were no page */
 };
 
+/* It does not look at ->fds until thread_pool_begin(). */
 MUST_CHECK int page_intake_start(struct page_intake *intake, struct thread_pool *pool);
 
 /* Takes what is on its way, unless the peer @has_failed, and closes the files. Safe unstarted. */

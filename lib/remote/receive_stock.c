@@ -18,6 +18,7 @@ struct reception {
 	struct trace_response response;
 	struct channel sync;
 	struct page_intake intake;
+	struct thread_pool sync_pool;
 	struct worker follower;
 	uint32_t next_cpu;
 };
@@ -129,7 +130,10 @@ static int follow_host(void *context)
 					  .measured = keep_bracket,
 					  .context = &reception->machine->companion };
 
-	return sync_follow(&follower) < 0 ? channel_fail(&reception->machine->channel) : 0;
+	thread_pool_await_begin(&reception->sync_pool);
+	if (reception->sync_pool.stopping || sync_follow(&follower) == 0)
+		return 0;
+	return channel_fail(&reception->machine->channel);
 }
 
 static int start_sync(struct reception *reception)
@@ -143,12 +147,24 @@ static int start_sync(struct reception *reception)
 
 	TRY(fd);
 	channel_attach(&reception->sync, fd, fd);
-	if (leads(reception))
-		return lead_round(reception);
-	reception->follower = (struct worker){ .pool = &machine->helpers,
+	thread_pool_begin(&reception->sync_pool);
+	return lead_round(reception);
+}
+
+/* They are made before any tracing, so that their own events can be left out. */
+static int start_threads(struct reception *reception)
+{
+	struct thread_pool *helpers = &reception->machine->helpers;
+
+	TRY(page_intake_start(&reception->intake, helpers));
+	if (!reception->machine->plan->is_host || !reception->response.protocol[0])
+		return 0;
+	reception->follower = (struct worker){ .pool = &reception->sync_pool,
 					       .run = follow_host,
 					       .context = reception };
-	return worker_start(&reception->follower, "ticktrace/sync");
+	TRY(worker_start(&reception->follower, "ticktrace/sync"));
+	buffer_printf(&helpers->thread_ids, "%d ", reception->follower.id);
+	return 0;
 }
 
 static int start_intake(struct reception *reception)
@@ -168,7 +184,8 @@ static int start_intake(struct reception *reception)
 			TRY(page_fds_add(&intake->fds, socket_connect_beside(&machine->channel,
 									     SOCK_STREAM, *port)));
 	}
-	return page_intake_start(intake, &machine->helpers);
+	thread_pool_begin(&machine->helpers);
+	return 0;
 }
 
 /* It has nothing to say while it traces, so anything on the connection is its end. */
@@ -224,6 +241,15 @@ static int stop_agent(struct reception *reception)
 	return message.id == MSG_CLOSE_RESP ? 0 : message_unexpected(&message);
 }
 
+/* The agent does nothing until its port for the clocks is connected, if it has one. */
+static int await_start(struct far_machine *machine)
+{
+	far_machine_reach(machine, STAGE_READY);
+	while (machine->allowed < STAGE_READY)
+		TRY(channel_await_wake(&machine->channel));
+	return 0;
+}
+
 static int control_agent(struct reception *reception)
 {
 	struct far_machine *machine = reception->machine;
@@ -233,6 +259,8 @@ static int control_agent(struct reception *reception)
 		return fail(EPROTO, "it has chosen a way to compare clocks that we did not offer");
 	machine->companion.link.clocks.far_clock = clock_find(far_machine_stock_clock(machine));
 	TRY(companion_save_link(&machine->companion));
+	TRY(start_threads(reception));
+	TRY(await_start(machine));
 	TRY(start_sync(reception));
 	if (receive_description(machine, reception->response.cpu_count, !machine->plan->is_host) <
 	    0)
@@ -256,14 +284,15 @@ int receive_from_stock_agent(struct far_machine *machine, const struct message *
 	};
 	struct saved_error first = {};
 
-	error_keep_first(&first, channel_init(&reception.sync, machine->channel.timeout_ns,
+	error_keep_first(&first, thread_pool_init(&reception.sync_pool) ?: channel_init(&reception.sync, machine->channel.timeout_ns,
 					      machine->channel.cancel_fd)
 					 ?: trace_response_decode(response, &reception.response)
 					 ?: control_agent(&reception));
 	error_keep_first(&first, page_intake_finish(&reception.intake, first.code));
-	if (first.code)
-		shutdown(reception.sync.in, SHUT_RDWR);
+	shutdown(reception.sync.in, SHUT_RDWR);
+	thread_pool_stop(&reception.sync_pool);
 	worker_join(&reception.follower);
+	thread_pool_free(&reception.sync_pool);
 	channel_close(&reception.sync);
 	ports_free(&reception.response.ports);
 	return error_restore(&first);
@@ -299,6 +328,7 @@ static int listen_to_sender(struct far_machine *machine, const struct greeting *
 		TRY(page_fds_add(&intake->fds, socket_accept_beside(&machine->channel, *listener)));
 	page_fds_close(&listeners);
 	TRY(page_intake_start(intake, &machine->helpers));
+	thread_pool_begin(&machine->helpers);
 	TRY(channel_expect(&machine->channel, &message, INT64_MAX / 2));
 	return message.id == MSG_CLOSE ? 0 : message_unexpected(&message);
 }

@@ -49,9 +49,9 @@ int send_stock_connect(struct sender *sender, const struct message *answer,
 	return 0;
 }
 
-static int describe_to_listener(struct sender *sender, struct span description)
+static int describe_to_listener(struct sender *sender)
 {
-	TRY(send_stream(&sender->channel, description));
+	TRY(send_stream(&sender->channel, buffer_span(&sender->description)));
 	array_for_each(port, &sender->ports.all)
 		TRY(page_fds_add(&sender->data,
 				 socket_connect_beside(&sender->channel,
@@ -60,6 +60,7 @@ static int describe_to_listener(struct sender *sender, struct span description)
 	if (!sender->wants_tcp)
 		log_warning(
 			"the listener is trace-cmd's, and pages that UDP loses cannot be counted; -t loses none");
+	thread_pool_begin(&sender->pool);
 	return 0;
 }
 
@@ -73,8 +74,7 @@ static const char *choose_protocol(const struct sender *sender)
 	return names_have(offered, "ptp") ? "ptp" : NULL;
 }
 
-static int respond(struct sender *sender, const struct trace_header *header,
-		   struct page_fds *listeners, int *sync_listener)
+static int respond(struct sender *sender, const struct trace_header *header, int *sync_listener)
 {
 	struct trace_response response = {
 		.trace_id = sender->trace_id,
@@ -88,8 +88,9 @@ static int respond(struct sender *sender, const struct trace_header *header,
 
 	for (uint32_t cpu = 0; cpu < header->cpu_count; cpu++) {
 		if (!response.has_fifos)
-			TRY(page_fds_add(listeners, socket_listen_beside(&sender->channel,
-									 SOCK_STREAM, &port)));
+			TRY(page_fds_add(
+				&sender->listeners,
+				socket_listen_beside(&sender->channel, SOCK_STREAM, &port)));
 		TRY(array_append(&sender->ports.all, port));
 	}
 	if (sender->sync_protocol) {
@@ -142,17 +143,17 @@ static int start_sync(struct sender *sender, int listener)
 }
 
 /* A guest gets the options, which are a description's last section, only after the recording. */
-static int hold_options_back(struct sender *sender, const struct trace_header *header,
-			     struct span *description)
+static int hold_options_back(struct sender *sender, const struct trace_header *header)
 {
-	struct cursor cursor = cursor_over(*description, HOST_BIG_ENDIAN);
+	struct buffer *description = &sender->description;
+	struct cursor cursor = cursor_over(buffer_span(description), HOST_BIG_ENDIAN);
 	struct buffer *section = &sender->options_section;
 	AUTO_BUFFER guest = { .big_endian = HOST_BIG_ENDIAN };
 
 	cursor_span(&cursor, FILE_MAGIC_SIZE + sizeof("7") + 6);
 	cursor_string(&cursor);
 	cursor_string(&cursor);
-	struct span options = span_from(*description, cursor_uint(&cursor, 8));
+	struct span options = span_from(buffer_span(description), cursor_uint(&cursor, 8));
 
 	if (header->version != 7 || options.size < SECTION_HEADER_SIZE)
 		return fail(ENOTSUP, "--proxy needs file version 7");
@@ -168,10 +169,8 @@ static int hold_options_back(struct sender *sender, const struct trace_header *h
 	return 0;
 }
 
-static int describe_to_controller(struct sender *sender, const struct trace_header *header,
-				  struct span description)
+static int answer_controller(struct sender *sender, const struct trace_header *header)
 {
-	CLEANUP(page_fds_close) struct page_fds listeners = {};
 	AUTO_CLOSE int sync_listener = -1;
 
 	sender->trace_id = header_trace_id(header);
@@ -179,19 +178,25 @@ static int describe_to_controller(struct sender *sender, const struct trace_head
 					     .instance = "" };
 	sender->scale = extension_get_tsc2nsec(header, header->instances.items);
 	sender->sync_protocol = choose_protocol(sender);
-	TRY(respond(sender, header, &listeners, &sync_listener));
+	TRY(respond(sender, header, &sync_listener));
 	if (sender->sync_protocol)
 		TRY(start_sync(sender, sync_listener));
-	if (sender->request.is_proxy)
-		TRY(hold_options_back(sender, header, &description));
-	/* The controller reads none of this before its first round is over. */
+	return sender->request.is_proxy ? hold_options_back(sender, header) : 0;
+}
+
+/* A controller runs its command as soon as it has the description, so we are tracing by then. */
+static int describe_to_controller(struct sender *sender)
+{
 	int64_t timeout_ns = sender->channel.timeout_ns;
 
+	/* It reads none of this before its first round is over. */
 	sender->channel.timeout_ns = STEP_PATIENCE_NS;
-	TRY(send_stream(&sender->channel, description));
-	array_for_each(listener, &listeners.all)
+	TRY(send_stream(&sender->channel, buffer_span(&sender->description)));
+	array_for_each(listener, &sender->listeners.all)
 		TRY(page_fds_add(&sender->data, socket_accept_beside(&sender->channel, *listener)));
+	page_fds_close(&sender->listeners);
 	sender->channel.timeout_ns = timeout_ns;
+	thread_pool_begin(&sender->pool);
 	return 0;
 }
 
@@ -202,16 +207,11 @@ static int describe(struct sender *sender, const struct trace_header *header,
 	if (is_last)
 		return 0;
 	AUTO_CLOSE int fd = description_file(header, sections, true);
-	AUTO_BUFFER bytes = {};
 
 	TRY(fd);
-	TRY(read_all(fd, &bytes, "the description"));
+	TRY(read_all(fd, &sender->description, "the description"));
 	sender->page_size = header->page_size;
-	TRY(sender->is_agent ? describe_to_controller(sender, header, buffer_span(&bytes))
-			     : describe_to_listener(sender, buffer_span(&bytes)));
-	/* A signal ends the recording, and what is left of it is then still to be sent. */
-	sender->channel.cancel_fd = -1;
-	return 0;
+	return sender->is_agent ? answer_controller(sender, header) : describe_to_listener(sender);
 }
 
 static int write_pages(struct sender *sender, int fd, struct span pages)
@@ -236,6 +236,7 @@ static int write_pages(struct sender *sender, int fd, struct span pages)
 
 static int send_pages(struct sender *sender, size_t instance, int cpu, struct span pages)
 {
+	thread_pool_await_begin(&sender->pool);
 	/* After a failure, each CPU would wait out the time limit again. */
 	TRY(channel_await_room(&sender->channel));
 	if (write_pages(sender, sender->data.all.items[cpu], pages) < 0)
@@ -287,6 +288,13 @@ static int end_sync(struct sender *sender)
 
 static int reach(struct sender *sender, enum recording_stage stage)
 {
+	if (stage == STAGE_TRACING) {
+		if (sender->is_agent)
+			TRY(describe_to_controller(sender));
+		buffer_free(&sender->description);
+		/* A signal ends the recording, and what is left of it is then still to be sent. */
+		sender->channel.cancel_fd = -1;
+	}
 	if (stage == STAGE_STOPPED)
 		error_keep_first(&sender->early_end, check_why_stopped(sender));
 	if (stage != STAGE_DRAINED || sender->channel.failure.code)

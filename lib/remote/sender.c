@@ -17,6 +17,8 @@ static void sender_free(struct sender *sender)
 	log_set_diversion(NULL, NULL);
 	channel_close(&sender->sync);
 	channel_close(&sender->channel);
+	buffer_free(&sender->description);
+	page_fds_close(&sender->listeners);
 	page_fds_close(&sender->data);
 	ports_free(&sender->ports);
 	thread_pool_free(&sender->pool);
@@ -250,11 +252,25 @@ static int reach(enum recording_stage stage, struct session *session, void *cont
 	struct sender *sender = context;
 	struct cpu_set cpus;
 
+	sender->has_traced |= stage == STAGE_TRACING;
 	/* An agent's thread is older than the recorder's choice of CPUs. */
 	if (stage <= STAGE_SET_UP && sender->worker.running &&
 	    sched_getaffinity(0, sizeof(cpus), cpus.bits) == 0)
 		pthread_setaffinity_np(sender->worker.thread, sizeof(cpus), cpus.bits);
 	return sender->protocol ? sender->protocol->reach(sender, stage) : 0;
+}
+
+/* A ticktrace is still to be told why. Nobody is to wait for trace-cmd any more. */
+static void abandon(void *context)
+{
+	struct sender *sender = context;
+	struct saved_error cause = error_save();
+
+	if (sender->channel.is_ours)
+		return;
+	channel_fail(&sender->channel);
+	thread_pool_stop(&sender->pool);
+	IGNORE_FAILURE(error_restore(&cause));
 }
 
 static void list_tasks(struct buffer *ids, void *context)
@@ -287,9 +303,11 @@ int sender_attach(struct sender *sender, struct plan *plan, struct destination *
 						     .flushed = send_flushed,
 						     .flush_interval_ns = sender->flush_interval_ns,
 						     .context = sender };
-	destination->peers = (struct recording_peers){
-		.reach = reach, .list_tasks = list_tasks, .over_fd = over_fd, .context = sender
-	};
+	destination->peers = (struct recording_peers){ .reach = reach,
+						       .abandon = abandon,
+						       .list_tasks = list_tasks,
+						       .over_fd = over_fd,
+						       .context = sender };
 	return 0;
 }
 
@@ -302,7 +320,8 @@ int sender_finish(struct sender *sender, int outcome)
 
 	if (sender->protocol)
 		error_keep_first(&first, sender->protocol->finish(sender, &failure));
-	bool link_failed = sender->channel.failure.code && !sender->is_agent &&
+	bool link_failed = sender->has_traced && sender->channel.failure.code &&
+			   !sender->is_agent &&
 			   streq(first.message, sender->channel.failure.message);
 
 	sender_free(sender);

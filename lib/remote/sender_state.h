@@ -27,7 +27,7 @@ struct sender {
 	struct worker worker;
 	struct kvm_guest kvm; /* that has asked, with --proxy */
 
-	bool is_agent;
+	bool is_agent, has_traced;
 	struct trace_request request;
 	struct address listener;
 	bool wants_tcp;
@@ -44,7 +44,8 @@ struct sender {
 
 	/* With trace-cmd: */
 	struct ports ports;
-	struct page_fds data;
+	struct buffer description;
+	struct page_fds listeners, data; /* the pool begins once ->data is connected */
 	uint32_t page_size;
 	struct tsc_scale scale;
 	struct saved_error early_end;

@@ -25,12 +25,21 @@ struct stream_state {
 	struct stream_columns columns;
 };
 
+/* Several machines may each have an instance of one name. */
+static const char *machine_before(const struct track *track)
+{
+	return track->source->controller && track->instance->name[0] ? track->source->link->name
+								     : "";
+}
+
 static int origin_width(const struct timeline *timeline)
 {
 	size_t width = 0;
 
 	array_for_each(track, &timeline->tracks) {
-		width = MAX(width, strlen(track->instance->name));
+		size_t machine = strlen(machine_before(track));
+
+		width = MAX(width, machine + !!machine + strlen(track->instance->name));
 		if (timeline->sources.count > 1)
 			width = MAX(width, strlen(source_label(track->source)));
 	}
@@ -116,6 +125,8 @@ static struct snippet *origin_column(const struct sequence *sequence, const stru
 		name = source_label(track->source);
 	if (!sequence->origin_width)
 		return snippet_create((struct span){});
+	if (machine_before(track)[0])
+		buffer_printf(&shown, "%s/", machine_before(track));
 	add_on_one_line(&shown, span_of_string(name));
 	if (shown.failed)
 		return NULL;

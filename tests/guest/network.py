@@ -25,12 +25,14 @@ done
 ip neighbour flush all
 """
 
-# ssh goes by the home folder in /etc/passwd, which is the host's.
-SET_UP_SSH = """
+# ssh goes by the home folder in /etc/passwd, which is the host's. trace-cmd looks its peers up.
+SET_UP_NAMES = """
 if [[ ! -e /run/home ]]; then
     mkdir -p /run/home/.ssh; cp /run/host{keys}/* /run/home/.ssh
     echo root:x:0:0::/run/home:/bin/sh > /run/home/passwd
     mount --bind /run/home/passwd /etc/passwd
+    printf '127.0.0.1 localhost\\n192.0.2.1 near\\n192.0.2.2 far\\n' > /run/home/hosts
+    mount --bind /run/home/hosts /etc/hosts
 fi
 """
 SSH_SERVER = "dropbear -s -r /run/home/.ssh/host"
@@ -59,7 +61,7 @@ class Pair:
 
 def joined_guests(guests, near_folder, far_folder):
     """Both are clean, and near's ssh can log in to far once that runs SSH_SERVER."""
-    script = load_script(NETWORK_MODULES) + SET_UP_SSH.format(keys=ssh_keys())
+    script = load_script(NETWORK_MODULES) + SET_UP_NAMES.format(keys=ssh_keys())
 
     def ready(name, folder):
         guest = guests(name, folder)

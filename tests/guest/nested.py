@@ -26,7 +26,7 @@ ticktrace setup-guest -c {cpus} {name}
 NAME_PORTS = """
 hostname guest; mkdir /dev/virtio-ports
 for port in /sys/class/virtio-ports/*; do
-    [[ ! $(< $port/name) ]] || ln -s ../${port##*/} /dev/virtio-ports/$(< $port/name)
+    [[ ! -e $port/name ]] || ln -s ../${port##*/} /dev/virtio-ports/$(< $port/name)
 done
 """
 

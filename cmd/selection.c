@@ -50,6 +50,8 @@ static int add_filter(void *settings, const char *text, size_t detail)
 				    .negated = selection->negating,
 				    .input = inputs ? inputs - 1 : EVERY_INPUT };
 
+	if (inputs)
+		array_last(&selection->timeline.inputs)->has_own_filter = true;
 	return array_append(&selection->filters.rules, rule);
 }
 

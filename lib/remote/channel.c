@@ -220,7 +220,9 @@ static int read_more(struct channel *channel)
 		channel->taken = 0;
 	}
 	uint8_t *room = buffer_reserve(incoming, READ_SIZE);
-	ssize_t got = room ? read(channel->in, room, READ_SIZE) : 0;
+	ssize_t got = room ? read_with_arrival(channel->in, room, READ_SIZE, &channel->arrivals,
+					       &channel->read_time)
+			   : 0;
 
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
 		return 0;
@@ -230,7 +232,6 @@ static int read_more(struct channel *channel)
 				     : fail(ECONNRESET, "it has closed the connection"));
 		return channel_fail(channel);
 	}
-	channel->read_time = raw_clock_most();
 	channel->last_heard = monotonic_ns();
 	incoming->size += got;
 	/* trace-cmd before 3.3 holds the second half of a message back until we acknowledge. */

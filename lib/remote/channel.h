@@ -10,6 +10,7 @@
 
 #include "base/saved_error.h"
 #include "remote/message.h"
+#include "remote/raw_clock.h"
 
 #define DEFAULT_LINK_TIMEOUT_NS (10 * NS_PER_SEC)
 #define LINK_TIMEOUT_LIMIT_NS (3600 * NS_PER_SEC)
@@ -23,10 +24,11 @@ struct channel {
 	int cancel_fd; /* a wait fails once this is readable; or -1 */
 	/* So both sides send heartbeats, silence is a failure, and messages may be long. */
 	bool is_ours;
-	uint64_t read_time; /* raw_clock_most(), when the last message had arrived */
+	uint64_t read_time; /* on mono_raw, by which the last message had arrived */
 
 	int wake_fd;
 	bool is_socket;
+	struct arrival_clock arrivals;
 	struct buffer incoming;
 	size_t taken; /* of that */
 	int64_t last_heard;

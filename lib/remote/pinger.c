@@ -34,6 +34,8 @@ int pinger_run(struct pinger *pinger, int64_t *until)
 		*until = MIN(*until, pinger->due + pinger->interval_ns);
 	if (!pinger->left || pinger->in_flight)
 		return 0;
+	if (!pinger->number)
+		arrival_stamps_enable(pinger->channel->in);
 	pinger->in_flight = true;
 	pinger->sent_cycles = host_read_counter();
 	pinger->sent = raw_clock_least();
@@ -44,6 +46,8 @@ int pinger_run(struct pinger *pinger, int64_t *until)
 
 int ping_answer(struct channel *channel, const struct message *ping)
 {
+	if (message_number(ping, 0) == 1)
+		arrival_stamps_enable(channel->in);
 	return channel_send(channel, MSG_PONG,
 			    NUMBERS(message_number(ping, 0), host_read_counter(),
 				    channel->read_time, raw_clock_least()),

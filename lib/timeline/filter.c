@@ -289,13 +289,8 @@ static int build(struct filter *filter, const struct filter_options *options,
 	filter->rules = allocate(options->rules.count + 1, sizeof(*filter->rules));
 	if (!filter->files || !filter->by_source || !filter->rules)
 		return error_code();
-	array_for_each(given, &options->rules) {
-		struct rule *rule = &filter->rules[filter->rule_count++];
-
-		rule->given = *given;
-		if (given->input != EVERY_INPUT)
-			rule->given.input = timeline->first_inputs.items[given->input];
-	}
+	array_for_each(given, &options->rules)
+		filter->rules[filter->rule_count++].given = *given;
 	array_for_each(source, &timeline->sources)
 		TRY(add_file(filter, source));
 	for (size_t i = 0; i < filter->rule_count; i++) {

@@ -57,11 +57,9 @@ static int add_source(struct timeline *timeline, struct trace_file *file, size_t
 	return source->model ? 0 : error_code();
 }
 
-/* The source that has this very file at the same times, or NULL. */
-static const struct source *find_repeat(const struct timeline *timeline,
-					const struct timeline_options *options,
-					const struct timeline_input *input,
-					const struct trace_file *file)
+/* Whether this very file is read already, in the same way. */
+static bool is_repeat(const struct timeline *timeline, const struct timeline_options *options,
+		      const struct timeline_input *input, const struct trace_file *file)
 {
 	array_for_each(source, &timeline->sources) {
 		const struct timeline_input *earlier = &options->inputs.items[source->input];
@@ -69,10 +67,11 @@ static const struct source *find_repeat(const struct timeline *timeline,
 		if (!input->live && source->file->inode == file->inode &&
 		    source->file->device == file->device &&
 		    earlier->ts_offset == input->ts_offset &&
-		    earlier->ts2secs_hz == input->ts2secs_hz)
-			return source;
+		    earlier->ts2secs_hz == input->ts2secs_hz && !earlier->has_own_filter &&
+		    !input->has_own_filter)
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 static int open_input(struct timeline *timeline, const struct timeline_options *options,
@@ -86,10 +85,8 @@ static int open_input(struct timeline *timeline, const struct timeline_options *
 
 	if (!file)
 		return error_code();
-	const struct source *repeat = find_repeat(timeline, options, input, file);
-
-	TRY(array_append(&timeline->first_inputs, repeat ? repeat->input : index));
-	return repeat ? 0 : add_source(timeline, take(file), index);
+	return is_repeat(timeline, options, input, file) ? 0
+							 : add_source(timeline, take(file), index);
 }
 
 static const struct source *find_trace(const struct timeline *timeline, uint64_t trace_id)
@@ -176,5 +173,4 @@ void sources_close(struct timeline *timeline)
 		trace_file_close(source->file);
 	}
 	array_free(&timeline->sources);
-	array_free(&timeline->first_inputs);
 }

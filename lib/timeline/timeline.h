@@ -29,8 +29,9 @@ struct live_input {
 
 struct timeline_input {
 	const char *path;
-	int64_t ts_offset;	       /* --ts-offset */
-	uint64_t ts2secs_hz;	       /* --ts2secs, or 0 */
+	int64_t ts_offset;   /* --ts-offset */
+	uint64_t ts2secs_hz; /* --ts2secs, or 0 */
+	bool has_own_filter;
 	const struct live_input *live; /* or NULL. It is used only by timeline_open() */
 };
 
@@ -95,7 +96,6 @@ struct record {
 struct timeline {
 	struct machines machines;
 	ARRAY(struct source) sources;
-	ARRAY(size_t) first_inputs; /* for each input, the first that named the same file */
 	ARRAY(struct track) tracks;
 	ARRAY(struct stream) streams;
 	enum clock_id clock; /* CLK_UNKNOWN if each instance is shown on its own clock */

@@ -18,10 +18,17 @@ def test_without_tracefs_the_way_out_is_named(ticktrace, tmp_path, command):
 
 
 @pytest.mark.parametrize("command, said", [
-    ("listen -p 1", "listen is not supported"),
-    ("agent", "agent is not supported"),
-    ("attach a b", "attach is not supported"),
-    ("setup-guest vm", "setup-guest is not supported"),
+    ("listen", "listen needs a port"),
+    ("listen -p 65536", "a TCP port is at most 65535"),
+    ("listen -p 1 -d absent", "absent"),
+    ("listen -p 1 -V --bind 127.0.0.1", "--bind is for TCP"),
+    ("listen -p 1 -V --allow 127.0.0.1", "--allow is for TCP"),
+    ("agent -N 127.0.0.1 -P 3", "use one"),
+    ("agent --stdio -p 1", "--stdio opens no port"),
+    ("agent --link-timeout 0", "not from 1 to 3600 seconds"),
+    ("attach a b", "attach needs an offset"),
+    ("setup-guest -c 1 ../x", "cannot name a machine"),
+    ("setup-guest -c 1 ..", "cannot name a guest"),
     ("stop -B ../..", "cannot name an instance"),
     ("stop now", "does not expect 'now'"),
     ("show -B a -B b", "not both a and b"),

@@ -62,7 +62,7 @@ def test_filters_combine(ticktrace, trace):
 def test_a_filter_after_a_file_is_for_that_file(ticktrace, trace):
     assert shown(ticktrace, "-i", "trace.dat", "-F", "print") == "m"
     assert shown(ticktrace, "-i", "trace.dat", "-F", "print", "-i", "trace.dat") == "012mm"
-    assert shown(ticktrace, "-F", "print", "-i", "trace.dat", "-i", "trace.dat") == "mm"
+    assert shown(ticktrace, "-F", "print", "-i", "trace.dat", "-i", "trace.dat") == "m"
 
 
 def test_a_stack_stays_with_its_event(ticktrace, tmp_path, trace):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Nested options, behind a tail with a correct checksum, and all that is computed from them. */
 #include "clock/conversion.h"
+#include "file/companions.h"
 #include "file/extension.h"
 #include "file/tail.h"
 #include "fuzz.h"
@@ -24,6 +25,27 @@ static void convert_samples(const struct clock_model *model, const struct clock_
 	}
 }
 
+/* The one machine stands for both ends. */
+static void use_link(const struct trace_header *header, const struct clock_model *model)
+{
+	AUTO_COMPANION_LINK link = {};
+	struct link_model *maps =
+		extension_get_link(header, &link) > 0 ? link_model_build(&link.clocks) : NULL;
+	struct link_path path = { .far = model, .link = maps, .near = model };
+	struct clock_conversion conversion;
+
+	for (int from = 0; maps && from < CLK_COUNT; from++) {
+		if (link_conversion_init(&conversion, &path, from, 1, CLK_MONO) < 0)
+			continue;
+		array_for_each(bracket, &link.clocks.brackets) {
+			clock_conversion_excess(&conversion,
+						bracket->heard + link_model_bound(maps));
+			clock_convert(&conversion, bracket->sent);
+		}
+	}
+	link_model_free(maps);
+}
+
 static void use_calibration(const struct trace_header *header)
 {
 	CLEANUP(calibration_free) struct calibration calibration = {};
@@ -38,6 +60,7 @@ static void use_calibration(const struct trace_header *header)
 		for (int to = 0; to < CLK_COUNT; to++)
 			convert_samples(model, series, to);
 	}
+	use_link(header, model);
 	clock_model_free(model);
 }
 

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from support import print_formats, tracegen
+from support import print_formats, tracegen, wire
 
 SECOND = 10**9
 
@@ -26,12 +26,28 @@ def sample_trace(**layout):
         (tracegen.ORIGIN, uint(5, 8) + b"local\0"),
         (tracegen.TSC2NSEC, uint(1 << 30, 4) + uint(31, 4) + bytes(8)),
         (tracegen.TIME_SHIFT, trace.time_shift([[(1, 5), (SECOND, 9)]], interpolate=True))]
+    trace.link(7, "far", [(at, at + 900, at + 950, at + 200) for at in (5, SECOND, 9 * SECOND)],
+               vcpus=[(99, 40), (-5, 41)])
+    trace.list_companion(8, "other", "trace-other.dat")
     return trace
 
 
+def sample_messages():
+    return [wire.greeting(2, 4096, "tcp", "ticktrace"),
+            wire.message(wire.RINIT, (2).to_bytes(4), wire.strings(1500, 1501)),
+            wire.trace_request("-e", "sched", protocols=["kvm", "ptp"]),
+            wire.message(wire.TRACE_RESP, (1).to_bytes(8) + (4096).to_bytes(4) + bytes(8)
+                         + b"ptp".ljust(16, b"\0") + (1502).to_bytes(4), wire.strings(1500)),
+            wire.message(wire.TIME_SYNC, b"ptp".ljust(16, b"\0") + (2).to_bytes(4), bytes(4)),
+            wire.ours(wire.PLAN, SECOND, 0, data=wire.strings("-B", "io", "-e", "irq")),
+            wire.ours(wire.VCPUS, data=bytes(9) + (1).to_bytes(4) + bytes(24))]
+
+
 def main(folder):
-    for target in ("file", "format", "options", "page"):
+    for target in ("file", "format", "message", "options", "page"):
         (folder / target).mkdir(parents=True, exist_ok=True)
+    for number, message in enumerate(sample_messages()):
+        (folder / "message" / f"seed{number}").write_bytes(message + wire.ours(wire.ALIVE))
     layouts = [{}, {"version": 6}, {"compression": "zlib"}, {"compression": "zstd"},
                {"version": 6, "big_endian": True, "long_size": 4}]
     for number, layout in enumerate(layouts):

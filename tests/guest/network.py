@@ -12,7 +12,8 @@ from guest.kernels import NETWORK_MODULES, load_script
 from guest.machine import wires
 from guest.session import Guest
 
-NEAR, FAR, FAR_DIRECT = "192.0.2.1", "192.0.2.2", "198.51.100.2"
+NEAR, FAR = "192.0.2.1", "192.0.2.2"
+NEAR_DIRECT, FAR_DIRECT = "198.51.100.1", "198.51.100.2"
 
 CONFIGURE = """
 hostname {name}

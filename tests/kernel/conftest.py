@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-from support.recording import quick  # noqa: F401
+from support.recording import pair, quick  # noqa: F401

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What stock readers make of a trace."""
+import os
 import re
+import shlex
 import subprocess
 
 from guest.debian import unpacked
@@ -24,6 +26,11 @@ def newest_trace_cmd():
     return ["env", f"TRACEEVENT_PLUGIN_DIR={libraries}/traceevent/plugins",
             f"{libraries}/ld-linux-x86-64.so.2", "--library-path", str(libraries),
             f"{root}/usr/bin/trace-cmd"]
+
+
+def stock_command():
+    """Debian's trace-cmd, for a guest's shell. With STOCK=newest it is the one above."""
+    return shlex.join(newest_trace_cmd()) if os.environ.get("STOCK") == "newest" else "trace-cmd"
 
 
 def stock_report(path, *flags):

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from guest.network import joined_guests
 from support.truth import shown_marks
 
 # `begin FLAGS` starts a recorder whose pid is then $pid, and returns once it traces.
@@ -12,6 +13,14 @@ begin() {
     rm -f /tmp/ready; mkfifo /tmp/ready
     ticktrace record "$@" > /tmp/ready & pid=$!
     read -r < /tmp/ready
+}
+"""
+
+# `await COMMAND` runs it until it succeeds, and fails after half a minute.
+AWAIT = """
+await() {
+    local end=$((SECONDS + 30))
+    until eval "$*"; do ((SECONDS < end)) || { echo "never: $*" >&2; return 1; }; sleep 0.1; done
 }
 """
 
@@ -69,10 +78,25 @@ def settings_in(printed):
     return found
 
 
+# The kernel's symbols and types are most of a short run's cost.
+HIDE_SYMBOLS = "mount --bind /dev/null /proc/kallsyms; mount -t tmpfs none /sys/kernel/btf"
+SHOW_SYMBOLS = "umount -ql /proc/kallsyms /sys/kernel/btf || true"
+
+
 @pytest.fixture
 def quick(guest):
-    """The guest without the kernel's symbols and types, which are most of a short run's cost."""
-    guest.run("mount --bind /dev/null /proc/kallsyms; mount -t tmpfs none /sys/kernel/btf")
+    """The guest without the kernel's symbols and types."""
+    guest.run(HIDE_SYMBOLS)
     yield guest
     if guest.machine.alive:
-        guest.run("umount -l /proc/kallsyms /sys/kernel/btf")
+        guest.run(SHOW_SYMBOLS)
+
+
+@pytest.fixture
+def pair(guests, tmp_path):
+    """Two quick guests on a network. Near's files appear in tmp_path, and far's in far/ there."""
+    (tmp_path / "far").mkdir()
+    joined = joined_guests(guests, tmp_path, tmp_path / "far")
+    for guest in joined.near, joined.far:
+        guest.run(f"[[ ! -e /sys/kernel/btf/vmlinux ]] || {{ {HIDE_SYMBOLS}; }}")
+    return joined

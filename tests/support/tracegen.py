@@ -19,6 +19,7 @@ from support.pagegen import PageBuilder
  TIME_SHIFT, GUEST, TSC2NSEC, STRINGS, HEADER_INFO) = range(17)
 BUFFER_TEXT = 22
 CLOCK_SERIES, SETUP, LOSSES, ORIGIN, BOOT_ID = 0x7401, 0x7402, 0x7403, 0x7406, 0x7407
+LINK, COMPANION = 0x740a, 0x740b
 CHUNK_PAGES = 10
 COMMON = ("unsigned short common_type; unsigned char common_flags;"
           "unsigned char common_preempt_count; int common_pid")
@@ -181,6 +182,20 @@ class Trace:
             numbers = [time for time, _ in pairs] + [by for _, by in pairs] + [1] * len(pairs)
             data += self.uint(len(pairs), 4) + b"".join(self.uint(each, 8) for each in numbers)
         return data + bytes(8 * sum(map(len, cpus)))
+
+    def link(self, controller_id, name, brackets, vcpus=()):
+        """Makes it a companion. A bracket is four mono_raw times, and a vCPU (offset, thread)."""
+        uint = self.uint
+        data = uint(controller_id, 8) + f"{name}\0mono_raw\0".encode() + bytes(1 + 8)
+        data += uint(0, 8) + uint(bool(vcpus), 1) + uint(len(vcpus), 4)
+        for offset, thread in vcpus:
+            data += uint(offset, 8) + uint(1, 8) + uint(0, 4) + uint(thread, 4)
+        for bracket in brackets:
+            data += b"".join(uint(time, 8) for time in bracket) + uint(-1, 4)
+        self.top.options.append((LINK, data))
+
+    def list_companion(self, trace_id, name, file):
+        self.top.options.append((COMPANION, self.uint(trace_id, 8) + f"{name}\0{file}\0".encode()))
 
     def sections(self):
         def formats(system):

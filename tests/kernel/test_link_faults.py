@@ -12,7 +12,7 @@ AGENT = f"ticktrace agent -N {NEAR} -N {NEAR_DIRECT} -D"
 OVER_TCP = f"-A {FAR} --name db"
 OVER_SSH = f"-A ssh://root@{FAR} --name db --remote-program /run/bin/ticktrace"
 TIMEOUT = 3
-FAR_FLAGS = "-C mono -e print -e sched_process_fork -B db/io -C x86-tsc -b 500 -e print"
+FAR_FLAGS = "-C mono -M 3 -e print -e sched_process_fork -B db/io -C x86-tsc -b 500 -e print"
 # Only a recording's own process is called ticktrace and has a guard for its parent.
 FAR_IS_IDLE = f"{AWAIT}await '! pgrep tt-guard'"
 
@@ -26,7 +26,7 @@ def begin(pair, machine, more=""):
     before = [guest.run(SOMEONE_ELSES_SETUP) and guest.snapshot()
               for guest in (pair.near, pair.far)]
     pair.near.run(f"""{BEGIN}
-        (begin --link-timeout {TIMEOUT} -e print {machine} {FAR_FLAGS} {more} 2>log
+        (begin --link-timeout {TIMEOUT} -M 3 -e print {machine} {FAR_FLAGS} {more} 2>log
          echo $pid > pid; status=0; wait $pid || status=$?; echo $status > status) >&- 2>&- &
         {AWAIT}await test -s pid; echo early > $T/trace_marker""")
     pair.far.run("echo early > $T/instances/io/trace_marker")
@@ -123,7 +123,7 @@ def test_an_agent_traces_for_its_peer_and_does_nothing_more(pair):
         "leaves no setting behind": wire.trace_request("-e", "irq", "-k"),
         "only over ssh": wire.trace_request("-e", "irq", "--cgroup", "/"),
         "cannot name an instance": wire.trace_request("-B", "../../ran", "-e", "irq"),
-        "limit": (1 << 31).to_bytes(4) + bytes(8),
+        "no message of": (1 << 31).to_bytes(4) + bytes(8),
         "has not answered": b"",
     }
     for number, request in enumerate(requests.values()):

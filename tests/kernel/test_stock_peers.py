@@ -68,11 +68,11 @@ def test_it_controls_our_agent(ticktrace, pair, tmp_path):
     before = pair.far.snapshot()
     pair.far.run(f"pingpong serve {FAR_DIRECT} top >/dev/null 2>&1")
     pair.near.run(f"{peers.stock_command()} record -C mono -e sched_process_fork -A {FAR}:{port} "
-                  f"--name db -e sched_process_fork pingpong ping {FAR_DIRECT} {ROUNDS} 0 top")
+                  f"--name far -e sched_process_fork pingpong ping {FAR_DIRECT} {ROUNDS} 0 top")
     pair.far.run(f"{AWAIT}await '! pgrep tt-guard'")
     assert pair.far.snapshot() == before
-    stock = peers.stock_report(tmp_path / "trace-db.dat", "-i", str(tmp_path / "trace.dat"))
+    stock = peers.stock_report(tmp_path / "trace-far.dat", "-i", str(tmp_path / "trace.dat"))
     # The machines booted seconds apart, and trace-cmd states no bound.
     assert pingpong.quickest_way(stock, ROUNDS) > -100_000_000
-    ours = ticktrace("report", "-t", "-i", "trace.dat", "-i", "trace-db.dat").stdout
+    ours = ticktrace("report", "-t", "-i", "trace.dat", "-i", "trace-far.dat").stdout
     assert pingpong.pings_in(ours) == pingpong.pings_in(stock)

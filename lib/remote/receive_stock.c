@@ -80,8 +80,9 @@ static int exchange(struct reception *reception, uint32_t cpu)
 {
 	struct far_machine *machine = reception->machine;
 	struct sync_result result;
-	int measured = sync_lead(&reception->sync, &(struct sync_clock){ .id = CLK_MONO_RAW }, cpu,
-				 &result);
+	int measured = sync_lead(
+		&(struct sync_leader){ .channel = &reception->sync, .clock.id = CLK_MONO_RAW }, cpu,
+		&result);
 
 	if (measured <= 0)
 		return measured;
@@ -103,10 +104,12 @@ static bool leads(const struct reception *reception)
 	return reception->response.protocol[0] && !reception->machine->plan->is_host;
 }
 
-/* A clock that all CPUs share is measured once. */
+/* A clock that all CPUs share is measured once, and so is one whose offsets KVM gives. */
 static uint32_t measured_cpus(const struct reception *reception)
 {
-	return clock_is_per_cpu(far_clock(reception)) ? reception->response.cpu_count : 1;
+	return clock_is_per_cpu(far_clock(reception)) && !reception->machine->kvm.vcpus.held
+		       ? reception->response.cpu_count
+		       : 1;
 }
 
 static int lead_round(struct reception *reception)

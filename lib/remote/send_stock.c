@@ -64,12 +64,11 @@ static int describe_to_listener(struct sender *sender)
 	return 0;
 }
 
-/* As a proxy we lead, and need no more than `ptp` to find the guest in KVM. */
 static const char *choose_protocol(const struct sender *sender)
 {
 	const struct names *offered = &sender->request.protocols;
 
-	if (!sender->request.is_proxy && sender->clock.id == CLK_TSC && names_have(offered, "kvm"))
+	if (sender->clock.id == CLK_TSC && names_have(offered, "kvm"))
 		return "kvm";
 	return names_have(offered, "ptp") ? "ptp" : NULL;
 }
@@ -112,11 +111,43 @@ static int follow_controller(void *context)
 						    .clock = sender->clock });
 }
 
+/*
+ * A guest gives up on a stream that pauses for five seconds, and a round may take longer. So the
+ * stream that it is waiting for begins meanwhile, a byte at a time.
+ */
+static int keep_guest_waiting(void *context)
+{
+	struct sender *sender = context;
+	struct span next = span_from(
+		buffer_span(sender->has_traced ? &sender->options_section : &sender->description),
+		sender->sent_ahead);
+
+	if (!next.size || monotonic_ns() - sender->channel.last_sent < NS_PER_SEC)
+		return 0;
+	sender->sent_ahead++;
+	return channel_send(&sender->channel, MSG_SEND_DATA, NO_NUMBERS, span_first(next, 1));
+}
+
+static int send_rest(struct sender *sender, const struct buffer *stream)
+{
+	struct span rest = span_from(buffer_span(stream), sender->sent_ahead);
+
+	sender->sent_ahead = 0;
+	return send_stream(&sender->channel, rest);
+}
+
 static int lead_round(struct sender *sender)
 {
+	struct sync_leader leader = { .channel = &sender->sync,
+				      .clock = sender->clock,
+				      .after_probe = keep_guest_waiting,
+				      .context = sender };
+
 	for (uint32_t cpu = 0; sender->sync_protocol && cpu < sender->request.cpu_count; cpu++) {
 		struct sync_result result;
-		int measured = sync_lead(&sender->sync, &sender->clock, cpu, &result);
+		int measured = streq(sender->sync_protocol, "kvm")
+				       ? sync_lead_kvm(&sender->sync, cpu, &result)
+				       : sync_lead(&leader, cpu, &result);
 
 		TRY(measured);
 		if (!measured)
@@ -191,7 +222,7 @@ static int describe_to_controller(struct sender *sender)
 
 	/* It reads none of this before its first round is over. */
 	sender->channel.timeout_ns = STEP_PATIENCE_NS;
-	TRY(send_stream(&sender->channel, buffer_span(&sender->description)));
+	TRY(send_rest(sender, &sender->description));
 	array_for_each(listener, &sender->listeners.all)
 		TRY(page_fds_add(&sender->data, socket_accept_beside(&sender->channel, *listener)));
 	page_fds_close(&sender->listeners);
@@ -328,7 +359,7 @@ static int send_guests_options(struct sender *sender)
 	AUTO_BUFFER options = { .big_endian = HOST_BIG_ENDIAN };
 	struct message message;
 
-	TRY(send_stream(&sender->channel, buffer_span(&sender->options_section)));
+	TRY(send_rest(sender, &sender->options_section));
 	TRY(channel_expect(&sender->channel, &message, STEP_PATIENCE_NS));
 	if (message.id != MSG_CONT)
 		return message_unexpected(&message);

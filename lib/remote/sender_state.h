@@ -54,6 +54,7 @@ struct sender {
 	struct sync_clock clock;
 	uint64_t trace_id;
 	struct buffer options_section; /* which a guest gets only at the end */
+	size_t sent_ahead;	       /* of the stream that is due next */
 	struct shift_samples shifts;
 };
 

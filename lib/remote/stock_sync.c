@@ -28,6 +28,7 @@ enum {
 #define PTP_FLAGS 3 /* take the quickest probe, and read the trace clock */
 #define PROBE_LIMIT 339
 #define OUR_PROBES 64
+#define KVM_PROBES 4
 
 /* The kernel prints it as seconds with six decimals, or as ticks. */
 static uint64_t read_kernels_clock(const struct sync_clock *clock, uint32_t cpu)
@@ -82,12 +83,13 @@ struct arrivals {
 	uint32_t series;
 };
 
-static int echo_probes(struct channel *channel, const struct sync_clock *clock,
-		       struct arrivals *arrivals)
+static int echo_probes(const struct sync_leader *leader, struct arrivals *arrivals)
 {
+	struct channel *channel = leader->channel;
+
 	for (struct sync_step step; arrivals->count < ARRAY_SIZE(arrivals->times);) {
 		TRY(receive_step(channel, &step, channel->timeout_ns));
-		arrivals->times[arrivals->count] = sync_clock_read(clock, 0);
+		arrivals->times[arrivals->count] = sync_clock_read(&leader->clock, 0);
 		arrivals->cycles[arrivals->count++] = host_read_counter();
 		if (step.step == PTP_END && arrivals->count > 2)
 			return 0;
@@ -97,6 +99,8 @@ static int echo_probes(struct channel *channel, const struct sync_clock *clock,
 		if (step.step == PTP_START)
 			arrivals->series = load_u32(step.data.data, true);
 		TRY(send_step(channel, "ptp", step.step, step.data));
+		if (leader->after_probe)
+			TRY(leader->after_probe(leader->context));
 	}
 	return fail(EPROTO, "its clock exchange is out of step");
 }
@@ -147,19 +151,56 @@ static int find_bracket(const struct arrivals *arrivals, struct span answer,
 	return 1;
 }
 
-int sync_lead(struct channel *channel, const struct sync_clock *clock, uint32_t cpu,
-	      struct sync_result *result)
+static int command_probe(struct channel *channel, uint16_t cpu)
 {
+	return send_step(channel, "none", COMMAND_PROBE,
+			 (struct span){ (const uint8_t *)&cpu, sizeof(cpu) });
+}
+
+int sync_lead(const struct sync_leader *leader, uint32_t cpu, struct sync_result *result)
+{
+	struct channel *channel = leader->channel;
 	struct arrivals arrivals = {};
-	uint16_t number = cpu;
 	struct sync_step step;
 
-	TRY(send_step(channel, "none", COMMAND_PROBE,
-		      (struct span){ (const uint8_t *)&number, sizeof(number) }));
-	TRY(echo_probes(channel, clock, &arrivals));
+	TRY(command_probe(channel, cpu));
+	TRY(echo_probes(leader, &arrivals));
 	TRY(send_arrivals(channel, &arrivals));
 	TRY(expect_step(channel, PTP_OFFSET, &step));
 	return find_bracket(&arrivals, step.data, result);
+}
+
+/* Its request has its TSC, which it read after our command had left. */
+static int probe_by_kvm(struct channel *channel, uint32_t cpu, struct cycle_bracket *cycles)
+{
+	uint64_t response[4] = { [2] = 1 }; /* time, offset, scale, shift */
+	struct sync_step step;
+
+	cycles->before = host_read_counter();
+	TRY(command_probe(channel, cpu));
+	TRY(expect_step(channel, KVM_REQUEST, &step));
+	cycles->after = host_read_counter();
+	if (step.data.size < sizeof(response))
+		return fail(EPROTO, "its clock exchange is out of step");
+	response[0] = cycles->guest = load_u64(step.data.data, HOST_BIG_ENDIAN);
+	response[1] = cycles->after - cycles->guest;
+	return send_step(channel, "kvm", KVM_RESPONSE,
+			 (struct span){ (const uint8_t *)response, sizeof(response) });
+}
+
+int sync_lead_kvm(struct channel *channel, uint32_t cpu, struct sync_result *result)
+{
+	for (int probe = 0; probe < KVM_PROBES; probe++) {
+		struct cycle_bracket cycles;
+
+		TRY(probe_by_kvm(channel, cpu, &cycles));
+		if (!probe || cycles.after - cycles.before < result->latest - result->earliest)
+			*result = (struct sync_result){ .time = cycles.guest,
+							.earliest = cycles.before,
+							.latest = cycles.after,
+							.cycles = cycles };
+	}
+	return 1;
 }
 
 int sync_stop_follower(struct channel *channel)

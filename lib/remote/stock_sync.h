@@ -19,9 +19,19 @@ struct sync_result {
 	struct cycle_bracket cycles; /* the same on the leader's TSC */
 };
 
+struct sync_leader {
+	struct channel *channel;
+	struct sync_clock clock;
+	int (*after_probe)(void *context); /* optional */
+	void *context;
+};
+
 /* One exchange of `ptp` with the follower's @cpu. Returns 1, or 0 if its answer fits no probe. */
-MUST_CHECK int sync_lead(struct channel *channel, const struct sync_clock *clock, uint32_t cpu,
+MUST_CHECK int sync_lead(const struct sync_leader *leader, uint32_t cpu,
 			 struct sync_result *result);
+
+/* The same by `kvm`, which is far quicker, for a follower on its TSC. The times are cycles. */
+MUST_CHECK int sync_lead_kvm(struct channel *channel, uint32_t cpu, struct sync_result *result);
 MUST_CHECK int sync_stop_follower(struct channel *channel);
 
 struct sync_follower {

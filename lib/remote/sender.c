@@ -78,9 +78,8 @@ static int take_request(struct sender *sender, bool is_proxy)
 
 	TRY(channel_expect(&sender->channel, &message, sender->channel.timeout_ns));
 	TRY(trace_request_decode(&message, &sender->request));
-	if (sender->request.is_proxy != is_proxy)
-		return fail(EPERM, is_proxy ? "a guest has to ask with --proxy"
-					    : "it asks with --proxy, which needs 'agent -P'");
+	if (sender->request.is_proxy && !is_proxy)
+		return fail(EPERM, "it asks with --proxy, which needs 'agent -P'");
 	if (sender->request.is_ticktrace)
 		return take_our_plan(sender);
 	sender->protocol = &stock_protocol;

@@ -173,6 +173,6 @@ def test_time_that_a_host_took_from_its_guest_is_shown_with_who_had_it(ticktrace
     vcpu, = json.loads(ticktrace("cpus", "--json").stdout)["vcpus"]
     assert (vcpu["machine"], vcpu["thread"], vcpu["running_ns"]) == ("vm", 40, 17 * MS)
     assert vcpu["stolen_by"] == [{"comm": "backup", "pid": 50, "total_ns": 3 * MS}]
-    tasks = json.loads(ticktrace("wall", "--json").stdout)["tasks"]
+    tasks = json.loads(ticktrace("wall", "--json").stdout)["rows"]
     assert [task["stolen_ns"] for task in tasks if task["comm"] == "server"] == [3 * MS]
     assert all("backup" in ticktrace(verb).stdout for verb in ("cpus", "wall"))

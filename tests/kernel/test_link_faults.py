@@ -85,6 +85,25 @@ def test_the_link_is_cut_and_another_machine_goes_on(ticktrace, pair):
     assert marks(ticktrace, "trace-web.dat") == ["late"]
 
 
+@pytest.mark.parametrize("killed", ["sender", "listener"])
+def test_a_sender_or_its_listener_is_killed(ticktrace, pair, killed):
+    pair.near.run("mkdir out; ticktrace listen -p 8800 -d out -o board -l log -D")
+    before = pair.far.snapshot()
+    pair.far.run(f"""{BEGIN}{AWAIT}
+        (begin -N {NEAR}:8800 -e print 2>log; echo early > $T/trace_marker
+         wait $pid || echo $? > status) >&- 2>&- &""")
+    pair.near.run(f"{AWAIT}await 'grep -qr early out'")
+    (pair.far if killed == "sender" else pair.near).run("pkill -9 ticktrace")
+    pair.far.run(f"{AWAIT}await test -s status; await '! pgrep tt-keeper'; ticktrace recover")
+    pair.near.run(f"{AWAIT}await ls out/board.*.dat")
+    path, = pair.near.folder.glob(f"out/board.{FAR}:*.dat")
+    assert marks(ticktrace, path) == ["early"]
+    assert pair.far.snapshot() == before
+    if killed == "listener":
+        assert (pair.far.folder / "status").read_text() == "1\n"
+        assert "the listener: " in (pair.far.folder / "log").read_text()
+
+
 def test_a_slow_link_becomes_counted_loss(ticktrace, pair):
     count = 60_000
     pair.far.run(AGENT + "; sysctl -qw net.ipv4.tcp_wmem='4096 16384 65536'")

@@ -76,3 +76,16 @@ def test_it_controls_our_agent(ticktrace, pair, tmp_path):
     assert pingpong.quickest_way(stock, ROUNDS) > -100_000_000
     ours = ticktrace("report", "-t", "-i", "trace.dat", "-i", "trace-far.dat").stdout
     assert pingpong.pings_in(ours) == pingpong.pings_in(stock)
+
+
+def test_setup_guest_makes_the_fifos_that_trace_cmds_does(guest):
+    guest.put("virsh", '#!/bin/sh\n[ $1 = vcpucount ] && echo 2 || { echo "$@"; cat; } >>told\n')
+    listings = [guest.run(f"""chmod +x virsh; mount -t tmpfs lib /var/lib; mkdir /var/lib/trace-cmd
+                              PATH=.:$PATH {program} setup-guest {flags} -p 640 -g disk web >&2
+                              cd /var/lib/trace-cmd/virt; stat -c '%n %A %G' web web/*
+                              umount -l /var/lib""").stdout
+                for program, flags in [(peers.stock_command(), "-c 2"), ("ticktrace", "-a")]]
+    assert listings[0] == listings[1] and "web/trace-pipe-cpu1.out prw-r----- disk" in listings[1]
+    told = (guest.folder / "told").read_text()
+    assert told.count("attach-device --config --domain web") == 2
+    assert '<source path="/var/lib/trace-cmd/virt/web/trace-pipe-cpu1"/>' in told

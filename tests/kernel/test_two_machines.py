@@ -112,11 +112,11 @@ def test_the_questions_record_both_machines(pair):
     row, = ask("latency", "--start sys_enter_sendto --end db/sys_exit_recvfrom --match len=ret "
                           f"pingpong ping {FAR_DIRECT} 50 2000 top")["rows"]
     assert row["count"] == 50 and row["min_ns"] > 0 and row["bound_ns"] > 0
-    assert sorted((cpu["machine"], cpu["cpu"]) for cpu in ask("cpus", "true")["cpus"]) == [
+    assert sorted((cpu["machine"], cpu["cpu"]) for cpu in ask("cpus", "true")["rows"]) == [
         ("db", 0), ("db", 1), ("near", 0), ("near", 1)]
     pair.far.run("while sleep 0.05; do :; done >/dev/null 2>&1 &")
     assert {("near", "sleep"), ("db", "sleep")} <= {
-        (task["machine"], task["comm"]) for task in ask("wall", "sleep 0.3")["tasks"]}
+        (task["machine"], task["comm"]) for task in ask("wall", "sleep 0.3")["rows"]}
 
 
 def test_stream_prints_both_machines_in_order(pair):

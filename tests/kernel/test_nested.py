@@ -22,7 +22,7 @@ PORTS = itertools.count(900)
 # A marker takes the guest about this long to write, so a worse bound would prove little.
 TIGHT_NS = 100_000
 SWITCH = re.compile(r"(\d+)\.(\d{9}): kvm_(entry|exit): +vcpu (\d+)")
-PING = re.compile(r"\[(\d+)\] \S+ +(\d+)\.(\d{9}):.* ping \d+ [12]$", re.MULTILINE)
+PING = re.compile(r"\[(\d+)\] (?:\S+ )? *(\d+)\.(\d{9}):.* ping \d+ [12]$", re.MULTILINE)
 
 
 class Machines:
@@ -96,8 +96,10 @@ def test_a_guests_markers_lie_between_its_entries_and_exits(machines, our_agent)
 
     # The host has one CPU, so each vCPU has to wait for the other, and for pingpong.
     vcpus = json.loads(machines.ticktrace("cpus", "--json").stdout)["vcpus"]
-    print(vcpus)
     assert [(vcpu["machine"], vcpu["cpu"]) for vcpu in vcpus] == [("inner", 0), ("inner", 1)]
+    assert "pingpong" in [thief["comm"] for vcpu in vcpus for thief in vcpu["stolen_by"]]
+    for vcpu in vcpus:
+        assert machines.host.read(f"/proc/{vcpu['thread']}/comm") == f"CPU {vcpu['cpu']}/KVM"
 
 
 def test_trace_cmd_controls_our_agent_through_fifos(machines, our_agent):
@@ -122,10 +124,15 @@ def test_a_guest_records_its_host(machines, our_proxy):
     assert quickest > 0 and link["method"] == "kvm"
 
 
-def test_trace_cmd_records_its_host_through_our_proxy(machines, our_proxy):
+# Here a round of ptp takes longer than the five seconds for which trace-cmd waits.
+@pytest.mark.parametrize("clock, protocol", [("mono", "ptp"), ("x86-tsc", "kvm")])
+def test_trace_cmd_records_its_host_through_our_proxy(machines, our_proxy, clock, protocol):
+    machines.guest.run(f"echo {clock} > $T/trace_clock")
     files = machines.play(machines.guest, f"{peers.stock_command()} record {QUIET} --proxy "
                                           f"{our_proxy} --name host {QUIET}", "host")
-    assert pingpong.quickest_way(peers.stock_report(*files[1:]), ROUNDS) > 0
+    assert f"Negotiated {protocol}" in machines.guest.read("/tmp/said")
+    quickest = pingpong.quickest_way(peers.stock_report(*files[1:]), ROUNDS)
+    assert quickest > (0 if protocol == "kvm" else -100_000_000)
 
 
 def test_we_record_our_host_through_trace_cmds_proxy(machines):
@@ -148,6 +155,14 @@ def test_a_guest_sends_to_a_listener_on_its_host(machines, ours):
 
 # This is the last, since it leaves the guest's TSCs apart.
 def test_a_vcpu_whose_tsc_was_moved_keeps_its_order(machines, our_agent):
-    machines.guest.run("move-tsc 1 50000000")
+    cycles = 1_000_000_000
+    machines.guest.run(f"""
+        echo kvm-clock > /sys/devices/system/clocksource/clocksource0/current_clocksource
+        move-tsc 1 {cycles}""")
     link = record_the_guest(machines, our_agent, "x86-tsc")
-    print(link, machines.ticktrace("clocks").stdout)
+    instances = json.loads(machines.ticktrace("clocks", "--json").stdout)["instances"]
+    own, = [instance for instance in instances if instance["machine"] == nested.NAME]
+    # Some time passes between reading the TSC and writing it.
+    assert link["vcpu_skew_ns"] == pytest.approx(cycles * 1e9 / own["frequency_hz"], rel=0.2)
+    assert own["skew_ns"] == pytest.approx(link["vcpu_skew_ns"], rel=0.01)
+    record_the_guest(machines, our_agent, "mono")

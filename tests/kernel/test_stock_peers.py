@@ -12,7 +12,7 @@ from support.truth import shown_marks
 MARKS = 3000
 ROUNDS = 300
 # trace-cmd's servers cannot take a port again that was used within the minute.
-PORTS = itertools.count(8800)
+PORTS = itertools.count(9000)
 
 
 def start(guest, server):

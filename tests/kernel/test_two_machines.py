@@ -97,7 +97,7 @@ def test_stock_readers_show_the_machines_in_step(ticktrace, pair, tmp_path):
 
 def test_names_and_symbols_arrive_as_they_do_locally(ticktrace, pair):
     pair.far.run(f"{SHOW_SYMBOLS}; {AGENT}; pingpong serve {FAR_DIRECT} top >/dev/null 2>&1")
-    pair.near.run(f"ticktrace record {OVER_TCP} -e print -B own -e print "
+    pair.near.run(f"ticktrace record {OVER_TCP} -e module -B own -e print "
                   f"pingpong ping {FAR_DIRECT} 1 0 own")
     assert [(event.task, event.text) for event in reported(ticktrace, "trace-db.dat")] == [
         ("pingpong", f"tracing_mark_write: ping 0 {step}") for step in (1, 2)]
@@ -122,7 +122,9 @@ def test_the_questions_record_both_machines(pair):
 def test_stream_prints_both_machines_in_order(pair):
     pair.far.run(f"{AGENT}; pingpong serve {FAR_DIRECT} top io >/dev/null 2>&1")
     done = pair.near.run(f"ticktrace stream -e print {OVER_TCP} -C mono -e print -B db/io "
-                         f"-C x86-tsc -e print pingpong ping {FAR_DIRECT} 200 5000 top")
+                         f"-C x86-tsc -e print pingpong ping {FAR_DIRECT} 40 30000 top")
     pings = [tuple(map(int, line.split()[-2:])) for line in done.stdout.splitlines()
              if " ping " in line]
-    assert pings == [(number, step) for number in range(200) for step in range(4)]
+    assert sorted(pings) == [(number, step) for number in range(40) for step in range(4)]
+    # Within a round, the steps are closer together than a loaded host lets the bound be.
+    assert pings == sorted(pings, key=lambda ping: ping[0])

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finds the verb, runs it, and turns a failure into one line and an exit status. */
+#include <fcntl.h>
+#include <paths.h>
 #include <ticktrace/ticktrace.h>
 
 #include "base/log.h"
@@ -83,8 +85,18 @@ static int run(int argc, char **argv)
 	return verb ? run_verb(verb, argc, argv) : error_code();
 }
 
+/* Else a file or a socket would get such a number, and our messages. Using one still fails. */
+static void fill_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open(_PATH_DEVNULL, (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+	}
+}
+
 int main(int argc, char **argv)
 {
+	fill_closed_streams();
 	log_set_handler(print_message, NULL);
 	int status = run(MAX(argc - 1, 0), argv + 1);
 

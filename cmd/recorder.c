@@ -22,6 +22,10 @@ void recorder_free(struct recorder *recorder)
 	plan_free(&recorder->plan);
 }
 
+/* For a KVM guest and its host, as in trace-cmd. It needs none of the guest kernel's timekeeping.
+ */
+#define GUESTS_CLOCK "tsc2nsec"
+
 static bool traces_something(const struct plan *plan)
 {
 	array_for_each(instance, &plan->instances) {
@@ -45,7 +49,7 @@ static int complete_far_plan(struct plan *own, struct far_plan *far)
 		own->follow_children |= plan->follow_children;
 		plan->follow_children = false;
 	}
-	plan->default_clock = plan->default_clock ?: own->default_clock;
+	plan->default_clock = plan->default_clock ?: own->default_clock ?: far_plan_is_guest(far) ? GUESTS_CLOCK : NULL;
 	return plan_complete(plan, false);
 }
 
@@ -58,6 +62,11 @@ static int complete_machines(struct recorder *recorder)
 	array_for_each(far, &recorder->remote.machines) {
 		if (complete_far_plan(own, far) < 0)
 			return fail_within("%s", far->address.name);
+	}
+	array_for_each(far, &recorder->remote.machines) {
+		if (!own->default_clock && far_plan_is_guest(far) &&
+		    streq(far->plan.default_clock, GUESTS_CLOCK))
+			own->default_clock = GUESTS_CLOCK;
 	}
 	if (!recorder->remote.machines.count || traces_something(own))
 		return 0;

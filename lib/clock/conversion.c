@@ -305,8 +305,25 @@ static unsigned path_up(const struct clock_model *model, enum clock_id clock, en
 	return length;
 }
 
+static void add_hop_down(struct clock_conversion *conversion, const struct modelled_clock *clock,
+			 uint32_t cpu)
+{
+	const struct cpu_clock *own = map_get(&clock->cpus, cpu);
+
+	if (own && own->has_own_map)
+		add_hop(conversion, &own->map, AXIS_REFERENCE, 0);
+	else
+		add_hop(conversion, &clock->map, AXIS_REFERENCE, own ? own->skew_bound_ns : 0);
+}
+
 int clock_conversion_init(struct clock_conversion *conversion, const struct clock_model *model,
 			  enum clock_id from, uint32_t cpu, enum clock_id to)
+{
+	return clock_conversion_init_onto(conversion, model, from, cpu, to, MAIN_CPU);
+}
+
+int clock_conversion_init_onto(struct clock_conversion *conversion, const struct clock_model *model,
+			       enum clock_id from, uint32_t cpu, enum clock_id to, uint32_t to_cpu)
 {
 	enum clock_id up[3], down[3];
 	unsigned ups = path_up(model, from, up), downs = path_up(model, to, down);
@@ -334,7 +351,7 @@ int clock_conversion_init(struct clock_conversion *conversion, const struct cloc
 	for (unsigned i = 0; i < ups; i++)
 		add_hop_up(conversion, &model->clocks[up[i]], cpu);
 	while (downs--)
-		add_hop(conversion, &model->clocks[down[downs]].map, AXIS_REFERENCE, 0);
+		add_hop_down(conversion, &model->clocks[down[downs]], to_cpu);
 	return 0;
 }
 

@@ -45,6 +45,12 @@ MUST_CHECK int clock_conversion_init(struct clock_conversion *conversion,
 				     const struct clock_model *model, enum clock_id from,
 				     uint32_t cpu, enum clock_id to);
 
+/* The same, onto the clock as @to_cpu has it, if that CPU was sampled. The above is MAIN_CPU. */
+#define MAIN_CPU UINT32_MAX
+MUST_CHECK int clock_conversion_init_onto(struct clock_conversion *conversion,
+					  const struct clock_model *model, enum clock_id from,
+					  uint32_t cpu, enum clock_id to, uint32_t to_cpu);
+
 /* These go on from where @conversion ends: from a map's values, or through all of @rest. */
 void clock_conversion_add_map(struct clock_conversion *conversion, const struct clock_map *map);
 void clock_conversion_append(struct clock_conversion *conversion,

@@ -166,20 +166,28 @@ static int convert_by_brackets(struct clock_conversion *conversion, const struct
 	return add_near_hops(conversion, path, CLK_MONO_RAW, to);
 }
 
-/* A guest's TSC takes its own vCPU's offset. Any other clock reaches the TSC of the main CPU. */
+/* A TSC that was moved may take its CPU's other clocks along, so an event stays on its vCPU. */
+static uint32_t choose_vcpu(const struct link_path *path, enum clock_id from, uint32_t cpu)
+{
+	int64_t skew_ns;
+
+	if (path->link->link->far_is_host)
+		return clock_model_main_cpu(path->near, CLK_TSC);
+	return from == CLK_TSC || clock_model_skew(path->far, CLK_TSC, cpu, &skew_ns)
+		       ? cpu
+		       : clock_model_main_cpu(path->far, CLK_TSC);
+}
+
 static int convert_by_vcpu(struct clock_conversion *conversion, const struct link_path *path,
 			   enum clock_id from, uint32_t cpu, enum clock_id to)
 {
 	bool far_is_host = path->link->link->far_is_host;
-	bool is_direct = from == CLK_TSC && !far_is_host;
-	uint32_t vcpu =
-		is_direct ? cpu
-			  : clock_model_main_cpu(far_is_host ? path->near : path->far, CLK_TSC);
+	uint32_t vcpu = choose_vcpu(path, from, cpu);
 	bool is_known = vcpu < path->link->vcpus.count;
 
-	*conversion = (struct clock_conversion){};
-	if (!is_direct)
-		TRY(clock_conversion_init(conversion, path->far, from, cpu, CLK_TSC));
+	if (from != CLK_TSC || far_is_host)
+		TRY(clock_conversion_init_onto(conversion, path->far, from, cpu, CLK_TSC,
+					       far_is_host ? MAIN_CPU : vcpu));
 	clock_conversion_add_map(conversion, &path->link->vcpus.items[is_known ? vcpu : 0]);
 	/* A vCPU may have run on any CPU of its host. */
 	conversion->bound_ns =
@@ -188,6 +196,31 @@ static int convert_by_vcpu(struct clock_conversion *conversion, const struct lin
 							    CLK_TSC))
 			 : BOUND_UNKNOWN;
 	return add_near_hops(conversion, path, CLK_TSC, to);
+}
+
+/* They do not if a guest's kernel keeps time by TSCs that differ, which its own samples may miss.
+ */
+static bool round_trips_confirm_kvm(const struct link_path *path)
+{
+	const struct clock_link *link = path->link->link;
+	struct clock_conversion way;
+
+	if (link->far_clock != CLK_MONO_RAW ||
+	    convert_by_vcpu(&way, path, CLK_MONO_RAW, clock_model_main_cpu(path->far, CLK_TSC),
+			    CLK_MONO_RAW) < 0)
+		return true;
+	array_for_each(bracket, &link->brackets) {
+		uint64_t slack =
+			bound_add(way.bound_ns, clock_conversion_excess(&way, bracket->answered));
+		long double early =
+			reading_difference(bracket->sent, clock_convert(&way, bracket->heard));
+		long double late = reading_difference(clock_convert(&way, bracket->answered),
+						      bracket->returned);
+
+		if (early > slack || late > slack)
+			return false;
+	}
+	return true;
 }
 
 int link_conversion_init(struct clock_conversion *conversion, const struct link_path *path,
@@ -203,6 +236,11 @@ int link_conversion_init(struct clock_conversion *conversion, const struct link_
 		return add_near_hops(conversion, path, from, to);
 	TRY((method == LINK_KVM ? convert_by_vcpu : convert_by_brackets)(conversion, path, from,
 									 cpu, to));
-	conversion->bound_ns = bound_add(conversion->bound_ns, path->link->link->extra_bound_ns);
+	bool uses_guests_time = from != CLK_TSC || path->link->link->far_is_host;
+
+	conversion->bound_ns =
+		method == LINK_KVM && uses_guests_time && !round_trips_confirm_kvm(path)
+			? BOUND_UNKNOWN
+			: bound_add(conversion->bound_ns, path->link->link->extra_bound_ns);
 	return 0;
 }

@@ -57,10 +57,8 @@ const char *far_machine_stock_clock(const struct far_machine *machine)
 {
 	const struct far_plan *far = machine->plan;
 	const char *chosen = far->plan.instances.items->clock ?: far->plan.default_clock;
-	bool may_be_guest =
-		far->address.transport == OVER_VSOCK && !far->is_host && kvm_has_guests();
 
 	if (chosen)
 		return clock_find(chosen) == CLK_UNKNOWN ? chosen : clock_name(clock_find(chosen));
-	return clock_name(may_be_guest || far->plan.tsc2nsec ? CLK_TSC : CLK_MONO_RAW);
+	return clock_name(far_plan_is_guest(far) || far->plan.tsc2nsec ? CLK_TSC : CLK_MONO_RAW);
 }

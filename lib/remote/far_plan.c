@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "remote/far_plan.h"
+#include "remote/kvm.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -157,4 +158,9 @@ int far_plan_stock_arguments(const struct far_plan *far, const char *clock, stru
 	if (writer.lacked)
 		return fail(ENOTSUP, "it has no %s", writer.lacked);
 	return writer.failed ? -ENOMEM : 0;
+}
+
+bool far_plan_is_guest(const struct far_plan *far)
+{
+	return far->address.transport == OVER_VSOCK && !far->is_host && kvm_has_guests();
 }

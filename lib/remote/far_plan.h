@@ -20,3 +20,6 @@ MUST_CHECK int far_plan_arguments(const struct far_plan *far, struct names *argu
 /* For trace-cmd's, which is to use @clock. Fails, saying why, if that cannot carry the plan out. */
 MUST_CHECK int far_plan_stock_arguments(const struct far_plan *far, const char *clock,
 					struct names *arguments);
+
+/* Whether it seems to be a KVM guest of this machine, whose TSC is then its best clock. */
+bool far_plan_is_guest(const struct far_plan *far);

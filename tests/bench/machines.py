@@ -54,7 +54,8 @@ def run(guest: Guest, agents: int, event: str, load: str) -> Run:
     kib, user, system = printed.split()[:3]
     if "lost" in printed:
         raise RuntimeError(printed)
-    return Run(float(user) + float(system), int(kib), int(re.findall(r"(\d+) events?,", printed)[0]))
+    events, = re.findall(r"(\d+) events?,", printed)
+    return Run(float(user) + float(system), int(kib), int(events))
 
 
 def measure(guest: Guest) -> dict[str, str]:
@@ -65,7 +66,8 @@ def measure(guest: Guest) -> dict[str, str]:
     busy = run(guest, AGENTS, "raw_syscalls -f 'id < 2'",
                f"dd if=/dev/zero of=/dev/null bs=1 count={COPIES} status=none")
     megabytes = busy.events * EVENT_BYTES / 1e6
-    return {"CPU to start and to write its file": f"{(short.cpu - alone.cpu) * 1000 / AGENTS:.0f} ms",
+    return {"CPU to start and to write its file":
+                f"{(short.cpu - alone.cpu) * 1000 / AGENTS:.0f} ms",
             "CPU per second, with no events":
                 f"{(idle.cpu - short.cpu) * 1000 / AGENTS / IDLE_SECONDS:.1f} ms",
             "CPU per MB of events": f"{(busy.cpu - short.cpu) * 1000 / megabytes:.1f} ms",

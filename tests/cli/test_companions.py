@@ -149,10 +149,34 @@ def test_export_carries_every_machine(ticktrace):
 
 
 def test_latency_pairs_events_across_machines(ticktrace):
-    row, = json.loads(ticktrace("latency", "--json", "--timeline", "mono_raw", "--start",
-                                "db/io/print", "--end", "web/print", "--match", "ip").stdout)["rows"]
+    pair = "--start", "db/io/print", "--end", "web/print", "--match", "ip"
+    row, = json.loads(ticktrace("latency", "--json", *pair).stdout)["rows"]
     assert row["count"] == 30 and row["bound_ns"] >= 2 * ONE_WAY
     assert (row["min_ns"], row["max_ns"]) == pytest.approx((MS, MS), abs=5)
+
+
+@pytest.mark.parametrize("contradiction", [0, 10 * ONE_WAY])
+def test_a_guest_is_placed_by_each_vcpus_offset(ticktrace, tmp_path, contradiction):
+    """The TSC of its CPU 1 is 5 s ahead, and has taken mono along unnoticed."""
+    host, guest = machine("", 1, "mono"), machine("web", 3, "mono")
+    ends = [RAW["web"](time) for time in (START - SECOND, START + 9 * SECOND)]
+    guest.top.options.clear()
+    guest.top.calibrate("mono", [(raw, raw) for raw in ends], fixed_rate=True)
+    for cpu in range(2):
+        guest.top.calibrate("x86-tsc", [(raw, 2 * raw) for raw in ends], cpu=cpu, fixed_rate=True)
+    for number, time in MARKS:
+        guest.top.marker(number % 2, RAW["web"](time) + number % 2 * 5 * SECOND, f"mark {number}")
+    trips = [(sent + contradiction, heard, answered, returned + contradiction)
+             for sent, heard, answered, returned in brackets("web")]
+    guest.link(1, "web", trips, [(-140 * SECOND, 40), (-130 * SECOND, 41)])
+    host.list_companion(3, "web", "trace-web.dat")
+    host.write(tmp_path / "trace.dat")
+    guest.write(tmp_path / "trace-web.dat")
+
+    check_marks(report(ticktrace).stdout)
+    link, = json.loads(ticktrace("clocks", "--json").stdout)["machines"]
+    assert (link["method"], link["vcpu_skew_ns"]) == ("kvm", 5 * SECOND)
+    assert link["bound_ns"] is None if contradiction else link["bound_ns"] < 1000
 
 
 def test_time_that_a_host_took_from_its_guest_is_shown_with_who_had_it(ticktrace, tmp_path):

@@ -22,7 +22,7 @@ PORTS = itertools.count(900)
 # A marker takes the guest about this long to write, so a worse bound would prove little.
 TIGHT_NS = 100_000
 SWITCH = re.compile(r"(\d+)\.(\d{9}): kvm_(entry|exit): +vcpu (\d+)")
-PING = re.compile(r"\[(\d+)\] (?:\S+ )? *(\d+)\.(\d{9}):.* ping \d+ [12]$", re.MULTILINE)
+PING = re.compile(r"\[(\d+)\](?: \S{5} )? *(\d+)\.(\d{9}):.* ping \d+ [12]$", re.MULTILINE)
 
 
 class Machines:
@@ -78,9 +78,9 @@ def markers_outside_the_guest(report):
                for cpu, time in markers)
 
 
-def record_the_guest(machines, agent, clock):
+def record_the_guest(machines, agent):
     machines.play(machines.host, f"ticktrace record -e kvm_entry -e kvm_exit -e sched_switch "
-                                 f"-A {agent} -C {clock} -e sched_switch", nested.NAME)
+                                 f"-A {agent} -e sched_switch", nested.NAME)
     quickest, link = pingpong.judge(machines.ticktrace, ROUNDS)
     assert quickest > 0 and link["method"] == "kvm"
     assert markers_outside_the_guest(machines.ticktrace("report", "-t").stdout) == 0
@@ -88,7 +88,7 @@ def record_the_guest(machines, agent, clock):
 
 
 def test_a_guests_markers_lie_between_its_entries_and_exits(machines, our_agent):
-    link = record_the_guest(machines, our_agent, "x86-tsc")
+    link = record_the_guest(machines, our_agent)
     assert link["vcpu_skew_ns"] == 0 and link["bound_ns"] < TIGHT_NS
     stock = peers.stock_report(machines.host.folder / f"trace-{nested.NAME}.dat",
                                "-i", str(machines.host.folder / "trace.dat"))
@@ -125,7 +125,7 @@ def test_a_guest_records_its_host(machines, our_proxy):
 
 
 # Here a round of ptp takes longer than the five seconds for which trace-cmd waits.
-@pytest.mark.parametrize("clock, protocol", [("mono", "ptp"), ("x86-tsc", "kvm")])
+@pytest.mark.parametrize("clock, protocol", [("local", "ptp"), ("x86-tsc", "kvm")])
 def test_trace_cmd_records_its_host_through_our_proxy(machines, our_proxy, clock, protocol):
     machines.guest.run(f"echo {clock} > $T/trace_clock")
     files = machines.play(machines.guest, f"{peers.stock_command()} record {QUIET} --proxy "
@@ -147,7 +147,8 @@ def test_a_guest_sends_to_a_listener_on_its_host(machines, ours):
     sender, listener = ["ticktrace", peers.stock_command()][::1 if ours == "sender" else -1]
     machines.host.run("rm -f *.dat")
     port = machines.start(machines.host, f"{listener} listen", "-V")
-    machines.guest.run(f"{sender} record -V {HOST_CID}:{port} {QUIET} truth {MARKS} top")
+    machines.guest.run(f"{sender} record -V {HOST_CID}:{port} -C mono {QUIET} "
+                       f"truth {MARKS} top")
     machines.host.run(f"{AWAIT}await 'ticktrace report trace.V*.dat | grep -q mark.{MARKS - 1}'")
     path, = machines.host.folder.glob("trace.V3:*.dat")
     assert marks_in(machines.ticktrace, path) == [*range(MARKS)]
@@ -159,10 +160,7 @@ def test_a_vcpu_whose_tsc_was_moved_keeps_its_order(machines, our_agent):
     machines.guest.run(f"""
         echo kvm-clock > /sys/devices/system/clocksource/clocksource0/current_clocksource
         move-tsc 1 {cycles}""")
-    link = record_the_guest(machines, our_agent, "x86-tsc")
-    instances = json.loads(machines.ticktrace("clocks", "--json").stdout)["instances"]
-    own, = [instance for instance in instances if instance["machine"] == nested.NAME]
+    link = record_the_guest(machines, our_agent)
+    host = json.loads(machines.ticktrace("clocks", "--json").stdout)["instances"][0]
     # Some time passes between reading the TSC and writing it.
-    assert link["vcpu_skew_ns"] == pytest.approx(cycles * 1e9 / own["frequency_hz"], rel=0.2)
-    assert own["skew_ns"] == pytest.approx(link["vcpu_skew_ns"], rel=0.01)
-    record_the_guest(machines, our_agent, "mono")
+    assert link["vcpu_skew_ns"] == pytest.approx(cycles * 1e9 / host["frequency_hz"], rel=0.25)

@@ -119,6 +119,12 @@ def test_the_questions_record_both_machines(pair):
         (task["machine"], task["comm"]) for task in ask("wall", "sleep 0.3")["rows"]}
 
 
+def test_an_agent_that_was_started_without_stderr_serves(ticktrace, pair):
+    pair.far.run(f"{AGENT} 2>&-")
+    pair.near.run(f"ticktrace record {OVER_TCP} -e irq true")
+    assert pingpong.link_of(ticktrace)["name"] == "db"
+
+
 def test_stream_prints_both_machines_in_order(pair):
     pair.far.run(f"{AGENT}; pingpong serve {FAR_DIRECT} top io >/dev/null 2>&1")
     done = pair.near.run(f"ticktrace stream -e print {OVER_TCP} -C mono -e print -B db/io "

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* move-tsc CPU CYCLES sets that CPU's TSC ahead, as faulty firmware does. It needs the msr module. */
+/* move-tsc CPU CYCLES sets that CPU's TSC ahead, as faulty firmware does. */
 #include <err.h>
 #include <fcntl.h>
 #include <stdint.h>

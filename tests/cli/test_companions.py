@@ -168,7 +168,7 @@ def test_a_guest_is_placed_by_each_vcpus_offset(ticktrace, tmp_path, contradicti
         guest.top.marker(number % 2, RAW["web"](time) + number % 2 * 5 * SECOND, f"mark {number}")
     trips = [(sent + contradiction, heard, answered, returned + contradiction)
              for sent, heard, answered, returned in brackets("web")]
-    guest.link(1, "web", trips, [(-140 * SECOND, 40), (-130 * SECOND, 41)])
+    guest.link(1, "web", trips, [(-140 * SECOND, 40), (-130 * SECOND, 41)], host_cycles=2 * START)
     host.list_companion(3, "web", "trace-web.dat")
     host.write(tmp_path / "trace.dat")
     guest.write(tmp_path / "trace-web.dat")

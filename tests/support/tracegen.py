@@ -183,11 +183,11 @@ class Trace:
             data += self.uint(len(pairs), 4) + b"".join(self.uint(each, 8) for each in numbers)
         return data + bytes(8 * sum(map(len, cpus)))
 
-    def link(self, controller_id, name, brackets, vcpus=()):
+    def link(self, controller_id, name, brackets, vcpus=(), host_cycles=0):
         """Makes it a companion. A bracket is four mono_raw times, and a vCPU (offset, thread)."""
         uint = self.uint
         data = uint(controller_id, 8) + f"{name}\0mono_raw\0".encode() + bytes(1 + 8)
-        data += uint(0, 8) + uint(bool(vcpus), 1) + uint(len(vcpus), 4)
+        data += uint(host_cycles, 8) + uint(bool(vcpus), 1) + uint(len(vcpus), 4)
         for offset, thread in vcpus:
             data += uint(offset, 8) + uint(1, 8) + uint(0, 4) + uint(thread, 4)
         for bracket in brackets:

@@ -38,9 +38,9 @@ void message_encode(struct buffer *out, uint32_t id, struct span fixed, struct s
 	buffer_add_uint(out, MESSAGE_HEADER_SIZE + fixed.size + data.size, 4);
 	buffer_add_uint(out, id, 4);
 	buffer_add_uint(out, fixed.size, 4);
-	if (fixed.size)
+	if (fixed.data)
 		buffer_add(out, fixed.data, fixed.size);
-	if (data.size)
+	if (data.data)
 		buffer_add(out, data.data, data.size);
 }
 

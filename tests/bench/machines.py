@@ -66,10 +66,10 @@ def measure(guest: Guest) -> dict[str, str]:
     busy = run(guest, AGENTS, "raw_syscalls -f 'id < 2'",
                f"dd if=/dev/zero of=/dev/null bs=1 count={COPIES} status=none")
     megabytes = busy.events * EVENT_BYTES / 1e6
-    return {"CPU to start and to write its file":
-                f"{(short.cpu - alone.cpu) * 1000 / AGENTS:.0f} ms",
-            "CPU per second, with no events":
-                f"{(idle.cpu - short.cpu) * 1000 / AGENTS / IDLE_SECONDS:.1f} ms",
+    start_ms = (short.cpu - alone.cpu) * 1000 / AGENTS
+    idle_ms = (idle.cpu - short.cpu) * 1000 / AGENTS / IDLE_SECONDS
+    return {"CPU to start and to write its file": f"{start_ms:.0f} ms",
+            "CPU per second, with no events": f"{idle_ms:.1f} ms",
             "CPU per MB of events": f"{(busy.cpu - short.cpu) * 1000 / megabytes:.1f} ms",
             "memory": f"{(busy.kib - alone.kib) / 1024 / AGENTS:.1f} MiB",
             "memory, for all together": f"{busy.kib / 1024:.0f} MiB",

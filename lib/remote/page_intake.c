@@ -32,9 +32,10 @@ static int take_pages(struct page_intake *intake, uint32_t cpu, uint8_t *room)
 
 		if (!endpoint_has_host(&from, &sender) && sender.storage.ss_family)
 			return 1;
-		intake->refused += got != intake->datagram_size;
-		if (got != intake->datagram_size)
+		if ((size_t)got != intake->datagram_size) {
+			intake->refused++;
 			return 1;
+		}
 	}
 	if (got)
 		TRY(companion_add_pages(intake->companion, 0, cpu, (struct span){ room, got }));

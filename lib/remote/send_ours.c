@@ -119,10 +119,12 @@ static int describe(struct sender *sender, const struct trace_header *header,
 		ssize_t got = read_at(fd, piece, MESSAGE_DATA_LIMIT, at, "the description");
 
 		TRY((int)MIN(got, 0));
-		TRY(channel_send(&sender->channel, MSG_DESCRIPTION,
-				 NUMBERS(got < MESSAGE_DATA_LIMIT), (struct span){ piece, got }));
+		bool is_end = (size_t)got < MESSAGE_DATA_LIMIT;
+
+		TRY(channel_send(&sender->channel, MSG_DESCRIPTION, NUMBERS(is_end),
+				 (struct span){ piece, got }));
 		TRY(channel_await_room(&sender->channel));
-		if (got < MESSAGE_DATA_LIMIT)
+		if (is_end)
 			return 0;
 	}
 }

@@ -3,8 +3,6 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include <linux/sockios.h>
-
 #include "base/endian.h"
 #include "base/io.h"
 #include "base/log.h"
@@ -281,7 +279,7 @@ static int await_delivery(struct sender *sender)
 	int unsent;
 
 	array_for_each(fd, &sender->data.all) {
-		while (ioctl(*fd, SIOCOUTQ, &unsent) == 0 && unsent) {
+		while (ioctl(*fd, TIOCOUTQ, &unsent) == 0 && unsent) {
 			if (monotonic_ns() > deadline)
 				return fail(ETIMEDOUT, "it has not taken the last pages");
 			usleep(POLL_US);

@@ -280,7 +280,7 @@ static int follow_kvm(const struct sync_follower *follower, uint32_t cpu)
 /* It is in the leader's byte order, which we are not told. */
 static uint32_t cpu_in(struct span data)
 {
-	uint32_t own = data.size < 2 ? 0 : load_u16(data.data, HOST_BIG_ENDIAN);
+	uint16_t own = data.size < 2 ? 0 : load_u16(data.data, HOST_BIG_ENDIAN);
 
 	return own < sysconf(_SC_NPROCESSORS_CONF) ? own : __builtin_bswap16(own);
 }

@@ -40,7 +40,8 @@ def guest(request, guests, tmp_path):
 def pytest_generate_tests(metafunc):
     marker = metafunc.definition.get_closest_marker("guest")
     if marker and "guest" in metafunc.fixturenames:
-        metafunc.parametrize("guest", marker.args, indirect=True)
+        more = marker.kwargs.get("thorough", []) if os.environ.get("THOROUGH") else []
+        metafunc.parametrize("guest", [*marker.args, *more], indirect=True)
 
 
 def pytest_collection_modifyitems(items):

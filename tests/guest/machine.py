@@ -52,8 +52,8 @@ PROFILES = {
     "6.12-persistent": Profile("6.12", image="vmlinuz", reboots=True, arguments=PERSISTENT),
     "near": Profile("6.12", station=1),
     "far": Profile("6.12", station=2),
-    # With two CPUs, or with five levels of page tables, its own guest hangs as it boots.
-    "kvm-host": Profile("6.12", cpus=1, arguments="no5lvl"),
+    # With two CPUs, its own guest hangs as it boots.
+    "kvm-host": Profile("6.12", cpus=1),
     "busybox": Profile("5.10", system=BUSYBOX),
     "suspend": Profile("6.12", image="vmlinuz"),
     "isolated": Profile("6.12", icount=True, arguments="isolcpus=1"),
@@ -68,7 +68,8 @@ PROFILES = {
 EVERY_PLATFORM = ["5.10", "6.1", "icount", "newest", "arm64"]
 
 # By kernel. QEMU 7.2 leaves wrong flags after cmpxchg16b, which now and then panics an x86 guest.
-PC = ["qemu-system-x86_64", "-cpu", "max,cx16=off"]
+# It is slow at copying by bytes and at five levels of page tables, with which KVM's guests hang too.
+PC = ["qemu-system-x86_64", "-cpu", "max,cx16=off,erms=off,fsrm=off,la57=off"]
 BOARDS = {"arm64": ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57"],
           "armhf": ["qemu-system-arm", "-M", "virt,highmem=off", "-cpu", "cortex-a15"]}
 
@@ -76,11 +77,11 @@ KVM = ["-accel", "kvm", "-cpu", "host"]
 ICOUNT = ["-accel", "tcg", "-icount", "shift=0,sleep=off"]
 
 # kvm-clock would take the perf page's conversion away, and hashing the pointers out of `trace`.
-# The rest saves time.
+# The rest saves time. With random addresses, QEMU would translate a program anew at each start.
 KERNEL_ARGUMENTS = ("quiet panic=-1 oops=panic no-kvmclock mitigations=off "
                     "cryptomgr.notests nowatchdog rcupdate.rcu_expedited=1 rodata=off "
                     "init_on_alloc=0 no_timer_check initcall_blacklist=jent_mod_init "
-                    "no_hash_pointers")
+                    "no_hash_pointers norandmaps")
 READY = "init is ready"
 
 
@@ -182,8 +183,12 @@ class Machine:
             raise GuestDied(f"the guest {what}: {action} {argument}\n--- console\n{said}") from None
         if self.profile.icount:
             # Left idle, it would race through guest time on a whole core.
-            self.qemu.send_signal(signal.SIGSTOP)
+            self.pause()
         return struct.unpack("i", status)[0], output, errors
+
+    def pause(self):
+        """Until the next request."""
+        self.qemu.send_signal(signal.SIGSTOP)
 
     def reboot(self):
         """Returns once the next boot listens. What was sent sooner would be lost with the port."""

@@ -172,6 +172,10 @@ class Guests:
         """A clean guest. It is the caller's until the next call for the same profile."""
         return Guest(self.ready(profile), folder or self.new_folder())
 
+    def pause(self):
+        for machine in self.machines.values():
+            machine.pause()
+
     def stop(self):
         for machine in self.machines.values():
             machine.stop()

@@ -79,6 +79,7 @@ def test_wall_attaches_to_a_process_until_it_is_interrupted(guest):
 
 
 def test_user_frames_get_names_and_the_commands_output_is_kept_apart(guest):
+    guest.run("echo 2 > /proc/sys/kernel/randomize_va_space")
     done = guest.run("ticktrace wall --user-stacks --folded sh -c 'echo hello; workload sleep 50'")
     assert "hello" in done.stderr
     sleeps = [line for line in done.stdout.splitlines() if "do_nanosleep" in line]

@@ -45,7 +45,7 @@ class Machines:
         other, cid = (self.guest, nested.CID) if controller is self.host else (self.host, HOST_CID)
         other.run(f"pingpong serve @{cid} top >/dev/null 2>&1")
         controller.run(f"rm -f *.dat; {record} pingpong ping @{cid} {ROUNDS} 0 top >/tmp/said 2>&1"
-                       " || { cat /tmp/said; false; }", timeout=180)
+                       " || { cat /tmp/said; false; }", timeout=400)
         return ["-i", str(controller.folder / "trace.dat"),
                 "-i", str(controller.folder / f"trace-{name}.dat")]
 

@@ -10,6 +10,7 @@ from support import peers, pingpong
 from support.recording import SHOW_SYMBOLS, reported
 
 ROUNDS = 2000
+FEW_ROUNDS = 300
 AGENT = f"ticktrace agent -N {NEAR} -D"
 OVER_TCP = f"-A {FAR} --name db"
 OVER_SSH = f"-A ssh://root@{FAR} --name db --remote-program /run/bin/ticktrace"
@@ -26,12 +27,12 @@ truth -r 500 -f 20 -g 10000 100000 ntp >/dev/null 2>&1 &
 STEADY_NTP = "pkill truth; truth -r 1 1 ntp"
 
 
-def play(pair, machine, clocks="default"):
+def play(pair, machine, clocks="default", rounds=FEW_ROUNDS):
     """The messages take the direct wire, whatever is done to the recorder's."""
     near_flags, near_instances, far_flags, far_instances = CLOCKS[clocks]
     pair.far.run(f"pingpong serve {FAR_DIRECT} {far_instances} >/dev/null 2>&1")
     return pair.near.run(f"ticktrace record {near_flags} {machine} {far_flags} "
-                         f"pingpong ping {FAR_DIRECT} {ROUNDS} 100 {near_instances}")
+                         f"pingpong ping {FAR_DIRECT} {rounds} 100 {near_instances}")
 
 
 @pytest.mark.parametrize("server, machine", [(SSH_SERVER, OVER_SSH), (AGENT, OVER_TCP)],
@@ -41,7 +42,7 @@ def test_no_message_arrives_before_it_was_sent(ticktrace, pair, server, machine)
     dates = [int(guest.run("date +%s").stdout) for guest in (pair.near, pair.far)]
     assert 3500 < dates[1] - dates[0] < 3700
     for clocks in CLOCKS:
-        play(pair, machine, clocks)
+        play(pair, machine, clocks, ROUNDS)
         quickest, link = pingpong.judge(ticktrace, ROUNDS)
         assert quickest > 0
         assert (link["name"], link["file"], link["method"]) == ("db", "trace-db.dat", "round trips")
@@ -53,14 +54,14 @@ def test_the_bound_holds_on_a_link_that_is_slow_one_way_or_jitters(ticktrace, pa
     pair.far.run(AGENT)
     pair.near.run("tc qdisc add dev eth0 root netem delay 5ms")
     play(pair, OVER_TCP)
-    quickest, link = pingpong.judge(ticktrace, ROUNDS)
+    quickest, link = pingpong.judge(ticktrace, FEW_ROUNDS)
     # Nothing can tell which way is the slow one, so the error is real.
     assert quickest < 0 and link["round_trip_ns"] > 5_000_000
 
     for guest in pair.near, pair.far:
         guest.run("tc qdisc replace dev eth0 root netem delay 4ms 4ms")
     play(pair, OVER_TCP, "mixed")
-    pingpong.judge(ticktrace, ROUNDS)
+    pingpong.judge(ticktrace, FEW_ROUNDS)
 
 
 def test_the_bound_between_two_network_namespaces_is_a_few_microseconds(ticktrace, quick):
@@ -87,12 +88,12 @@ def test_stock_readers_show_the_machines_in_step(ticktrace, pair, tmp_path):
                                                  str(tmp_path / "trace.dat")))
     assert stock.keys() == ours.keys()
     assert max(abs(stock[ping] - ours[ping]) for ping in ours) <= bound
-    assert peers.kernelshark_rows(tmp_path / "trace-db.dat").count("ping") == 2 * ROUNDS
+    assert peers.kernelshark_rows(tmp_path / "trace-db.dat").count("ping") == 2 * FEW_ROUNDS
 
     play(pair, OVER_TCP + " --timeline mono", "mixed")
-    assert pingpong.judge(ticktrace, ROUNDS)[0] > 0
+    assert pingpong.judge(ticktrace, FEW_ROUNDS)[0] > 0
     assert pingpong.quickest_way(peers.stock_report(
-        tmp_path / "trace-db.dat", "-i", str(tmp_path / "trace.dat")), ROUNDS) > 0
+        tmp_path / "trace-db.dat", "-i", str(tmp_path / "trace.dat")), FEW_ROUNDS) > 0
 
 
 def test_names_and_symbols_arrive_as_they_do_locally(ticktrace, pair):

@@ -43,9 +43,8 @@ static const char *const tracer_options[] = {
 };
 
 static const char *const outside_tracefs[] = {
-	"/proc/sys/kernel/ftrace_enabled",
-	"/proc/sys/kernel/kptr_restrict",
-	"/proc/sys/kernel/perf_event_paranoid",
+	"/proc/sys/kernel/ftrace_enabled",	 "/proc/sys/kernel/kptr_restrict",
+	"/proc/sys/kernel/perf_event_paranoid",	 "/proc/sys/kernel/randomize_va_space",
 	"/proc/sys/kernel/stack_tracer_enabled",
 };
 

@@ -68,7 +68,7 @@ PROFILES = {
 EVERY_PLATFORM = ["5.10", "6.1", "icount", "newest", "arm64"]
 
 # By kernel. QEMU 7.2 leaves wrong flags after cmpxchg16b, which now and then panics an x86 guest.
-# It is slow at copying by bytes and at five levels of page tables, with which KVM's guests hang too.
+# It is slow at copying by bytes, and at five levels of page tables, which also hang KVM's guests.
 PC = ["qemu-system-x86_64", "-cpu", "max,cx16=off,erms=off,fsrm=off,la57=off"]
 BOARDS = {"arm64": ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57"],
           "armhf": ["qemu-system-arm", "-M", "virt,highmem=off", "-cpu", "cortex-a15"]}

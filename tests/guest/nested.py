@@ -2,11 +2,12 @@
 """A KVM guest inside a guest, whose emulated CPU has AMD's virtualization extensions."""
 import shlex
 import tempfile
+import warnings
 from pathlib import Path
 
 from guest.kernels import (KVM_GUEST_MODULES, KVM_HOST_MODULES, NETWORK_KERNEL, NETWORK_MODULES,
                            kernel_folder, load_script)
-from guest.machine import KERNEL_ARGUMENTS, PROFILES, Machine, Profile, write_initramfs
+from guest.machine import KERNEL_ARGUMENTS, PROFILES, GuestDied, Machine, Profile, write_initramfs
 from guest.session import Guest, set_up
 
 CID = 3
@@ -43,7 +44,7 @@ class InnerMachine(Machine):
         host.run(load_script(NETWORK_MODULES + KVM_HOST_MODULES) + START.format(
             cpus=CPUS, name=NAME, qemu=shlex.join(self.nested_command_line())))
         # What is sent before its init listens would be lost.
-        host.run("until grep -q 'init is ready' /run/console; do sleep 0.5; done", timeout=300)
+        host.run("until grep -q 'init is ready' /run/console; do sleep 0.5; done", timeout=120)
 
     def nested_command_line(self):
         kernel = kernel_folder(NETWORK_KERNEL)
@@ -66,10 +67,20 @@ class InnerMachine(Machine):
                 "-device", "virtserialport,chardev=link,nr=1", *pipes]
 
 
-def nested_guests(host_folder, guest_folder):
-    """Returns the host and its guest. Discarding the host ends both."""
+def boot_both(host_folder, guest_folder):
     profile = PROFILES["kvm-host"]
     host = Guest(set_up(Machine(profile, ["-accel", "tcg,thread=single"])), host_folder)
     guest = Guest(set_up(InnerMachine(host)), guest_folder)
     guest.run(load_script(NETWORK_MODULES + KVM_GUEST_MODULES) + NAME_PORTS)
     return host, guest
+
+
+def nested_guests(host_folder, guest_folder):
+    """Returns the host and its guest. Discarding the host ends both."""
+    # Under emulated virtualization, the guest now and then hangs as it boots.
+    for _ in range(2):
+        try:
+            return boot_both(host_folder, guest_folder)
+        except GuestDied as error:
+            warnings.warn(f"the nested guests are booted again: {error}")
+    return boot_both(host_folder, guest_folder)

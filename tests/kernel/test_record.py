@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from support.peers import stock_events, stock_report
 from support.recording import lost_in, marks_in, reported, settings_in
 from support.truth import errors, shown_marks
@@ -165,6 +167,9 @@ def test_ways_to_drain(quick):
     assert eager[1] and busy[1] and busy[2] > 10 * waiting[2]
 
 
+# The kernel's reader spins while a writer overwrites its page, and with counted time QEMU 7.2 may
+# then never run the writer again.
+@pytest.mark.guest("6.12")
 def test_a_thread_moves_to_a_cpu_only_once_that_loses_events(quick):
     quick.put("flood", """
         taskset 2 chrt -f 5 dd if=/dev/zero of=$T/trace_marker bs=900 count=$1 status=none

@@ -53,15 +53,15 @@ def test_no_message_arrives_before_it_was_sent(ticktrace, pair, server, machine)
 def test_the_bound_holds_on_a_link_that_is_slow_one_way_or_jitters(ticktrace, pair):
     pair.far.run(AGENT)
     pair.near.run("tc qdisc add dev eth0 root netem delay 5ms")
-    play(pair, OVER_TCP)
-    quickest, link = pingpong.judge(ticktrace, FEW_ROUNDS)
+    play(pair, OVER_TCP, "default", ROUNDS)
+    quickest, link = pingpong.judge(ticktrace, ROUNDS)
     # Nothing can tell which way is the slow one, so the error is real.
     assert quickest < 0 and link["round_trip_ns"] > 5_000_000
 
     for guest in pair.near, pair.far:
         guest.run("tc qdisc replace dev eth0 root netem delay 4ms 4ms")
-    play(pair, OVER_TCP, "mixed")
-    pingpong.judge(ticktrace, FEW_ROUNDS)
+    play(pair, OVER_TCP, "mixed", ROUNDS)
+    pingpong.judge(ticktrace, ROUNDS)
 
 
 def test_the_bound_between_two_network_namespaces_is_a_few_microseconds(ticktrace, quick):

@@ -40,7 +40,7 @@ def guest(request, guests, tmp_path):
 def pytest_generate_tests(metafunc):
     marker = metafunc.definition.get_closest_marker("guest")
     if marker and "guest" in metafunc.fixturenames:
-        more = marker.kwargs.get("thorough", []) if os.environ.get("THOROUGH") else []
+        more = marker.kwargs.get("thorough", []) if os.environ.get("THOROUGH") == "1" else []
         metafunc.parametrize("guest", [*marker.args, *more], indirect=True)
 
 
